@@ -1,0 +1,111 @@
+//! Writes tables. Encoding a batch is apart from writing it, so that many threads can encode while one writes.
+
+mod jsonl;
+mod parquet;
+mod separated;
+mod xlsx;
+
+use std::{io::Write, path::Path, str::FromStr, sync::Arc};
+
+use arrow::{array::RecordBatch, datatypes::SchemaRef};
+
+use crate::{Result, ipc::Frame, names};
+
+/// An encoded batch, in the form that its writer takes.
+pub enum Piece {
+    Bytes(Vec<u8>),
+    Frames(Vec<Frame>),
+    Batch(RecordBatch),
+}
+
+/// Encodes a batch for the writer that it was made with.
+pub type Encoder = Arc<dyn Fn(&RecordBatch) -> Result<Piece> + Send + Sync>;
+
+pub trait Writer: Send {
+    /// Takes the pieces of its own encoder, in row order.
+    fn write(&mut self, piece: Piece) -> Result<()>;
+    /// A table is whole only once this has returned.
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+pub type Destination = Box<dyn Write + Send>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Tsv,
+    Csv,
+    Jsonl,
+    Xlsx,
+    Parquet,
+}
+
+impl Format {
+    pub const ALL: [Self; 5] = [Self::Tsv, Self::Csv, Self::Jsonl, Self::Xlsx, Self::Parquet];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tsv => "tsv",
+            Self::Csv => "csv",
+            Self::Jsonl => "jsonl",
+            Self::Xlsx => "xlsx",
+            Self::Parquet => "parquet",
+        }
+    }
+
+    /// The format that a file's extension asks for. Without an extension, and for `.txt`, it is TSV.
+    pub fn of_path(path: &Path) -> Result<Self, String> {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "" | "txt" => Ok(Self::Tsv),
+            "ndjson" => Ok(Self::Jsonl),
+            extension => extension.parse(),
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let format = Self::ALL.into_iter().find(|format| format.name() == name);
+        format.ok_or_else(|| format!("unknown format `{name}`; {}", names::hint(name, Self::ALL.map(Self::name))))
+    }
+}
+
+/// Starts a table. With `raw`, a CSV cell that a spreadsheet would run as a formula is written as it is.
+pub fn open(
+    format: Format,
+    raw: bool,
+    schema: &SchemaRef,
+    destination: Destination,
+) -> Result<(Encoder, Box<dyn Writer>)> {
+    let bytes =
+        |header, encoder: Encoder, destination| Ok((encoder, Box::new(ByteWriter { header, destination }) as _));
+    match format {
+        Format::Tsv | Format::Csv => {
+            let dialect = if format == Format::Tsv { separated::Dialect::TSV } else { separated::Dialect::csv(raw) };
+            bytes(dialect.header(schema), Arc::new(move |batch| dialect.encode(batch).map(Piece::Bytes)), destination)
+        }
+        Format::Jsonl => bytes(Vec::new(), Arc::new(|batch| jsonl::encode(batch).map(Piece::Bytes)), destination),
+        Format::Xlsx => xlsx::open(schema, destination),
+        Format::Parquet => parquet::open(schema, destination),
+    }
+}
+
+struct ByteWriter {
+    /// Held back until the first rows, so that a job that fails at once prints nothing.
+    header: Vec<u8>,
+    destination: Destination,
+}
+
+impl Writer for ByteWriter {
+    fn write(&mut self, piece: Piece) -> Result<()> {
+        let Piece::Bytes(bytes) = piece else { unreachable!("this writer's encoder gives bytes") };
+        self.destination.write_all(&std::mem::take(&mut self.header))?;
+        Ok(self.destination.write_all(&bytes)?)
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.destination.write_all(&self.header)?;
+        Ok(self.destination.flush()?)
+    }
+}

@@ -1,0 +1,38 @@
+//! Parquet files.
+
+use std::{io, sync::Arc};
+
+use arrow::datatypes::SchemaRef;
+use parquet::{arrow::ArrowWriter, basic::Compression, file::properties::WriterProperties};
+
+use super::{Destination, Encoder, Piece, Writer};
+use crate::{Result, types};
+
+/// A row group is in memory until it is whole.
+const ROW_GROUP_BYTES: usize = 32 << 20;
+
+pub fn open(schema: &SchemaRef, destination: Destination) -> Result<(Encoder, Box<dyn Writer>)> {
+    let schema = types::portable_schema(schema);
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let writer = ArrowWriter::try_new(destination, schema.clone(), Some(properties)).map_err(io::Error::other)?;
+    let encoder: Encoder =
+        Arc::new(move |batch| types::conform(batch.columns(), batch.num_rows(), &schema).map(Piece::Batch));
+    Ok((encoder, Box::new(ParquetWriter(writer))))
+}
+
+struct ParquetWriter(ArrowWriter<Destination>);
+
+impl Writer for ParquetWriter {
+    fn write(&mut self, piece: Piece) -> Result<()> {
+        let Piece::Batch(batch) = piece else { unreachable!("this writer's encoder gives batches") };
+        self.0.write(&batch).map_err(io::Error::other)?;
+        if self.0.memory_size() > ROW_GROUP_BYTES {
+            self.0.flush().map_err(io::Error::other)?;
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        Ok(self.0.into_inner().map_err(io::Error::other)?.flush()?)
+    }
+}
