@@ -1,0 +1,55 @@
+//! What a word is, and when two are the same.
+//!
+//! A word is a run of letters and digits, with a decimal mark between digits or an apostrophe between letters.
+//! Chinese and Japanese write no spaces, so each of their characters stands alone, as each sign does.
+
+use unicode_normalization::char::is_combining_mark;
+
+/// Whether `character` runs together with its like into a word.
+pub fn joins(character: char) -> bool {
+    let stands_alone =
+        matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}');
+    character.is_ascii_alphanumeric()
+        || !character.is_ascii() && !stands_alone && (character.is_alphanumeric() || is_combining_mark(character))
+}
+
+/// Whether a word or sign can end at `at`.
+pub fn is_boundary(text: &str, at: usize) -> bool {
+    let mut after = text[at..].chars();
+    let (Some(last), Some(next)) = (text[..at].chars().next_back(), after.next()) else { return true };
+    !(joins(last) && (joins(next) || after.next().is_some_and(|following| bridges(last, next, following))))
+}
+
+fn bridges(before: char, mark: char, after: char) -> bool {
+    match mark {
+        '.' | ',' => before.is_ascii_digit() && after.is_ascii_digit(),
+        '\'' | '’' => before.is_alphabetic() && after.is_alphabetic() && joins(after),
+        _ => false,
+    }
+}
+
+/// The end of the word or sign that starts at `start`.
+pub fn token_end(text: &str, start: usize) -> usize {
+    let mut characters = text[start..].char_indices().peekable();
+    let Some((_, mut last)) = characters.next() else { return start };
+    if !joins(last) {
+        return start + last.len_utf8();
+    }
+    while let Some((offset, next)) = characters.next() {
+        if !joins(next) && !characters.peek().is_some_and(|(_, following)| bridges(last, next, *following)) {
+            return start + offset;
+        }
+        last = next;
+    }
+    text.len()
+}
+
+/// A character without its case. Going through the upper case also makes µ and μ, and ß and ss, the same.
+pub fn fold(character: char) -> impl Iterator<Item = char> {
+    character.to_uppercase().flat_map(char::to_lowercase)
+}
+
+/// `text` without case, and with one space for each run of white space.
+pub fn fold_phrase(text: &str) -> String {
+    text.split_whitespace().map(|word| word.chars().flat_map(fold).collect::<String>()).collect::<Vec<_>>().join(" ")
+}
