@@ -1,0 +1,112 @@
+//! Values that can be written in more than one way.
+
+use std::{borrow::Cow, time::Duration};
+
+use indexmap::IndexMap;
+use lenswork_tables::{Field, FieldType, names};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+/// One name, or a list of them.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a name, or a list of names")]
+pub enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Names {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Many(names) => names,
+        }
+    }
+}
+
+/// A field's name, or `{name: type}`.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "WrittenField")]
+pub struct FieldEntry {
+    pub name: String,
+    pub kind: Option<FieldType>,
+}
+
+impl FieldEntry {
+    pub fn field(&self) -> Field {
+        Field { name: self.name.clone(), kind: self.kind.unwrap_or_default() }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a field's name, or {name: type}")]
+enum WrittenField {
+    Name(String),
+    Typed(IndexMap<String, String>),
+}
+
+impl TryFrom<WrittenField> for FieldEntry {
+    type Error = String;
+
+    fn try_from(written: WrittenField) -> Result<Self, String> {
+        match written {
+            WrittenField::Name(name) => Ok(Self { name, kind: None }),
+            WrittenField::Typed(mut entries) => match entries.pop() {
+                Some((name, kind)) if entries.is_empty() => Ok(Self { name, kind: Some(kind.parse()?) }),
+                _ => Err("give each field braces of its own, as in [{qty: integer}, {price: number}]".to_owned()),
+            },
+        }
+    }
+}
+
+impl JsonSchema for FieldEntry {
+    fn schema_name() -> Cow<'static, str> {
+        "Field".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let typed = json_schema!({"type": "object", "additionalProperties": generator.subschema_for::<FieldType>(), "maxProperties": 1});
+        json_schema!({"anyOf": [{"type": "string"}, typed]})
+    }
+}
+
+/// A length of time, such as `30s`, `5m` or `7d`.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Span(pub Duration);
+
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let span = humantime::parse_duration(&text).map(Self);
+        span.map_err(|_| format!("{} is not a length of time; write one as in 30s, 5m, 12h or 7d", names::quote(&text)))
+    }
+}
+
+/// How long a DSA's jobs are kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+#[schemars(with = "String")]
+pub enum Retention {
+    None,
+    For(Duration),
+}
+
+impl TryFrom<String> for Retention {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text == "none" { Ok(Self::None) } else { Ok(Self::For(Span::try_from(text)?.0)) }
+    }
+}
+
+impl From<Retention> for String {
+    fn from(retention: Retention) -> Self {
+        match retention {
+            Retention::None => "none".to_owned(),
+            Retention::For(duration) => humantime::format_duration(duration).to_string(),
+        }
+    }
+}

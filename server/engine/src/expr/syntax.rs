@@ -1,0 +1,177 @@
+//! The text of an expression or a `SELECT`, checked as far as it can be without knowing the fields.
+//!
+//! Names are folded to lower case here, and schemas likewise, so that they match in any case.
+
+use std::collections::HashMap;
+
+use datafusion::sql::sqlparser::{
+    ast::{Expr, Statement},
+    dialect::GenericDialect,
+    keywords::Keyword,
+    parser::{Parser, ParserError},
+    tokenizer::{Token, TokenWithSpan, Tokenizer},
+};
+use indexmap::IndexMap;
+use lenswork_tables::{FieldType, names};
+
+use crate::dsa::Param;
+
+/// Planning and evaluating recurse once for each operator of a chain.
+const MAX_CHAIN: usize = 500;
+
+#[derive(Clone)]
+pub struct Syntax {
+    tokens: Vec<TokenWithSpan>,
+    /// Each folded word as the author wrote it, and whether that was after `AS`.
+    spellings: HashMap<String, (String, bool)>,
+}
+
+impl Syntax {
+    pub fn new(text: &str, params: &IndexMap<String, Param>) -> Result<Self, String> {
+        let mut tokens = Tokenizer::new(&GenericDialect, text)
+            .tokenize_with_location()
+            .map_err(|error| format!("this is not valid SQL: {error}"))?;
+        tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+        if longest_chain(&tokens) > MAX_CHAIN {
+            return Err(format!(
+                "this chains more than {MAX_CHAIN} operators; use IN (...), a lookup or several steps"
+            ));
+        }
+        let mut spellings: HashMap<String, (String, bool)> = HashMap::new();
+        let mut is_alias = false;
+        for TokenWithSpan { token, .. } in &mut tokens {
+            let follows_as =
+                std::mem::replace(&mut is_alias, matches!(token, Token::Word(word) if word.keyword == Keyword::AS));
+            match token {
+                Token::Word(word) => {
+                    let written = std::mem::take(&mut word.value);
+                    word.value = names::fold(&written);
+                    if follows_as || !spellings.contains_key(&word.value) {
+                        spellings.insert(word.value.clone(), (written, follows_as));
+                    }
+                }
+                Token::Placeholder(placeholder) => {
+                    let name = placeholder.trim_start_matches('$');
+                    let unknown = || format!("there is no parameter `{name}`; {}", names::hint(name, params.keys()));
+                    *placeholder =
+                        format!("${}", params.keys()[names::position(params.keys(), name).ok_or_else(unknown)?]);
+                }
+                _ => {}
+            }
+        }
+        Ok(Self { tokens, spellings })
+    }
+
+    /// As [`Self::new`], for text that must be one expression.
+    pub fn of_expression(text: &str, params: &IndexMap<String, Param>) -> Result<Self, String> {
+        let syntax = Self::new(text, params)?;
+        syntax.expression()?;
+        Ok(syntax)
+    }
+
+    /// The expression, with each parameter as a column of its name.
+    pub fn expression(&self) -> Result<Expr, String> {
+        let column = |placeholder: &str| vec![Token::make_word(placeholder, Some('"'))];
+        self.parse(column, |parser| parser.parse_expr())
+    }
+
+    /// The statement, with each parameter as a literal: its text, unless it is NULL, and its type.
+    pub fn statement(&self, value: impl Fn(&str) -> (Option<String>, FieldType)) -> Result<Statement, String> {
+        let literal = |placeholder: &str| match value(&placeholder[1..]) {
+            (Some(text), FieldType::Text) => vec![Token::SingleQuotedString(text)],
+            (text, kind) => {
+                let mut cast =
+                    Tokenizer::new(&GenericDialect, &format!("cast(null as {kind})")).tokenize().unwrap_or_default();
+                // The value goes in as a token, so it is never read as SQL.
+                cast.splice(2..3, [text.map_or(Token::make_keyword("null"), Token::SingleQuotedString)]);
+                cast
+            }
+        };
+        self.parse(literal, |parser| parser.parse_statement().inspect(|_| _ = parser.consume_token(&Token::SemiColon)))
+    }
+
+    fn parse<T>(
+        &self,
+        param: impl Fn(&str) -> Vec<Token>,
+        parse: impl Fn(&mut Parser<'_>) -> Result<T, ParserError>,
+    ) -> Result<T, String> {
+        let tokens = self.tokens.iter().flat_map(|token| match &token.token {
+            Token::Placeholder(name) => {
+                param(name).into_iter().map(|part| TokenWithSpan::new(part, token.span)).collect()
+            }
+            _ => vec![token.clone()],
+        });
+        let mut parser = Parser::new(&GenericDialect).with_tokens_with_locations(tokens.collect());
+        parse(&mut parser).and_then(|parsed| parser.expect_token(&Token::EOF).map(|_| parsed)).map_err(|error| {
+            match error {
+                ParserError::RecursionLimitExceeded => {
+                    "this is nested too deeply; split it over several fields or steps".to_owned()
+                }
+                other => {
+                    format!("this is not valid SQL: {}", other.to_string().trim_start_matches("sql parser error: "))
+                }
+            }
+        })
+    }
+
+    /// Its words, folded. The fields that it reads are among them.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        self.spellings.keys().cloned()
+    }
+
+    /// How the author wrote a folded word.
+    pub fn spelling<'a>(&'a self, folded: &'a str) -> &'a str {
+        self.spellings.get(folded).map_or(folded, |(written, _)| written)
+    }
+
+    /// How the author wrote a folded word after `AS`, if they did.
+    pub fn alias(&self, folded: &str) -> Option<&str> {
+        self.spellings.get(folded).filter(|(_, is_alias)| *is_alias).map(|(written, _)| written.as_str())
+    }
+}
+
+/// An upper bound on how deep the operators nest. It is counted on tokens, since even dropping a deep tree recurses.
+fn longest_chain(tokens: &[TokenWithSpan]) -> usize {
+    /// Within a pair of brackets: the operators of the current item, the deepest bracket in it, and the deepest item.
+    #[derive(Default)]
+    struct Level {
+        operators: usize,
+        inner: usize,
+        deepest: usize,
+        /// These chain whole clauses, across commas.
+        unions: usize,
+    }
+    let mut levels = vec![Level::default()];
+    let close = |level: Level| level.deepest.max(level.operators + level.inner) + level.unions;
+    for TokenWithSpan { token, .. } in tokens {
+        let depth = levels.len() - 1;
+        let level = &mut levels[depth];
+        let keyword = if let Token::Word(word) = token { word.keyword } else { Keyword::NoKeyword };
+        match (token, keyword) {
+            (Token::LParen | Token::LBracket, _) | (_, Keyword::CASE) => {
+                level.operators += usize::from(*token == Token::LBracket);
+                levels.push(Level::default());
+            }
+            (Token::RParen | Token::RBracket, _) | (_, Keyword::END) if depth > 0 => {
+                let inner = levels.pop().map_or(0, close);
+                levels[depth - 1].inner = levels[depth - 1].inner.max(inner);
+            }
+            (Token::Comma, _) | (_, Keyword::WHEN | Keyword::THEN | Keyword::ELSE) => {
+                level.deepest =
+                    level.deepest.max(std::mem::take(&mut level.operators) + std::mem::take(&mut level.inner));
+            }
+            (_, Keyword::UNION | Keyword::EXCEPT | Keyword::INTERSECT | Keyword::JOIN) => level.unions += 1,
+            (_, Keyword::AND | Keyword::OR | Keyword::IS) => level.operators += 1,
+            (
+                Token::Word(_)
+                | Token::Number(..)
+                | Token::SingleQuotedString(_)
+                | Token::Placeholder(_)
+                | Token::Period,
+                _,
+            ) => {}
+            _ => level.operators += 1,
+        }
+    }
+    levels.into_iter().map(close).sum()
+}

@@ -1,0 +1,28 @@
+//! Compiles a DSA into a plan, and runs the plan.
+//!
+//! A [`Project`] reads the files. Each DSA becomes a [`Plan`]: steps in stages, joined by spools. [`Plan::run`] is a
+//! plain blocking call that streams the rows through on all cores. The engine knows neither gRPC nor the store:
+//! what it needs from outside comes through [`Host`].
+
+pub mod dsa;
+mod expr;
+mod plan;
+mod problem;
+pub mod project;
+mod rows;
+mod run;
+mod steps;
+pub mod yaml;
+
+pub use plan::{Arguments, InputKind, Options, OutputError, OutputInfo, Plan, choose_output};
+pub use problem::{Problem, SourceFile};
+pub use project::Project;
+pub use run::{Cause, Failure, Host, Job, Progress, StepReport, StepState};
+
+/// The stack that a thread needs to compile or run the deepest expression that a DSA may have. It is only reserved.
+pub const STACK_BYTES: usize = 128 << 20;
+
+/// The threads for each stage of a job that may be large. At least two, so that its stages do not wait for each other.
+pub fn bulk_threads() -> usize {
+    std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2))
+}

@@ -1,0 +1,98 @@
+//! What a caller gives a job, checked before the job exists.
+
+use std::collections::BTreeMap;
+
+use datafusion::common::ScalarValue;
+use lenswork_tables::{
+    names,
+    parse::{Spelling, parse_locale},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{InputKind, Plan};
+
+/// As the caller wrote them. Empty means not given.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub query_params: Vec<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub locale: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub input_locale: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub separator: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub filter_data: bool,
+}
+
+/// [`Options`] that fit a plan.
+pub struct Arguments {
+    /// In the order of the plan's parameters.
+    pub(crate) params: Vec<ScalarValue>,
+    pub(crate) query_params: Vec<String>,
+    pub(crate) locale: String,
+    pub(crate) spelling: Spelling,
+    /// If control characters are dropped, the separator, whose own are kept.
+    pub(crate) filter_data: Option<String>,
+}
+
+impl Plan {
+    /// The error names what is wrong, and what would be right.
+    pub fn arguments(&self, options: &Options) -> Result<Arguments, String> {
+        let dsa = self.name();
+        if let Some(unknown) = options.params.keys().find(|name| !self.params.contains_key(*name)) {
+            return Err(format!(
+                "the DSA `{dsa}` has no parameter {}; {}",
+                names::list([unknown]),
+                names::hint(unknown, self.params.keys())
+            ));
+        }
+        let params = self.params.iter().map(|(name, param)| {
+            let value = param
+                .resolve(options.params.get(name).map(String::as_str))
+                .map_err(|cause| format!("parameter `{name}`: {cause}"))?;
+            ScalarValue::try_from_array(&value, 0).map_err(|error| error.to_string())
+        });
+        let params = params.collect::<Result<_, _>>()?;
+
+        match (&self.input, options.query_params.len()) {
+            (InputKind::Query { params }, given) if *params != given => {
+                return Err(format!(
+                    "the query of `{dsa}` takes {}, but got {given}",
+                    names::count(*params, "query parameter")
+                ));
+            }
+            (InputKind::None | InputKind::Rows { .. }, 1..) => {
+                return Err(format!("the DSA `{dsa}` has no query as its input, so it takes no query parameters"));
+            }
+            _ => {}
+        }
+        if options.separator.contains(['\r', '\n']) || options.separator.chars().count() > 8 {
+            return Err(format!(
+                "{} cannot be the separator; use a character such as | or ;",
+                names::quote(&options.separator)
+            ));
+        }
+        Ok(Arguments {
+            params,
+            query_params: options.query_params.clone(),
+            locale: parse_locale(&options.locale)?.map_or(String::new(), |locale| locale.id.to_string()),
+            spelling: Spelling::of_locale(&options.input_locale)?,
+            filter_data: options.filter_data.then(|| options.separator.clone()),
+        })
+    }
+
+    /// The message for a caller who sends rows to a DSA that takes none.
+    pub fn refuse_rows(&self) -> String {
+        match self.input {
+            InputKind::Query { .. } => {
+                format!("the DSA `{}` reads its input from a database; give it query parameters, not rows", self.name())
+            }
+            _ => format!("the DSA `{}` has no input, so it takes no rows", self.name()),
+        }
+    }
+}

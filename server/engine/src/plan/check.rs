@@ -1,0 +1,73 @@
+//! Follows the schemas through a plan, as far as they are known before a job runs: a query's is not.
+
+use arrow::datatypes::SchemaRef;
+use lenswork_tables::types::type_name;
+
+use super::{Node, Outlet, OutputInfo, Port, compile::report};
+use crate::{
+    dsa::{Dsa, Extra},
+    problem::Mistakes,
+    rows::Assignment,
+    run::{self, Concatenation},
+    steps::{Body, input, output::OutputConfig},
+    yaml::Document,
+};
+
+#[derive(Clone, Default)]
+struct Known {
+    input: Option<SchemaRef>,
+    output: Option<SchemaRef>,
+    /// Whether the rows may have more fields than these: the caller's extra columns.
+    is_open: bool,
+}
+
+/// Reports the steps that do not fit their rows, and describes the outputs.
+pub fn schemas(nodes: &[Node], order: &[usize], dsa: &Dsa, document: &mut Document) -> Vec<OutputInfo> {
+    let mut known = vec![Known::default(); nodes.len()];
+    for &index in order {
+        let node = &nodes[index];
+        let Some(built) = &node.built else { continue };
+        let schema_of = |port: &Port| match port.outlet {
+            Outlet::Rows(_) => known[port.node].output.clone(),
+            Outlet::Rejected => known[port.node].input.as_ref().map(|input| Assignment::of_error(input).schema),
+            Outlet::Stats => Some(run::stats_schema()),
+        };
+        let tables: Vec<Option<SchemaRef>> = node.tables.iter().map(schema_of).collect();
+        let mut mistakes = Mistakes::default();
+        let (input, mut output) = match &built.body {
+            Body::Source(source) => {
+                let schema = source.check(&tables, &mut mistakes);
+                (schema.as_deref().map(input::as_texts), schema)
+            }
+            Body::Rows(step) => {
+                let input = node
+                    .from
+                    .iter()
+                    .map(schema_of)
+                    .collect::<Option<Vec<_>>>()
+                    .map(|schemas| Concatenation::schema_of(&schemas));
+                (input.clone(), input.and_then(|input| step.check(&input, &tables, &node.wanted, &mut mistakes)))
+            }
+        };
+
+        let keeps_extra = index == 0 && dsa.input.as_ref().is_some_and(|input| input.extra == Extra::Keep);
+        let is_open = keeps_extra || node.reads().any(|port| port.outlet != Outlet::Stats && known[port.node].is_open);
+        if is_open && mistakes.0.extract_if(.., |mistake| mistake.is_unknown_field).count() > 0 {
+            output = None;
+        }
+        report(mistakes, &["steps", &node.name, node.kind], document);
+        known[index] = Known { input, output, is_open };
+    }
+
+    let outputs = (1..).zip(&dsa.steps).filter_map(|(step, (name, config))| {
+        let fields = match (&known[step].output, config.output.as_ref()?) {
+            (Some(schema), _) => {
+                schema.fields().iter().map(|field| (field.name().clone(), Some(type_name(field.data_type())))).collect()
+            }
+            (None, OutputConfig::Fields(names)) => names.iter().map(|name| (name.clone(), None)).collect(),
+            (None, OutputConfig::All(_)) => Vec::new(),
+        };
+        Some(OutputInfo { step, name: name.clone(), fields })
+    });
+    outputs.collect()
+}

@@ -1,0 +1,158 @@
+//! Joins the steps: `from`, `after` and the tables that a step names.
+
+use lenswork_tables::names;
+
+use super::{Node, Outlet, Port};
+use crate::{
+    dsa::{Dsa, Names},
+    steps::{Body, Fields},
+    yaml::Document,
+};
+
+/// Sets each node's edges, and returns the nodes so ordered that each follows all that it depends on.
+/// A node whose edges are wrong loses its body, so that nothing below it is checked against the wrong rows.
+pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<usize> {
+    let has_input = dsa.input.is_some() || document.has_cut(&["input"]);
+    let mut unsound = Vec::new();
+    for (index, (name, step)) in (1..).zip(&dsa.steps) {
+        let graph = Graph { nodes, has_input };
+        let mut is_sound = true;
+        let mut report = |key: &str, message: String| {
+            is_sound = false;
+            document.report(&["steps", name, key], message);
+        };
+        let node = &nodes[index];
+        let takes_rows = node.built.as_ref().map(|built| matches!(built.body, Body::Rows(_)));
+        let from: Vec<Result<Port, String>> = match (step.from.as_ref().map(Names::as_slice), takes_rows) {
+            (Some(_), Some(false)) => vec![Err(format!("a `{}` step takes no rows, so it has no `from`", node.kind))],
+            (Some([]), _) => vec![Err("`from` needs at least one step".to_owned())],
+            (Some(names), _) => names.iter().map(|name| graph.port(name)).collect(),
+            (None, Some(true)) => {
+                vec![graph.main_port(index - 1).map_err(|cause| format!("this step needs a `from`, since {cause}"))]
+            }
+            (None, _) => Vec::new(),
+        };
+        let from = from.into_iter().filter_map(|port| port.map_err(|message| report("from", message)).ok()).collect();
+        let tables = node.built.iter().flat_map(|built| &built.tables);
+        let tables: Vec<Port> =
+            tables.filter_map(|name| graph.port(name).map_err(|message| report(node.kind, message)).ok()).collect();
+        let after = match &step.after {
+            Some(names) => names
+                .as_slice()
+                .iter()
+                .filter_map(|name| graph.node(name).map_err(|message| report("after", message)).ok())
+                .collect(),
+            None if takes_rows == Some(false) && tables.is_empty() && (index > 1 || has_input) => vec![index - 1],
+            None => Vec::new(),
+        };
+        (nodes[index].from, nodes[index].tables, nodes[index].after) = (from, tables, after);
+        unsound.extend((!is_sound).then_some(index));
+    }
+    unsound.into_iter().for_each(|index| nodes[index].built = None);
+
+    let order = topological(
+        nodes.len(),
+        |index| nodes[index].depends_on().collect(),
+        |cycle| {
+            let message = match cycle {
+                [only] => format!("`{}` waits for itself", nodes[*only].name),
+                _ => format!(
+                    "the steps {} wait for each other",
+                    names::list(cycle.iter().map(|&index| &nodes[index].name))
+                ),
+            };
+            document.report(&["steps", &nodes[cycle[0]].name], message);
+        },
+    );
+    mark_readers(nodes, &order);
+    order
+}
+
+struct Graph<'a> {
+    nodes: &'a [Node],
+    has_input: bool,
+}
+
+impl Graph<'_> {
+    fn node(&self, name: &str) -> Result<usize, String> {
+        let names = || self.nodes.iter().map(|node| &node.name);
+        match names::position(names(), name) {
+            Some(0) if !self.has_input => Err("this DSA has no `input`".to_owned()),
+            Some(index) => Ok(index),
+            None => Err(format!("there is no step `{name}`; {}", names::hint(name, names()))),
+        }
+    }
+
+    fn main_port(&self, index: usize) -> Result<Port, String> {
+        let Node { name, built, .. } = &self.nodes[self.node(&self.nodes[index].name)?];
+        match built.as_ref().map(|built| built.ports.as_slice()) {
+            Some([]) => Err(format!("the step `{name}` gives no rows")),
+            Some(ports) if !ports[0].is_empty() => Err(format!(
+                "the rows of `{name}` leave by its ports: {}",
+                names::list(ports.iter().map(|port| format!("{name}.{port}")))
+            )),
+            _ => Ok(Port { node: index, outlet: Outlet::Rows(0) }),
+        }
+    }
+
+    fn port(&self, written: &str) -> Result<Port, String> {
+        let Some((step, port)) = written.split_once('.') else { return self.main_port(self.node(written)?) };
+        let node = self.node(step)?;
+        let Some(built) = &self.nodes[node].built else { return Ok(Port { node, outlet: Outlet::Rows(0) }) };
+        let named = built
+            .ports
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| !name.is_empty())
+            .map(|(at, name)| (name.as_str(), Outlet::Rows(at)));
+        let rejected = (self.nodes[node].kind != "sql").then_some(("rejected", Outlet::Rejected));
+        let (names, outlets): (Vec<&str>, Vec<Outlet>) =
+            named.chain(rejected).chain([("stats", Outlet::Stats)]).unzip();
+        match names::position(&names, port) {
+            Some(at) => Ok(Port { node, outlet: outlets[at] }),
+            None => Err(format!("the step `{step}` has no port `{port}`; {}", names::hint(port, &names))),
+        }
+    }
+}
+
+/// Orders `0..count` so that each follows its dependencies, and otherwise keeps its place.
+pub fn topological(
+    count: usize,
+    dependencies: impl Fn(usize) -> Vec<usize>,
+    mut on_cycle: impl FnMut(&[usize]),
+) -> Vec<usize> {
+    let (mut order, mut is_placed) = (Vec::with_capacity(count), vec![false; count]);
+    for first in 0..count {
+        let mut path = Vec::from_iter((!is_placed[first]).then(|| (first, dependencies(first).into_iter())));
+        while let Some((index, waiting)) = path.last_mut() {
+            match (*index, waiting.find(|next| !is_placed[*next])) {
+                (_, Some(next)) => match path.iter().position(|(index, _)| *index == next) {
+                    Some(start) => on_cycle(&path[start..].iter().map(|(index, _)| *index).collect::<Vec<_>>()),
+                    None => path.push((next, dependencies(next).into_iter())),
+                },
+                (index, None) => {
+                    is_placed[index] = true;
+                    order.push(index);
+                    path.pop();
+                }
+            }
+        }
+    }
+    order
+}
+
+/// Works out, from the last step up, what is read of each.
+fn mark_readers(nodes: &mut [Node], order: &[usize]) {
+    for &index in order.iter().rev() {
+        let node = &nodes[index];
+        let mut wanted = node.built.as_ref().map_or(Fields::All, |built| built.reads.clone());
+        wanted.add(&node.wanted);
+        let tables = node.tables.iter().map(|port| (*port, Fields::All));
+        for (port, fields) in node.from.iter().map(|port| (*port, wanted.clone())).chain(tables).collect::<Vec<_>>() {
+            nodes[port.node].keeps_rejected |= port.outlet == Outlet::Rejected;
+            if port.outlet != Outlet::Stats {
+                nodes[port.node].wanted.add(&fields);
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! A project folder: its settings, DSAs and lenses.
+
+mod lenses;
+mod settings;
+
+use std::{
+    collections::BTreeMap,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::SystemTime,
+};
+
+pub(crate) use lenses::Lenses;
+use serde::{Deserialize, Serialize};
+pub use settings::{Environment, SETTINGS_FILE, Settings, Slots};
+use walkdir::WalkDir;
+
+use crate::{Plan, Problem, SourceFile};
+
+pub struct Project {
+    pub environment: Arc<Environment>,
+    /// Each DSA's plan, or why it has none.
+    pub dsas: BTreeMap<String, Result<Arc<Plan>, Vec<Problem>>>,
+    /// Every mistake in every file.
+    pub problems: Vec<Problem>,
+}
+
+/// The content of all that a plan is made from. A job keeps it, so that no edit changes a job under way.
+#[derive(Serialize, Deserialize)]
+pub struct Sources {
+    pub name: String,
+    pub dsa: Arc<SourceFile>,
+    pub lenses: BTreeMap<String, Arc<SourceFile>>,
+}
+
+impl Sources {
+    pub fn compile(&self, environment: &Arc<Environment>) -> Result<Plan, Vec<Problem>> {
+        Plan::compile(&self.name, &self.dsa, &mut Lenses::new(self.lenses.clone()), environment)
+    }
+}
+
+impl Project {
+    /// Reads the project at `root`. Where a file is broken, what `previous` made of it keeps serving.
+    pub fn load(root: &Path, previous: Option<&Self>) -> Self {
+        let (mut environment, mut problems) = Environment::load(root);
+        if let Some(previous) = previous.filter(|_| !problems.is_empty()) {
+            environment = previous.environment.clone();
+        }
+        let mut lenses = Lenses::new(read_folder(root, "lenses", &mut problems));
+        let mut dsas = BTreeMap::new();
+        for (name, file) in read_folder(root, "dsas", &mut problems) {
+            let plan = Plan::compile(&name, &file, &mut lenses, &environment).map(Arc::new).or_else(|found| {
+                problems.extend(found.iter().filter(|problem| problem.file == file).cloned());
+                previous.and_then(|previous| previous.dsas.get(&name)?.clone().ok()).ok_or(found)
+            });
+            dsas.insert(name, plan);
+        }
+        problems.extend(lenses.problems());
+        Self { environment, dsas, problems }
+    }
+
+    /// Compiles one DSA file, in the nearest folder above it that has a `lenswork.yaml` or a `dsas/`.
+    pub fn load_dsa(path: &Path) -> io::Result<Result<Plan, Vec<Problem>>> {
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).canonicalize()?;
+        let path = folder.join(path.file_name().unwrap_or_default());
+        let root = folder.ancestors().find(|folder| Self::is_root(folder)).unwrap_or(&folder);
+        let file = read_file(root, &path)?;
+        let (environment, mut problems) = Environment::load(root);
+        let mut lenses = Lenses::new(read_folder(root, "lenses", &mut Vec::new()));
+        Ok(match Plan::compile(name_of(&file.path, "dsas"), &file, &mut lenses, &environment) {
+            Ok(plan) if problems.is_empty() => Ok(plan),
+            compiled => {
+                problems.extend(compiled.err().into_iter().flatten());
+                Err(problems)
+            }
+        })
+    }
+
+    pub fn is_root(folder: &Path) -> bool {
+        folder.join(SETTINGS_FILE).is_file() || folder.join("dsas").is_dir()
+    }
+
+    /// Differs whenever a file that [`Self::load`] reads has changed.
+    pub fn fingerprint(root: &Path) -> Vec<(PathBuf, u64, Option<SystemTime>)> {
+        let files = ["dsas", "lenses"]
+            .into_iter()
+            .flat_map(|folder| yaml_files(&root.join(folder)))
+            .chain([root.join(SETTINGS_FILE)]);
+        files
+            .filter_map(|path| path.metadata().ok().map(|metadata| (path, metadata.len(), metadata.modified().ok())))
+            .collect()
+    }
+}
+
+/// The YAML files in and below `folder`, by their path under it without the extension.
+pub fn read_folder(root: &Path, folder: &str, problems: &mut Vec<Problem>) -> BTreeMap<String, Arc<SourceFile>> {
+    let mut files = BTreeMap::new();
+    for path in yaml_files(&root.join(folder)) {
+        match read_file(root, &path) {
+            Ok(file) => {
+                if let Some(twin) = files.insert(name_of(&file.path, folder).to_owned(), file.clone()) {
+                    problems.push(Problem {
+                        file: twin,
+                        span: 0..0,
+                        message: format!("{} has the same name", file.path),
+                    });
+                }
+            }
+            Err(error) => problems.push(unreadable(root, &path, &error)),
+        }
+    }
+    files
+}
+
+fn yaml_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    // Editors keep their drafts and locks in hidden files.
+    let visible = entries.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')).flatten();
+    visible
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| path.extension().is_some_and(|end| end == "yaml" || end == "yml"))
+}
+
+fn read_file(root: &Path, path: &Path) -> io::Result<Arc<SourceFile>> {
+    let text = std::fs::read_to_string(path)?.trim_start_matches('\u{feff}').to_owned();
+    Ok(Arc::new(SourceFile { path: relative(root, path), text }))
+}
+
+fn unreadable(root: &Path, path: &Path, error: &io::Error) -> Problem {
+    let file = Arc::new(SourceFile { path: relative(root, path), text: String::new() });
+    Problem { file, span: 0..0, message: format!("the file cannot be read: {error}") }
+}
+
+fn relative(root: &Path, path: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+fn name_of<'a>(path: &'a str, folder: &str) -> &'a str {
+    let inner = path.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
+    inner.rsplit_once('.').map_or(inner, |(name, _)| name)
+}

@@ -1,0 +1,117 @@
+//! `lenswork.yaml`.
+
+use std::{
+    collections::BTreeMap,
+    io,
+    num::{NonZeroU64, NonZeroUsize},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use indexmap::IndexMap;
+use lenswork_connect::{Connection, Database};
+use lenswork_tables::names;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Problem, yaml::Document};
+
+pub const SETTINGS_FILE: &str = "lenswork.yaml";
+
+/// A project's settings: `lenswork.yaml`. The file and each of its keys are optional.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Settings {
+    /// The server's address, on loopback. By default `127.0.0.1:2229`. Read at the start.
+    pub listen: String,
+    /// The data folder. By default `.lenswork`. Read at the start.
+    pub data: PathBuf,
+    /// The folder of the files that lookups read. By default `files`.
+    pub files: PathBuf,
+    /// How many jobs of each priority run at once. Read at the start.
+    pub slots: Slots,
+    /// The memory of an `sql` step, which then spills to disk, and of a lookup's table. By default 256.
+    pub step_memory_mb: NonZeroU64,
+    /// New jobs are refused while the data folder's disk has less room. By default 256. Read at the start.
+    pub min_free_disk_mb: u64,
+    /// Databases, by name.
+    pub connections: IndexMap<String, Connection>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            listen: "127.0.0.1:2229".to_owned(),
+            data: ".lenswork".into(),
+            files: "files".into(),
+            slots: Slots::default(),
+            step_memory_mb: const { NonZeroU64::new(256).unwrap() },
+            min_free_disk_mb: 256,
+            connections: IndexMap::new(),
+        }
+    }
+}
+
+/// The slots of each priority.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Slots {
+    /// By default 2.
+    pub low: NonZeroUsize,
+    /// By default 8.
+    pub medium: NonZeroUsize,
+    /// By default 16.
+    pub high: NonZeroUsize,
+}
+
+impl Default for Slots {
+    fn default() -> Self {
+        let [low, medium, high] = [2, 8, 16].map(|slots| NonZeroUsize::new(slots).unwrap_or(NonZeroUsize::MIN));
+        Self { low, medium, high }
+    }
+}
+
+/// What a project's DSAs share: where it is, its settings and its databases.
+pub struct Environment {
+    pub root: PathBuf,
+    pub settings: Settings,
+    /// `None` for one whose entry has a mistake.
+    databases: BTreeMap<String, Option<Arc<Database>>>,
+}
+
+impl Environment {
+    /// Reads as much of the settings as it can, so that the DSAs can be checked even if they have mistakes.
+    pub fn load(root: &Path) -> (Arc<Self>, Vec<Problem>) {
+        let mut environment = Self { root: root.to_owned(), settings: Settings::default(), databases: BTreeMap::new() };
+        let path = root.join(SETTINGS_FILE);
+        let file = match super::read_file(root, &path) {
+            Ok(file) => file,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return (Arc::new(environment), Vec::new()),
+            Err(error) => return (Arc::new(environment), vec![super::unreadable(root, &path, &error)]),
+        };
+        let (mut document, settings) = Document::read::<Settings>(&file);
+        environment.settings = settings.unwrap_or_default();
+        for (name, connection) in &environment.settings.connections {
+            let database = Database::new(connection, root)
+                .map_err(|message| document.report(&["connections", name, "url"], message));
+            environment.databases.insert(name.clone(), database.ok().map(Arc::new));
+        }
+        (Arc::new(environment), document.into_problems())
+    }
+
+    pub(crate) fn database(&self, name: &str) -> Result<Arc<Database>, String> {
+        match self.databases.get(name) {
+            Some(database) => {
+                database.clone().ok_or_else(|| format!("the connection `{name}` has a mistake in {SETTINGS_FILE}"))
+            }
+            None => Err(format!(
+                "there is no connection `{name}` in {SETTINGS_FILE}; {}",
+                names::hint(name, self.databases.keys())
+            )),
+        }
+    }
+
+    pub(crate) fn step_memory_bytes(&self) -> usize {
+        usize::try_from(self.settings.step_memory_mb.get().saturating_mul(1 << 20)).unwrap_or(usize::MAX)
+    }
+}

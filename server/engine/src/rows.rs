@@ -1,0 +1,168 @@
+//! Rows on their way through a plan. Each knows where it came from, so that an error can name it.
+
+use std::sync::Arc;
+
+use arrow::{
+    array::{ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, RecordBatch, RecordBatchOptions, UInt64Array},
+    buffer::BooleanBuffer,
+    compute::FilterBuilder,
+    datatypes::{DataType, Schema, SchemaRef},
+    error::ArrowError,
+};
+use lenswork_tables::{names, types};
+
+#[derive(Clone)]
+pub struct Rows {
+    pub batch: RecordBatch,
+    /// An [`Origin`] for each row.
+    pub origins: UInt64Array,
+}
+
+/// The step that made a row, and the row's position there.
+#[derive(Clone, Copy)]
+pub struct Origin(pub u64);
+
+impl Origin {
+    const POSITION_BITS: u32 = 48;
+
+    /// The input is node 0, so its positions are origins as they stand.
+    pub fn new(node: usize, position: u64) -> Self {
+        Self((node as u64) << Self::POSITION_BITS | position)
+    }
+
+    pub fn node(self) -> usize {
+        (self.0 >> Self::POSITION_BITS) as usize
+    }
+
+    pub fn position(self) -> u64 {
+        self.0 & ((1 << Self::POSITION_BITS) - 1)
+    }
+}
+
+impl Rows {
+    /// Numbers a new batch of `node`, which has made `made` rows before it.
+    pub fn numbered(batch: RecordBatch, node: usize, made: u64) -> Self {
+        let first = Origin::new(node, made + 1).0;
+        Self { origins: UInt64Array::from_iter_values(first..first + batch.num_rows() as u64), batch }
+    }
+
+    pub fn len(&self) -> usize {
+        self.batch.num_rows()
+    }
+
+    /// The same rows with other columns.
+    pub fn with_columns(&self, schema: &SchemaRef, columns: Vec<ArrayRef>) -> Result<Self, ArrowError> {
+        let options = RecordBatchOptions::new().with_row_count(Some(self.len()));
+        Ok(Self {
+            batch: RecordBatch::try_new_with_options(schema.clone(), columns, &options)?,
+            origins: self.origins.clone(),
+        })
+    }
+
+    pub fn filter(&self, keep: BooleanBuffer) -> Result<Self, ArrowError> {
+        if keep.count_set_bits() == self.len() {
+            return Ok(self.clone());
+        }
+        let filter = FilterBuilder::new(&BooleanArray::new(keep, None)).optimize().build();
+        Ok(Self {
+            batch: filter.filter_record_batch(&self.batch)?,
+            origins: filter.filter(&self.origins)?.as_primitive().clone(),
+        })
+    }
+}
+
+/// Rows that could not be processed: each one's place in its batch, and the cause.
+pub type BadRows = Vec<(usize, String)>;
+
+/// A bit for each of `rows` rows, set for those in `bad`.
+pub fn mask_of(bad: &BadRows, rows: usize) -> BooleanBuffer {
+    let mut mask = BooleanBufferBuilder::new(rows);
+    mask.append_n(rows, false);
+    bad.iter().for_each(|(row, _)| mask.set_bit(*row, true));
+    mask.finish()
+}
+
+/// What a step made of one batch.
+pub struct Outcome {
+    /// The rows of each of its ports.
+    pub ports: Vec<Rows>,
+    /// The bad rows as they came in, with a cause for each.
+    pub rejected: Option<(Rows, Vec<String>)>,
+}
+
+impl Outcome {
+    pub fn of(rows: Rows) -> Self {
+        Self { ports: vec![rows], rejected: None }
+    }
+
+    /// For a step that gives a row for each row: all of `output` but the bad rows.
+    pub fn without(bad: BadRows, input: &Rows, output: Rows) -> Result<Self, ArrowError> {
+        if bad.is_empty() {
+            return Ok(Self::of(output));
+        }
+        Self::new(vec![output.filter(!&mask_of(&bad, input.len()))?], bad, input)
+    }
+
+    /// `ports` must not hold the bad rows. A row that is bad for several causes keeps the first.
+    pub fn new(ports: Vec<Rows>, mut bad: BadRows, input: &Rows) -> Result<Self, ArrowError> {
+        if bad.is_empty() {
+            return Ok(Self { ports, rejected: None });
+        }
+        bad.sort_by_key(|(row, _)| *row);
+        bad.dedup_by_key(|(row, _)| *row);
+        let rows = input.filter(mask_of(&bad, input.len()))?;
+        Ok(Self { ports, rejected: Some((rows, bad.into_iter().map(|(_, cause)| cause).collect())) })
+    }
+}
+
+/// The position of the field `name`, in any case.
+pub fn field_position(schema: &Schema, name: &str) -> Option<usize> {
+    names::position(schema.fields().iter().map(|field| field.name()), name)
+}
+
+/// Sets fields: each replaces the one of its name, or else is added at the end.
+pub struct Assignment {
+    pub schema: SchemaRef,
+    positions: Vec<usize>,
+}
+
+impl Assignment {
+    pub fn new<'a>(input: &Schema, fields: impl IntoIterator<Item = (&'a str, DataType)>) -> Self {
+        let mut columns: Vec<(&str, DataType)> =
+            input.fields().iter().map(|field| (field.name().as_str(), field.data_type().clone())).collect();
+        let mut positions = Vec::new();
+        for (name, data_type) in fields {
+            let position = names::position(columns.iter().map(|(name, _)| name), name).unwrap_or(columns.len());
+            columns.splice(position..columns.len().min(position + 1), [(name, data_type)]);
+            positions.push(position);
+        }
+        Self { schema: types::schema(columns), positions }
+    }
+
+    /// `rows` with `values` set, one for each field.
+    pub fn apply(&self, rows: &Rows, values: impl IntoIterator<Item = ArrayRef>) -> Result<Rows, ArrowError> {
+        let mut columns = Vec::with_capacity(self.schema.fields().len());
+        columns.extend(rows.batch.columns().iter().map(Arc::clone));
+        for (&position, value) in self.positions.iter().zip(values) {
+            match columns.get_mut(position) {
+                Some(column) => *column = value,
+                None => columns.push(value),
+            }
+        }
+        rows.with_columns(&self.schema, columns)
+    }
+
+    /// For a step's `rejected` port: its input, and the field `error`.
+    pub fn of_error(input: &Schema) -> Self {
+        Self::new(input, [("error", DataType::Utf8View)])
+    }
+}
+
+/// Refuses columns that no name could tell apart.
+pub fn require_distinct_names(schema: &Schema) -> Result<(), String> {
+    let mut seen = std::collections::HashSet::new();
+    match schema.fields().iter().find(|field| !seen.insert(names::fold(field.name()))) {
+        Some(field) => Err(format!("two columns are named `{}`; rename one with AS", field.name())),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,67 @@
+//! Why a step stops, and why a job does.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use arrow::error::ArrowError;
+use datafusion::common::DataFusionError;
+
+/// A step's error. Its stage adds which step it was.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Failed(String),
+    #[error("the job was stopped")]
+    Stopped,
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! failed_with {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Error {
+            fn from(error: $source) -> Self {
+                Self::Failed(error.to_string())
+            }
+        }
+    )*};
+}
+
+failed_with!(String, &str, ArrowError, std::io::Error, lenswork_tables::Error);
+
+impl From<DataFusionError> for Error {
+    fn from(error: DataFusionError) -> Self {
+        Self::Failed(crate::expr::describe(&error))
+    }
+}
+
+/// Why a job did not complete.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub cause: Cause,
+    pub step: Option<usize>,
+    /// Names the step, the row if it was one, and the cause.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The caller's rows are wrong.
+    Input,
+    Step,
+    Cancelled,
+    /// A bug.
+    Internal,
+}
+
+/// A bug fails its job, and leaves the server and the job's other threads sound.
+pub fn contain_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Failure {
+            cause: Cause::Internal,
+            step: None,
+            message: format!("internal error: {}", text.unwrap_or("a thread panicked")),
+        })
+    })
+}

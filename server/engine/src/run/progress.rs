@@ -1,0 +1,146 @@
+//! How far each step of a job has come.
+
+use std::sync::{Arc, LazyLock};
+
+use arrow::{
+    array::{ArrayRef, Int64Array, RecordBatch},
+    datatypes::{DataType, SchemaRef},
+    error::ArrowError,
+};
+use chrono::{DateTime, Utc, serde::ts_microseconds_option};
+use lenswork_tables::types;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use crate::{Plan, rows::Rows};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepState {
+    Pending,
+    Running,
+    Completed,
+    Failed,
+    /// Stopped part-way.
+    Cancelled,
+    /// Never started.
+    Skipped,
+}
+
+/// This is stored with its job, so a field may be added only with a default.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StepReport {
+    pub name: String,
+    /// Empty for the input of a DSA that has none.
+    pub kind: String,
+    pub state: StepState,
+    /// Rows in, rows out and rows rejected.
+    pub rows: [u64; 3],
+    #[serde(with = "ts_microseconds_option")]
+    pub start: Option<DateTime<Utc>>,
+    #[serde(with = "ts_microseconds_option")]
+    pub end: Option<DateTime<Utc>>,
+}
+
+impl StepReport {
+    pub fn is_output(&self) -> bool {
+        self.kind == "output"
+    }
+
+    /// Ends a step that its job's end finds unfinished.
+    pub fn abandon(&mut self, now: DateTime<Utc>) {
+        match self.state {
+            StepState::Pending => self.state = StepState::Skipped,
+            StepState::Running => (self.state, self.end) = (StepState::Cancelled, Some(now)),
+            _ => {}
+        }
+    }
+}
+
+impl Plan {
+    /// The reports of a job that has not started: the input's, and then each step's.
+    pub fn pending_reports(&self) -> Vec<StepReport> {
+        let reports = self.nodes.iter().map(|node| StepReport {
+            name: node.name.clone(),
+            kind: node.built.as_ref().map_or("", |_| node.kind).to_owned(),
+            state: StepState::Pending,
+            rows: [0; 3],
+            start: None,
+            end: None,
+        });
+        reports.collect()
+    }
+}
+
+/// Any thread may read this while the job runs.
+pub struct Progress(Mutex<Vec<StepReport>>);
+
+impl Progress {
+    /// From [`Plan::pending_reports`], or from a checkpoint. What had not completed there starts anew.
+    pub fn new(mut reports: Vec<StepReport>) -> Self {
+        for report in reports.iter_mut().filter(|report| report.state != StepState::Completed) {
+            (report.state, report.rows, report.start, report.end) = (StepState::Pending, [0; 3], None, None);
+        }
+        Self(Mutex::new(reports))
+    }
+
+    pub fn reports(&self) -> Vec<StepReport> {
+        self.0.lock().clone()
+    }
+
+    pub fn into_reports(self) -> Vec<StepReport> {
+        self.0.into_inner()
+    }
+
+    pub(super) fn is_completed(&self, step: usize) -> bool {
+        self.0.lock()[step].state == StepState::Completed
+    }
+
+    /// A completed output keeps its report, since its stored rows are kept too.
+    pub(super) fn start(&self, steps: &[usize]) {
+        let (now, mut reports) = (Utc::now(), self.0.lock());
+        for &step in steps {
+            let report = &mut reports[step];
+            if !(report.is_output() && report.state == StepState::Completed) {
+                (report.state, report.rows, report.start, report.end) = (StepState::Running, [0; 3], Some(now), None);
+            }
+        }
+    }
+
+    pub(super) fn count(&self, steps: &[usize], counts: &[[u64; 3]]) {
+        let mut reports = self.0.lock();
+        for (&step, counts) in steps.iter().zip(counts) {
+            if reports[step].state == StepState::Running {
+                reports[step].rows.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+            }
+        }
+    }
+
+    pub(super) fn complete(&self, step: usize) {
+        let report = &mut self.0.lock()[step];
+        report.state = StepState::Completed;
+        report.end.get_or_insert_with(Utc::now);
+    }
+
+    pub(super) fn end(&self, failed: Option<usize>) {
+        let (now, mut reports) = (Utc::now(), self.0.lock());
+        reports.iter_mut().for_each(|report| report.abandon(now));
+        if let Some(step) =
+            failed.filter(|&step| !(reports[step].is_output() && reports[step].state == StepState::Completed))
+        {
+            reports[step].state = StepState::Failed;
+        }
+    }
+
+    /// The one row of `STEP.stats`.
+    pub(super) fn stats(&self, step: usize) -> Result<Rows, ArrowError> {
+        let columns = self.0.lock()[step].rows.map(|count| Arc::new(Int64Array::from(vec![count as i64])) as ArrayRef);
+        Ok(Rows::numbered(RecordBatch::try_new(stats_schema(), columns.into())?, step, 0))
+    }
+}
+
+pub fn stats_schema() -> SchemaRef {
+    static SCHEMA: LazyLock<SchemaRef> =
+        LazyLock::new(|| types::schema(["rows_in", "rows_out", "rows_rejected"].map(|name| (name, DataType::Int64))));
+    SCHEMA.clone()
+}

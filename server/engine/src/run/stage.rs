@@ -1,0 +1,239 @@
+//! Runs one stage: each batch goes through all of its steps, and what leaves the stage is written in order.
+
+use std::sync::Arc;
+
+use arrow::{
+    array::{ArrayRef, StringViewBuilder},
+    datatypes::SchemaRef,
+};
+use lenswork_tables::write::{Encoder, Piece, Writer};
+
+use super::{
+    Concatenation, Failure, Result, Run, Spool, StepContext, ordered,
+    spool::{Packed, Packer},
+};
+use crate::{
+    plan::{Outlet, Port, Stage},
+    rows::{Assignment, Origin, Outcome, Rows},
+    steps::{Body, Operator, Task},
+};
+
+type Tasks = Box<dyn Iterator<Item = Result<Task>> + Send>;
+
+/// A step that is ready for batches.
+struct Member<'a> {
+    context: StepContext<'a>,
+    /// `None` for a source, whose tasks give its outcome.
+    operator: Option<Arc<dyn Operator>>,
+    /// The member and outlet that it reads; `None` for the first.
+    from: Option<(usize, Outlet)>,
+    schema: SchemaRef,
+    /// If its rejected rows are read, what adds their `error`.
+    rejection: Option<Assignment>,
+}
+
+/// Where rows leave the stage.
+struct Exit {
+    member: usize,
+    outlet: Outlet,
+    encoder: ExitEncoder,
+}
+
+enum ExitEncoder {
+    Output(Encoder),
+    Spool(Packer),
+}
+
+enum Sink {
+    Output(Box<dyn Writer>),
+    Spool(Port, Spool),
+}
+
+enum Parcel {
+    Output(Piece),
+    Spool(Packed),
+}
+
+/// What became of one batch: each member's counts, and a parcel for each exit that got rows.
+struct Passage {
+    counts: Vec<[u64; 3]>,
+    parcels: Vec<Option<Parcel>>,
+}
+
+/// Returns the stage's spools.
+pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
+    run.progress.start(&stage.members);
+    let (mut members, mut tasks) = (Vec::with_capacity(stage.members.len()), Box::new(std::iter::empty()) as Tasks);
+    for &node in &stage.members {
+        let context = StepContext { run, node };
+        members.push(Member::start(context, &members, &mut tasks).map_err(|error| context.failure(error))?);
+    }
+    let (exits, mut sinks) = open_exits(run, stage, &members)?;
+
+    let head = members[0].context;
+    let tasks = std::iter::from_fn(|| head.check_stop().map_or_else(|stopped| Some(Err(stopped)), |()| tasks.next()));
+    let write = |passage: Passage| {
+        for ((parcel, sink), exit) in passage.parcels.into_iter().zip(&mut sinks).zip(&exits) {
+            let written = match (parcel, sink) {
+                (Some(Parcel::Output(piece)), Sink::Output(writer)) => writer.write(piece).map_err(Into::into),
+                (Some(Parcel::Spool(packed)), Sink::Spool(_, spool)) => spool.push(packed, run.scratch),
+                _ => Ok(()),
+            };
+            written.map_err(|error| members[exit.member].context.failure(error))?;
+        }
+        run.progress.count(&stage.members, &passage.counts);
+        Ok(())
+    };
+    let tasks = tasks.map(|task| task.map_err(|error| head.failure(error)));
+    ordered::for_each(run.threads, tasks, |task| pass(task, &members, &exits), write, |failure| run.fail(failure))?;
+
+    let mut spools = Vec::new();
+    for (sink, exit) in sinks.into_iter().zip(&exits) {
+        match sink {
+            Sink::Output(writer) => {
+                writer.finish().map_err(|error| members[exit.member].context.failure(error.into()))?
+            }
+            Sink::Spool(port, spool) => spools.push((port, Arc::new(spool))),
+        }
+    }
+    Ok(spools)
+}
+
+fn open_exits(run: &Run<'_>, stage: &Stage, members: &[Member<'_>]) -> Result<(Vec<Exit>, Vec<Sink>), Failure> {
+    let (mut exits, mut sinks) = (Vec::new(), Vec::new());
+    for (at, member) in members.iter().enumerate() {
+        let node = member.context.node;
+        if run.plan.nodes[node].kind == "output"
+            && !run.progress.is_completed(node)
+            && let Some((encoder, writer)) =
+                run.host.open_output(node, &member.schema).map_err(|error| member.context.failure(error.into()))?
+        {
+            exits.push(Exit { member: at, outlet: Outlet::Rows(0), encoder: ExitEncoder::Output(encoder) });
+            sinks.push(Sink::Output(writer));
+        }
+        for &port in stage.spooled.iter().filter(|port| port.node == node && port.outlet != Outlet::Stats) {
+            let schema = member.schema_of(port.outlet);
+            exits.push(Exit { member: at, outlet: port.outlet, encoder: ExitEncoder::Spool(Packer::new(schema)) });
+            sinks.push(Sink::Spool(port, Spool::new(schema.clone())));
+        }
+    }
+    Ok((exits, sinks))
+}
+
+/// Takes one batch through all members.
+fn pass(task: Task, members: &[Member<'_>], exits: &[Exit]) -> Result<Passage, Failure> {
+    let mut task = Some(task);
+    let mut results: Vec<Outlets> = Vec::with_capacity(members.len());
+    for member in members {
+        let outcome = match (member.from, task.take()) {
+            (Some((above, outlet)), _) => results[above].rows(outlet).map(|rows| member.apply(rows)),
+            (None, task) => task.map(|task| {
+                task().and_then(|read| {
+                    if member.operator.is_some() { member.apply(&read.ports[0]) } else { member.finish(read, None) }
+                })
+            }),
+        };
+        results.push(outcome.transpose().map_err(|error| member.context.failure(error))?.unwrap_or_default());
+    }
+    let parcels = exits.iter().map(|exit| {
+        let parcel = results[exit.member].rows(exit.outlet).map(|rows| match &exit.encoder {
+            ExitEncoder::Output(encoder) => Ok(Parcel::Output(encoder(&rows.batch)?)),
+            ExitEncoder::Spool(packer) => packer.pack(rows).map(Parcel::Spool),
+        });
+        parcel.transpose().map_err(|error| members[exit.member].context.failure(error))
+    });
+    Ok(Passage {
+        parcels: parcels.collect::<Result<_, _>>()?,
+        counts: results.iter().map(|outlets| outlets.counts).collect(),
+    })
+}
+
+/// What one member gave for one batch.
+#[derive(Default)]
+struct Outlets {
+    ports: Vec<Rows>,
+    rejected: Option<Rows>,
+    counts: [u64; 3],
+}
+
+impl Outlets {
+    /// An outlet's rows, if it has any.
+    fn rows(&self, outlet: Outlet) -> Option<&Rows> {
+        let rows = if let Outlet::Rows(port) = outlet { self.ports.get(port) } else { self.rejected.as_ref() };
+        rows.filter(|rows| rows.len() > 0)
+    }
+}
+
+impl<'a> Member<'a> {
+    /// The first member also sets the stage's `tasks`.
+    fn start(context: StepContext<'a>, above: &[Self], tasks: &mut Tasks) -> Result<Self> {
+        let (run, node) = (context.run, &context.run.plan.nodes[context.node]);
+        context.check_stop()?;
+        let spools = |ports: &[Port]| ports.iter().map(|&port| run.spool(port)).collect::<Result<Vec<_>>>();
+        let rejection = |input: &SchemaRef| node.keeps_rejected.then(|| Assignment::of_error(input));
+        match &node.built.as_ref().ok_or("the step was not built")?.body {
+            Body::Source(source) => {
+                let feed = source.open(&spools(&node.tables)?, &context)?;
+                *tasks = feed.tasks;
+                let rejection = rejection(feed.rejected_schema.as_ref().unwrap_or(&feed.schema));
+                Ok(Self { context, operator: None, from: None, schema: feed.schema, rejection })
+            }
+            Body::Rows(step) => {
+                let from = above
+                    .iter()
+                    .position(|member| member.context.node == node.from[0].node)
+                    .map(|at| (at, node.from[0].outlet));
+                let input = match from {
+                    Some((at, outlet)) => above[at].schema_of(outlet).clone(),
+                    None => {
+                        let concatenation = Concatenation::new(spools(&node.from)?);
+                        let schema = concatenation.schema.clone();
+                        *tasks = Box::new(concatenation.into_tasks());
+                        schema
+                    }
+                };
+                let operator = step.start(&input, &spools(&node.tables)?, &context)?;
+                Ok(Self {
+                    context,
+                    from,
+                    schema: operator.schema().clone(),
+                    operator: Some(operator),
+                    rejection: rejection(&input),
+                })
+            }
+        }
+    }
+
+    fn schema_of(&self, outlet: Outlet) -> &SchemaRef {
+        match &self.rejection {
+            Some(rejection) if outlet == Outlet::Rejected => &rejection.schema,
+            _ => &self.schema,
+        }
+    }
+
+    fn apply(&self, rows: &Rows) -> Result<Outlets> {
+        let operator = self.operator.as_ref().ok_or("a source takes no rows")?;
+        self.finish(operator.apply(rows, &self.context)?, Some(rows.len()))
+    }
+
+    /// Counts an outcome, and either passes on its bad rows or fails with the first.
+    fn finish(&self, outcome: Outcome, rows_in: Option<usize>) -> Result<Outlets> {
+        let rejected = outcome.rejected.map(|(rows, causes)| -> Result<Rows> {
+            let mut errors = rows
+                .origins
+                .values()
+                .iter()
+                .zip(&causes)
+                .map(|(origin, cause)| [&self.context.describe(Origin(*origin)), ": ", cause].concat());
+            let Some(rejection) = &self.rejection else { return Err(errors.next().unwrap_or_default().into()) };
+            let mut column = StringViewBuilder::with_capacity(causes.len());
+            errors.for_each(|error| column.append_value(error));
+            Ok(rejection.apply(&rows, [Arc::new(column.finish()) as ArrayRef])?)
+        });
+        let rejected = rejected.transpose()?;
+        let (rows_out, rows_rejected) =
+            (outcome.ports.iter().map(Rows::len).sum(), rejected.as_ref().map_or(0, Rows::len));
+        let counts = [rows_in.unwrap_or(rows_out + rows_rejected), rows_out, rows_rejected].map(|count| count as u64);
+        Ok(Outlets { ports: outcome.ports, rejected, counts })
+    }
+}

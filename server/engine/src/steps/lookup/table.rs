@@ -1,0 +1,215 @@
+//! Loads a lookup's table.
+
+use std::{
+    path::{Component, Path},
+    sync::Arc,
+};
+
+use arrow::{
+    array::{ArrayRef, AsArray, RecordBatch},
+    compute::concat_batches,
+    datatypes::{DataType, Schema, SchemaRef},
+};
+use lenswork_connect::Argument;
+use lenswork_tables::{
+    Field, FieldType, names,
+    parse::{self, Spelling},
+    read::{self, Content, FileOptions, Layout, RAW_EXTRA_COLUMNS},
+    types,
+};
+
+use super::{Index, Lookup, LookupConfig};
+use crate::{
+    dsa::FieldEntry,
+    problem::Mistakes,
+    rows::Origin,
+    run::{Error, Result, Spool, StepContext},
+    steps::{Builder, input::Typing, query::Query},
+};
+
+pub enum TableSource {
+    File(String, FileOptions),
+    Query(Query),
+    Step,
+}
+
+type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+
+impl TableSource {
+    pub fn new(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Self> {
+        match (&config.file, &config.query, &config.step) {
+            (Some(file), None, None) => {
+                if !Path::new(file).components().all(|part| matches!(part, Component::Normal(_))) {
+                    mistakes.add(&["file"], "a lookup's file is named by its path under the project's `files` folder");
+                }
+                let options = FileOptions {
+                    encoding: config.encoding.clone(),
+                    sheet: config.sheet.clone(),
+                    ..FileOptions::default()
+                };
+                Some(Self::File(file.clone(), options))
+            }
+            (None, Some(query), None) => Query::new(query, false, builder, &["query"], mistakes).map(Self::Query),
+            (None, None, Some(_)) => {
+                if config.cache.is_some() {
+                    mistakes.add(&["cache"], "a step's rows belong to one job, so they cannot be cached");
+                }
+                Some(Self::Step)
+            }
+            _ => mistakes.check(&[], Err("a lookup needs exactly one of `file`, `query` and `step`".to_owned())),
+        }
+    }
+
+    pub fn arguments(&self, context: &StepContext<'_>) -> Vec<Argument> {
+        if let Self::Query(query) = self { query.arguments(context) } else { Vec::new() }
+    }
+}
+
+/// Where a table has the keys and the values, and the type that each value is to have if the DSA gives one.
+struct Selection {
+    keys: Vec<usize>,
+    values: Vec<(usize, Option<FieldType>)>,
+    schema: SchemaRef,
+}
+
+impl Lookup {
+    /// The fields that the table offers, if they can be known before a job runs.
+    pub(super) fn known_values(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef> {
+        match &self.source {
+            TableSource::File(..) => {
+                Some(Typing::new(self.fields.as_ref()?.iter().map(FieldEntry::field).collect()).typed)
+            }
+            TableSource::Query(_) => None,
+            TableSource::Step => Some(self.select(tables.first()?.as_ref()?, mistakes).schema),
+        }
+    }
+
+    fn select(&self, table: &Schema, mistakes: &mut Mistakes) -> Selection {
+        let keys: Vec<usize> =
+            self.table_keys.iter().filter_map(|name| mistakes.field(&["key"], name, table)).collect();
+        let named: Vec<(&String, usize, Option<FieldType>)> = match &self.fields {
+            Some(fields) => fields
+                .iter()
+                .filter_map(|field| Some((&field.name, mistakes.field(&["fields"], &field.name, table)?, field.kind)))
+                .collect(),
+            None => (0..table.fields().len())
+                .filter(|at| !keys.contains(at))
+                .map(|at| (table.field(at).name(), at, None))
+                .collect(),
+        };
+        let columns = named.iter().map(|(name, at, kind)| {
+            (*name, kind.map_or_else(|| table.field(*at).data_type().clone(), FieldType::arrow))
+        });
+        Selection {
+            keys,
+            schema: types::schema(columns),
+            values: named.iter().map(|(_, at, kind)| (*at, *kind)).collect(),
+        }
+    }
+
+    pub(super) fn load(
+        &self,
+        key_types: &[DataType],
+        tables: &[Arc<Spool>],
+        context: &StepContext<'_>,
+    ) -> Result<Index> {
+        let (schema, batches): (SchemaRef, Batches) = match &self.source {
+            TableSource::File(name, options) => {
+                self.read_file(name, options, context).map_err(|error| in_file(name, error))?
+            }
+            TableSource::Query(query) => {
+                query.run(context).map(|(schema, batches)| (schema, Box::new(batches) as _))?
+            }
+            TableSource::Step => {
+                let schema = tables[0].schema().clone();
+                (schema.clone(), Box::new(tables[0].clone().parts().map(move |part| Ok(part.read_as(&schema)?.batch))))
+            }
+        };
+        let mut mistakes = Mistakes::default();
+        let selection = self.select(&schema, &mut mistakes);
+        mistakes.into_result().map_err(|message| format!("in the lookup's table, {message}"))?;
+
+        let key_schema = Arc::new(schema.project(&selection.keys)?);
+        let (mut keys, mut values, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for batch in batches {
+            context.check_stop()?;
+            let batch = batch?;
+            let key_columns: Vec<ArrayRef> = selection.keys.iter().map(|&at| compact(batch.column(at))).collect();
+            let value_columns = selection
+                .values
+                .iter()
+                .map(|&(at, kind)| Ok(compact(&typed(&batch, at, kind)?)))
+                .collect::<Result<Vec<_>>>()?;
+            bytes +=
+                key_columns.iter().chain(&value_columns).map(|column| column.get_array_memory_size()).sum::<usize>();
+            bytes += batch.num_rows() * Index::BYTES_PER_KEY;
+            if bytes > context.environment().step_memory_bytes() {
+                return Err(
+                    "the lookup's table does not fit in `step_memory_mb`; raise that, or join in an `sql` step".into(),
+                );
+            }
+            keys.push(types::conform(&key_columns, batch.num_rows(), &key_schema)?);
+            values.push(types::conform(&value_columns, batch.num_rows(), &selection.schema)?);
+        }
+        let index = Index::new(
+            &concat_batches(&key_schema, &keys)?,
+            concat_batches(&selection.schema, &values)?,
+            key_types,
+            self.repeated,
+        )?;
+        context.log(format!("loaded a table of {}", names::count(index.values.num_rows(), "row")));
+        Ok(index)
+    }
+
+    fn read_file(&self, name: &str, options: &FileOptions, context: &StepContext<'_>) -> Result<(SchemaRef, Batches)> {
+        let mut fields: Vec<Field> = self.fields.iter().flatten().map(FieldEntry::field).collect();
+        for key in &self.table_keys {
+            if names::position(fields.iter().map(|field| &field.name), key).is_none() {
+                fields.push(Field::text(key));
+            }
+        }
+        let layout = Layout { fields, keep_extra: self.fields.is_none(), spelling: Spelling::PEOPLE };
+        let environment = context.environment();
+        let content =
+            Content::open(&environment.root.join(&environment.settings.files).join(name)).map_err(|error| {
+                format!("it cannot be read from the folder `{}`: {error}", environment.settings.files.display())
+            })?;
+        let table = read::file(content, &layout, options)?;
+
+        let extra = &table.schema.fields()[layout.fields.len()..table.schema.fields().len() - RAW_EXTRA_COLUMNS];
+        let typing =
+            Typing::new(layout.fields.into_iter().chain(extra.iter().map(|field| Field::text(field.name()))).collect());
+        let (schema, name) = (typing.typed.clone(), name.to_owned());
+        let read = move |chunk: lenswork_tables::Result<read::Chunk>| {
+            let mut outcome = typing.apply(&chunk?()?, Spelling::PEOPLE, None)?;
+            match outcome.rejected {
+                Some((rows, causes)) => {
+                    Err(format!("{}: {}", table.unit.describe(Origin(rows.origins.value(0)).position()), causes[0])
+                        .into())
+                }
+                None => Ok(outcome.ports.remove(0).batch),
+            }
+        };
+        Ok((schema, Box::new(table.chunks.map(move |chunk| read(chunk).map_err(|error| in_file(&name, error))))))
+    }
+}
+
+fn in_file(name: &str, error: Error) -> Error {
+    format!("the file `{name}`: {error}").into()
+}
+
+fn typed(batch: &RecordBatch, column: usize, kind: Option<FieldType>) -> Result<ArrayRef> {
+    let Some(kind) = kind else { return Ok(batch.column(column).clone()) };
+    let parsed = parse::column(batch.column(column), kind, Spelling::PEOPLE)?;
+    match parsed.bad.first() {
+        Some((_, cause)) => {
+            Err(format!("in the lookup's table, field `{}`: {cause}", batch.schema_ref().field(column).name()).into())
+        }
+        None => Ok(parsed.values),
+    }
+}
+
+/// Text may point into a block that holds every other column too.
+fn compact(column: &ArrayRef) -> ArrayRef {
+    column.as_string_view_opt().map_or_else(|| column.clone(), |texts| Arc::new(texts.gc()))
+}

@@ -1,0 +1,243 @@
+//! The kinds of step. Each file holds one kind: what the DSA writes for it, and what it does.
+//!
+//! A step is a [`Source`], which makes rows, or a [`RowStep`], which takes a batch and gives batches.
+
+pub mod fail;
+pub mod input;
+pub mod lens;
+pub mod lookup;
+pub mod map;
+pub mod output;
+pub mod query;
+pub mod route;
+pub mod sql;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use arrow::{array::RecordBatch, datatypes::SchemaRef};
+use indexmap::IndexMap;
+use parking_lot::RwLock;
+
+use crate::{
+    Problem, SourceFile,
+    dsa::{self, Param},
+    expr::ScalarTypes,
+    problem::Mistakes,
+    project::{Environment, Lenses},
+    rows::{Outcome, Rows},
+    run::{Result, Spool, StepContext},
+};
+
+pub enum Body {
+    Source(Box<dyn Source>),
+    Rows(Box<dyn RowStep>),
+}
+
+/// What a step says about itself, from which the plan is made.
+pub struct Built {
+    pub body: Body,
+    /// The names of its ports. Most steps have one, without a name.
+    pub ports: Vec<String>,
+    /// The `STEP` or `STEP.PORT` of each table that it reads whole, beside any rows that it takes.
+    pub tables: Vec<String>,
+    /// The fields that it reads.
+    pub reads: Fields,
+    /// Whether it may wait for something, or take long over few rows.
+    pub may_be_slow: bool,
+}
+
+impl Built {
+    fn of_rows(step: impl RowStep + 'static, reads: Fields) -> Self {
+        Self {
+            body: Body::Rows(Box::new(step)),
+            ports: vec![String::new()],
+            tables: Vec::new(),
+            reads,
+            may_be_slow: false,
+        }
+    }
+
+    fn of_source(source: impl Source + 'static) -> Self {
+        Self {
+            body: Body::Source(Box::new(source)),
+            ports: vec![String::new()],
+            tables: Vec::new(),
+            reads: Fields::All,
+            may_be_slow: true,
+        }
+    }
+}
+
+/// A set of folded field names. It may hold more than is meant, but never less.
+#[derive(Clone)]
+pub enum Fields {
+    All,
+    Named(HashSet<String>),
+}
+
+impl Fields {
+    pub fn named(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self::Named(names.into_iter().map(|name| lenswork_tables::names::fold(name.as_ref())).collect())
+    }
+
+    pub fn contains(&self, folded: &str) -> bool {
+        !matches!(self, Self::Named(names) if !names.contains(folded))
+    }
+
+    pub fn add(&mut self, more: &Self) {
+        match (&mut *self, more) {
+            (Self::Named(names), Self::Named(more)) => names.extend(more.iter().cloned()),
+            _ => *self = Self::All,
+        }
+    }
+}
+
+/// A batch of work that any thread may do.
+pub type Task = Box<dyn FnOnce() -> Result<Outcome> + Send>;
+
+/// A source that has started.
+pub struct Feed {
+    pub schema: SchemaRef,
+    /// Of its rejected rows, if they differ: the input's are all text.
+    pub rejected_schema: Option<SchemaRef>,
+    pub tasks: Box<dyn Iterator<Item = Result<Task>> + Send>,
+}
+
+impl Feed {
+    fn of_batches(
+        node: usize,
+        schema: SchemaRef,
+        batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
+    ) -> Self {
+        let mut made = 0;
+        let tasks = batches.map(move |batch| {
+            let rows = Rows::numbered(batch?, node, made);
+            made += rows.len() as u64;
+            Ok(Box::new(move || Ok(Outcome::of(rows))) as Task)
+        });
+        Self { schema, rejected_schema: None, tasks: Box::new(tasks) }
+    }
+}
+
+pub trait Source: Send + Sync {
+    /// Its schema, if that can be known before a job runs.
+    fn check(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef>;
+    fn open(&self, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed>;
+}
+
+pub trait RowStep: Send + Sync {
+    /// The schema of its ports, if that can be known before a job runs. `wanted` are the fields that later steps read.
+    fn check(
+        &self,
+        input: &SchemaRef,
+        tables: &[Option<SchemaRef>],
+        wanted: &Fields,
+        mistakes: &mut Mistakes,
+    ) -> Option<SchemaRef>;
+    fn start(&self, input: &SchemaRef, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Arc<dyn Operator>>;
+}
+
+/// A row step that is ready for rows of one schema. Many threads call it at once.
+pub trait Operator: Send + Sync {
+    fn schema(&self) -> &SchemaRef;
+    fn apply(&self, rows: &Rows, context: &StepContext<'_>) -> Result<Outcome>;
+}
+
+/// A row step that depends only on its input's schema.
+trait Bind: Send + Sync {
+    /// Gives an operator even after a mistake, since its schema lets the steps below be checked.
+    fn bind(&self, input: &SchemaRef, wanted: &Fields, mistakes: &mut Mistakes) -> Arc<dyn Operator>;
+}
+
+/// Keeps a step's operators between jobs.
+struct Cached<T> {
+    step: T,
+    operators: RwLock<Vec<(SchemaRef, Arc<dyn Operator>)>>,
+}
+
+impl<T: Bind> Cached<T> {
+    /// A caller who sends ever new extra columns must not fill the memory.
+    const MOST_SCHEMAS: usize = 16;
+
+    fn new(step: T) -> Self {
+        Self { step, operators: RwLock::default() }
+    }
+
+    fn operator(&self, input: &SchemaRef, wanted: &Fields, mistakes: &mut Mistakes) -> Arc<dyn Operator> {
+        if let Some((_, operator)) = self.operators.read().iter().find(|(schema, _)| schema == input) {
+            return operator.clone();
+        }
+        let operator = self.step.bind(input, wanted, mistakes);
+        if mistakes.0.is_empty() {
+            let mut operators = self.operators.write();
+            operators.truncate(Self::MOST_SCHEMAS - 1);
+            operators.insert(0, (input.clone(), operator.clone()));
+        }
+        operator
+    }
+}
+
+impl<T: Bind> RowStep for Cached<T> {
+    fn check(
+        &self,
+        input: &SchemaRef,
+        _: &[Option<SchemaRef>],
+        wanted: &Fields,
+        mistakes: &mut Mistakes,
+    ) -> Option<SchemaRef> {
+        Some(self.operator(input, wanted, mistakes).schema().clone())
+    }
+
+    fn start(&self, input: &SchemaRef, _: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Arc<dyn Operator>> {
+        let mut mistakes = Mistakes::default();
+        let operator = self.operator(input, context.wanted(), &mut mistakes);
+        mistakes.into_result()?;
+        Ok(operator)
+    }
+}
+
+/// What steps need while they are built, and what they turn out to use.
+pub struct Builder<'a> {
+    pub params: &'a IndexMap<String, Param>,
+    pub scalars: ScalarTypes,
+    pub environment: &'a Arc<Environment>,
+    pub lenses: &'a mut Lenses,
+    pub used_lenses: BTreeMap<String, Arc<SourceFile>>,
+    pub lens_problems: Vec<Problem>,
+    pub used_connections: BTreeSet<String>,
+}
+
+pub const KINDS: [&str; 9] = ["map", "filter", "route", "sql", "lookup", "lens", "query", "fail", "output"];
+
+impl Builder<'_> {
+    /// Builds each kind that `step` has, in the order of [`KINDS`]. A kind with a grave mistake gives nothing.
+    pub fn build(&mut self, step: &dsa::Step, mistakes: &mut Mistakes) -> Vec<(&'static str, Option<Built>)> {
+        let built = [
+            step.map.as_ref().map(|fields| map::build(fields, self, mistakes)),
+            step.filter.as_ref().map(|condition| route::build_filter(condition, self, mistakes)),
+            step.route.as_ref().map(|ports| route::build(ports, self, mistakes)),
+            step.sql.as_ref().map(|text| sql::build(text, self, mistakes)),
+            step.lookup.as_ref().map(|config| lookup::build(config, self, mistakes)),
+            step.lens.as_ref().map(|config| lens::build(config, self, mistakes)),
+            step.query
+                .as_ref()
+                .map(|config| query::Query::new(config, false, self, &[], mistakes).map(query::Query::into_step)),
+            step.fail.as_ref().map(|message| Some(fail::build(message))),
+            step.output.as_ref().map(|config| output::build(config, mistakes)),
+        ];
+        KINDS.into_iter().zip(built).filter_map(|(kind, built)| Some((kind, built?))).collect()
+    }
+}
+
+/// Reports each of `names` that an earlier one has already taken, in any case.
+pub fn refuse_repeats<'a>(names: impl IntoIterator<Item = &'a String>, mut report: impl FnMut(usize, &str, String)) {
+    let mut seen = HashSet::new();
+    for (position, name) in names.into_iter().enumerate() {
+        if !seen.insert(lenswork_tables::names::fold(name)) {
+            report(position, name, format!("`{name}` is given twice; names match in any case"));
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! `sql`: a `SELECT` over other steps. DataFusion runs it over their spools, in bounded memory.
+
+use std::{fmt, sync::Arc};
+
+use arrow::datatypes::{Schema, SchemaRef};
+use datafusion::{
+    catalog::{
+        CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, MemorySchemaProvider,
+        streaming::StreamingTable,
+    },
+    common::{DataFusionError, TableReference},
+    execution::{
+        SendableRecordBatchStream, SessionState, SessionStateBuilder, TaskContext, memory_pool::FairSpillPool,
+        runtime_env::RuntimeEnvBuilder,
+    },
+    logical_expr::LogicalPlan,
+    physical_plan::{execute_stream, stream::RecordBatchStreamAdapter, streaming::PartitionStream},
+    prelude::SQLOptions,
+    sql::{parser::Statement, sqlparser::ast},
+};
+use futures::{FutureExt, StreamExt};
+use lenswork_tables::{names, types};
+
+use super::{Builder, Built, Feed, Source};
+use crate::{
+    expr::{self, Syntax, session},
+    problem::Mistakes,
+    rows::require_distinct_names,
+    run::{Error, Result, Spool, StepContext},
+};
+
+pub fn build(text: &str, builder: &Builder<'_>, mistakes: &mut Mistakes) -> Option<Built> {
+    let syntax = mistakes.check(&[], Syntax::new(text, builder.params))?;
+    let sample = syntax.statement(|name| (builder.params[name].default.clone(), builder.params[name].field_type()));
+    let sample = mistakes.check(&[], sample.and_then(as_query))?;
+    let mut tables = mistakes
+        .check(&[], session::shared().resolve_table_references(&sample).map_err(|error| expr::describe(&error)))?;
+    tables.retain(|table| !session::shared().table_functions().contains_key(&table.to_string()));
+    let names = tables
+        .iter()
+        .map(|table| table.to_vec().iter().map(|part| syntax.spelling(part)).collect::<Vec<_>>().join("."))
+        .collect();
+    Some(Built { tables: names, ..Built::of_source(Sql { syntax, sample, tables }) })
+}
+
+fn as_query(statement: ast::Statement) -> Result<Statement, String> {
+    match statement {
+        ast::Statement::Query(_) => Ok(Statement::Statement(Box::new(statement))),
+        _ => Err("an `sql` step is one SELECT; it cannot create, copy, change or set anything".to_owned()),
+    }
+}
+
+struct Sql {
+    syntax: Syntax,
+    /// The statement with the parameters' defaults, for checking.
+    sample: Statement,
+    tables: Vec<TableReference>,
+}
+
+impl Sql {
+    fn session(
+        &self,
+        tables: Vec<Table>,
+        configure: impl FnOnce(SessionStateBuilder) -> SessionStateBuilder,
+    ) -> Result<SessionState, DataFusionError> {
+        let defaults = &session::shared().config_options().catalog;
+        let catalog = MemoryCatalogProvider::new();
+        for (name, table) in self.tables.iter().zip(tables) {
+            let step = name.schema().unwrap_or(&defaults.default_schema);
+            let ports = catalog.schema(step).unwrap_or_else(|| Arc::new(MemorySchemaProvider::new()));
+            ports.register_table(
+                name.table().to_owned(),
+                Arc::new(StreamingTable::try_new(table.schema.clone(), vec![Arc::new(table)])?),
+            )?;
+            catalog.register_schema(step, ports)?;
+        }
+        let catalogs = MemoryCatalogProviderList::new();
+        catalogs.register_catalog(defaults.default_catalog.clone(), Arc::new(catalog));
+        Ok(configure(
+            SessionStateBuilder::new_from_existing(session::shared().clone()).with_catalog_list(Arc::new(catalogs)),
+        )
+        .build())
+    }
+
+    /// The plan's columns, spelled as the author or their tables spell them.
+    fn result_schema(&self, plan: &LogicalPlan, fields: &Schema) -> Result<SchemaRef, String> {
+        let columns = plan.schema().fields().iter().map(|column| {
+            let field =
+                || crate::rows::field_position(fields, column.name()).map(|at| fields.field(at).name().as_str());
+            let name = self.syntax.alias(column.name()).or_else(field).unwrap_or(self.syntax.spelling(column.name()));
+            (name, types::working_type(column.data_type()))
+        });
+        let schema = types::schema(columns);
+        require_distinct_names(&schema)?;
+        if schema.fields().is_empty() { Err("the SELECT has no columns".to_owned()) } else { Ok(schema) }
+    }
+}
+
+fn plan(state: &SessionState, statement: Statement) -> Result<LogicalPlan, DataFusionError> {
+    let planned = state.statement_to_plan(statement).now_or_never();
+    let plan = planned
+        .ok_or_else(|| DataFusionError::Internal("planning waited, though its tables are in memory".to_owned()))??;
+    // A query can still hold SELECT INTO, or an INSERT after WITH.
+    SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false).verify_plan(&plan)?;
+    Ok(plan)
+}
+
+fn analyze(state: &SessionState, statement: Statement) -> Result<LogicalPlan, DataFusionError> {
+    state.analyzer().execute_and_check(plan(state, statement)?, state.config_options(), |_, _| {})
+}
+
+fn all_fields<'a>(schemas: impl Iterator<Item = &'a SchemaRef>) -> Schema {
+    Schema::new(schemas.flat_map(|schema| schema.fields().iter().cloned()).collect::<Vec<_>>())
+}
+
+impl Source for Sql {
+    fn check(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef> {
+        let schemas: Vec<SchemaRef> = tables.iter().cloned().collect::<Option<_>>()?;
+        let fields = all_fields(schemas.iter());
+        let state = self.session(schemas.iter().map(|schema| Table::new(schema, None)).collect(), |builder| builder);
+        let plan = state.and_then(|state| analyze(&state, self.sample.clone()));
+        let plan = plan.map_err(|error| expr::report(&error, &self.syntax, &fields, &[], mistakes)).ok()?;
+        mistakes.check(&[], self.result_schema(&plan, &fields))
+    }
+
+    fn open(&self, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed> {
+        let memory = context.environment().step_memory_bytes();
+        let runtime = RuntimeEnvBuilder::new()
+            .with_memory_pool(Arc::new(FairSpillPool::new(memory)))
+            .with_temp_file_path(context.scratch());
+        let runtime = runtime.with_max_temp_directory_size(u64::MAX).build_arc()?;
+        let mut config = session::shared().config().clone();
+        let options = config.options_mut();
+        // One partition gives the same order every time. Hash joins cannot spill, and merge joins need two or more.
+        let is_small = tables.iter().all(|table| table.is_in_memory());
+        options.execution.target_partitions =
+            if is_small { 1 } else { context.threads().clamp(2, (memory / (64 << 20)).max(2)) };
+        options.optimizer.prefer_hash_join = is_small;
+
+        let sources = tables.iter().map(|table| Table::new(table.schema(), Some(table.clone()))).collect();
+        let mut state = self.session(sources, |builder| builder.with_config(config).with_runtime_env(runtime))?;
+        state.mark_start_execution();
+        state.execution_props_mut().query_execution_start_time = Some(context.start_time());
+
+        let fields = all_fields(tables.iter().map(|table| table.schema()));
+        let statement = as_query(self.syntax.statement(|name| context.param(name))?)?;
+        let plan = analyze(&state, statement).map_err(|error| {
+            let mut mistakes = Mistakes::default();
+            expr::report(&error, &self.syntax, &fields, &[], &mut mistakes);
+            mistakes.into_result().err().unwrap_or_default()
+        })?;
+        let schema = self.result_schema(&plan, &fields)?;
+        let optimized = state.optimizer().optimize(plan, &state, |_, _| {})?;
+        let waiter = context.waiter();
+        let mut stream = waiter.wait(async {
+            execute_stream(state.query_planner().create_physical_plan(&optimized, &state).await?, state.task_ctx())
+        })??;
+
+        let result_schema = schema.clone();
+        let batches = std::iter::from_fn(move || {
+            let batch = waiter.wait(stream.next()).transpose()?;
+            Some(batch.and_then(|batch| match batch {
+                Ok(batch) => Ok(types::conform(batch.columns(), batch.num_rows(), &result_schema)?),
+                Err(error) if matches!(error.find_root(), DataFusionError::ResourcesExhausted(_)) => {
+                    Err(Error::Failed(format!(
+                        "the statement needs more than its {} MB of memory; raise `step_memory_mb` in lenswork.yaml",
+                        memory >> 20
+                    )))
+                }
+                Err(error) => Err(error.into()),
+            }))
+        });
+        Ok(Feed::of_batches(context.node(), schema, batches))
+    }
+}
+
+/// A spool as DataFusion sees it: names folded, and text in buffers of its own, whose memory it can count.
+struct Table {
+    schema: SchemaRef,
+    spool: Option<Arc<Spool>>,
+}
+
+impl Table {
+    fn new(schema: &Schema, spool: Option<Arc<Spool>>) -> Self {
+        let portable = types::portable_schema(schema);
+        let fields = schema.fields().iter().zip(portable.fields());
+        let fields = fields.map(|(field, plain)| {
+            (names::fold(field.name()), if field.data_type().is_null() { field } else { plain }.data_type().clone())
+        });
+        Self { schema: types::schema(fields), spool }
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.schema.fmt(formatter)
+    }
+}
+
+impl PartitionStream for Table {
+    fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let schema = self.schema.clone();
+        let parts = self.spool.clone().into_iter().flat_map(Spool::parts).map(move |part| {
+            part.read_as(&schema).map(|rows| rows.batch).map_err(|error| DataFusionError::External(error.into()))
+        });
+        Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), futures::stream::iter(parts)))
+    }
+}

@@ -1,0 +1,212 @@
+//! A YAML file as a tree that knows where each part stands. Scalars stay text: `007` is not a number unless asked.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
+
+use granit_parser::{Event, Parser, StructureStyle};
+
+type Span = Range<usize>;
+type Mistake = (Span, String);
+
+const MAX_DEPTH: usize = 64;
+/// Aliases of aliases grow without bound.
+const MAX_ALIASED_NODES: usize = 100_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub value: Value,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Empty,
+    Scalar {
+        text: String,
+        is_plain: bool,
+    },
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+}
+
+impl Node {
+    pub fn text(&self) -> &str {
+        match &self.value {
+            Value::Scalar { text, .. } => text,
+            _ => "",
+        }
+    }
+
+    /// The place of the entry that `path` leads to, or of the last one on the way.
+    pub fn locate<S: AsRef<str>>(&self, path: &[S]) -> Span {
+        let (mut node, mut span) = (self, 0..0);
+        for key in path.iter().map(AsRef::as_ref) {
+            let entry = match &node.value {
+                Value::Map(entries) => {
+                    entries.iter().find(|(name, _)| name.text() == key).map(|(name, value)| (name, value))
+                }
+                Value::List(items) => key.parse().ok().and_then(|at: usize| items.get(at)).map(|item| (item, item)),
+                _ => None,
+            };
+            let Some((name, value)) = entry else { break };
+            (node, span) = (value, if value.text().is_empty() { &name.span } else { &value.span }.clone());
+        }
+        span
+    }
+
+    /// Removes the entry at the given positions, innermost first, and returns its path.
+    pub fn cut(&mut self, entries: &[usize]) -> Vec<String> {
+        let Some((&at, inner)) = entries.split_last() else { return Vec::new() };
+        let (key, below) = match &mut self.value {
+            Value::Map(map) if inner.is_empty() => (map.remove(at).0.text().to_owned(), Vec::new()),
+            Value::Map(map) => (map[at].0.text().to_owned(), map[at].1.cut(inner)),
+            Value::List(items) if inner.is_empty() => (at.to_string(), items.remove(at).cut(inner)),
+            Value::List(items) => (at.to_string(), items[at].cut(inner)),
+            _ => return Vec::new(),
+        };
+        [vec![key], below].concat()
+    }
+
+    fn size(&self) -> usize {
+        1 + match &self.value {
+            Value::List(items) => items.iter().map(Self::size).sum(),
+            Value::Map(entries) => entries.iter().map(|(_, value)| 1 + value.size()).sum(),
+            _ => 0,
+        }
+    }
+}
+
+/// The tree, unless the file is not YAML at all, and the mistakes found on the way.
+pub fn parse(text: &str) -> (Option<Node>, Vec<Mistake>) {
+    let mut builder =
+        Builder { text, open: Vec::new(), anchors: HashMap::new(), aliased_nodes: 0, root: None, mistakes: Vec::new() };
+    let mut after_unquoted = false;
+    let built = Parser::new_from_str(text).try_for_each(|event| {
+        let (event, span) = event.map_err(|error| {
+            let at = error.marker().byte_offset().unwrap_or(0).min(text.len());
+            (at..at, format!("this is not valid YAML: {}", error.info()))
+        })?;
+        let span = span.start.byte_offset().unwrap_or(0)..span.end.byte_offset().unwrap_or(0);
+        match &event {
+            Event::Comment { .. } if after_unquoted => builder.check_comment(&span),
+            Event::Scalar { style, .. } => after_unquoted = style.is_plain(),
+            _ => after_unquoted = false,
+        }
+        builder.take(event, span)
+    });
+    let root =
+        built.map(|()| builder.root.take().unwrap_or_default()).map_err(|mistake| builder.mistakes.push(mistake));
+    (root.ok(), builder.mistakes)
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    open: Vec<Collection>,
+    anchors: HashMap<usize, Node>,
+    aliased_nodes: usize,
+    root: Option<Node>,
+    mistakes: Vec<Mistake>,
+}
+
+struct Collection {
+    children: Vec<Node>,
+    span: Span,
+    anchor: usize,
+    is_flow: bool,
+}
+
+impl Builder<'_> {
+    fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), Mistake> {
+        let (node, anchor) = match event {
+            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
+                if self.open.len() == MAX_DEPTH {
+                    return Err((span, format!("this is nested more than {MAX_DEPTH} deep")));
+                }
+                self.open.push(Collection {
+                    children: Vec::new(),
+                    span,
+                    anchor: anchor_id,
+                    is_flow: style == StructureStyle::Flow,
+                });
+                return Ok(());
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Collection { children, span, anchor, is_flow }) = self.open.pop() else { return Ok(()) };
+                let value = if matches!(event, Event::SequenceEnd { .. }) {
+                    Value::List(children)
+                } else {
+                    Value::Map(self.pair(children, is_flow))
+                };
+                (Node { value, span }, anchor)
+            }
+            Event::Scalar { value, style, anchor_id, .. } => {
+                let is_plain = style.is_plain();
+                let is_empty = is_plain && (value.is_empty() || value == "~");
+                let value = if is_empty { Value::Empty } else { Value::Scalar { text: value.into_owned(), is_plain } };
+                (Node { value, span }, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let node = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or((span.clone(), "an alias cannot stand inside its own anchor".to_owned()))?;
+                self.aliased_nodes += node.size();
+                if self.aliased_nodes > MAX_ALIASED_NODES {
+                    return Err((span, format!("the aliases stand for more than {MAX_ALIASED_NODES} values")));
+                }
+                (node.clone(), 0)
+            }
+            _ => return Ok(()),
+        };
+        if anchor != 0 {
+            self.anchors.insert(anchor, node.clone());
+        }
+        match (self.open.last_mut(), &self.root) {
+            (Some(parent), _) => parent.children.push(node),
+            (None, None) => self.root = Some(node),
+            (None, Some(_)) if matches!(node.value, Value::Empty) => {}
+            (None, Some(_)) => {
+                return Err((node.span, "a file holds one document, but another starts here".to_owned()));
+            }
+        }
+        Ok(())
+    }
+
+    fn pair(&mut self, children: Vec<Node>, is_flow: bool) -> Vec<(Node, Node)> {
+        let mut entries: Vec<(Node, Node)> = Vec::new();
+        let mut keys = HashSet::new();
+        let mut children = children.into_iter();
+        while let (Some(key), Some(value)) = (children.next(), children.next()) {
+            // Between braces YAML splits `{price: decimal(10,2)}` at the comma, which nobody means.
+            if let Some((_, Node { value: Value::Scalar { text, is_plain: true }, span })) = entries.last_mut()
+                && is_flow
+                && matches!(value.value, Value::Empty)
+                && text.matches('(').count() > text.matches(')').count()
+                && let Some(rest) = self.text.get(span.end..key.span.end)
+            {
+                text.push_str(rest);
+                span.end = key.span.end;
+            } else if keys.insert(key.text().to_owned()) {
+                entries.push((key, value));
+            } else {
+                self.mistakes.push((key.span.clone(), format!("`{}` is given twice", key.text())));
+            }
+        }
+        entries
+    }
+
+    /// ` #NAME` and `#{...}` are comments to YAML, and would silently cut a statement short.
+    fn check_comment(&mut self, span: &Span) {
+        let (before, comment) = self.text.split_at(span.start);
+        let has_own_line = before.rsplit('\n').next().is_some_and(|line| line.trim().is_empty());
+        let first = comment.trim_start_matches('#').chars().next().unwrap_or(' ');
+        if first == '{' || !has_own_line && !first.is_whitespace() {
+            let message =
+                "YAML takes this for a comment and drops it; put the whole value in quotes, or a space after the `#`";
+            self.mistakes.push((span.clone(), message.to_owned()));
+        }
+    }
+}
