@@ -1,0 +1,146 @@
+//! Turns a submission into a stored job.
+
+use std::sync::Arc;
+
+use chrono::Utc;
+use lenswork_engine::dsa::Retention;
+use lenswork_store::Changes;
+
+use crate::{
+    Error, Job, JobId, Jobs, Output, Reason, Result, State, Submission,
+    execute::{Finished, Work},
+    keys,
+    record::Event,
+};
+
+/// The outputs that a caller will read as part of the call that starts their job.
+#[derive(Clone)]
+pub struct Retrieval {
+    pub outputs: Vec<usize>,
+    pub read_id: String,
+}
+
+pub struct Started {
+    pub id: JobId,
+    /// The outputs of the [`Retrieval`], if the job has completed already. They are marked as retrieved.
+    pub outputs: Option<Vec<Output>>,
+}
+
+impl Jobs {
+    /// Returns once the job is durable. A small job has run by then, so that one sync stores it and its results.
+    pub async fn start(self: &Arc<Self>, submission: Submission, retrieval: Option<Retrieval>) -> Result<Started> {
+        let jobs = self.clone();
+        self.detached(async move { jobs.start_once(submission, retrieval).await }).await
+    }
+
+    async fn start_once(&self, submission: Submission, retrieval: Option<Retrieval>) -> Result<Started> {
+        let Some((request, content)) = submission.identity.clone() else {
+            return self.create(submission, retrieval).await;
+        };
+        let _lock = self.ledger.lock_request(&request).await;
+        let Some(earlier) = self.ledger.store.get(&keys::request(&request))? else {
+            return self.create(submission, retrieval).await;
+        };
+        let id = keys::id_in(&earlier);
+        if !earlier.starts_with(content.as_bytes()) {
+            return Err(Error::of_job(
+                id,
+                Reason::RequestIdReused,
+                format!("this request_id started job {id}, with other content; give each job an id of its own"),
+            ));
+        }
+        // A commit that reported an error may have been stored all the same. Its job is not queued yet then.
+        let job = self.ledger.get(id)?;
+        if !job.state.has_ended() && self.ledger.active(id).is_none() {
+            self.resume(job, &mut Default::default()).await?;
+        }
+        Ok(Started { id, outputs: None })
+    }
+
+    async fn create(&self, submission: Submission, retrieval: Option<Retrieval>) -> Result<Started> {
+        let created = Utc::now();
+        let finished = self.run_if_quick(&submission);
+        let Submission { request, plan, input, identity, .. } = submission;
+        let (id, mut changes, mut outputs) = (self.ledger.new_id(), Changes::default(), None);
+        let mut job = Job {
+            id,
+            dsa: request.dsa,
+            version: plan.version.clone(),
+            priority: request.priority,
+            description: request.description,
+            options: request.options,
+            input: input.form(),
+            request: identity.as_ref().map(|(request, _)| request.clone()),
+            retention: plan.retention,
+            state: State::Queued,
+            created,
+            started: None,
+            ended: None,
+            error: None,
+            steps: if finished.is_some() { Vec::new() } else { plan.pending_reports() },
+            retrieved: Default::default(),
+        };
+        if let Some((request, content)) = identity {
+            changes.put(keys::request(&request), [&content.as_bytes()[..], &id.0.to_be_bytes()].concat());
+        }
+        if let Some(Finished { steps, payloads, error }) = finished {
+            job.advance(Event::Started, created)?;
+            job.advance(Event::Ended(steps, error), Utc::now())?;
+            if let Some(Retrieval { outputs: wanted, read_id }) = retrieval.filter(|_| job.state == State::Completed) {
+                wanted.iter().for_each(|&output| job.mark_retrieved(output, &read_id));
+                outputs = Some(Output::of_run(&wanted, &job.steps, &payloads, job.priority)?);
+            }
+            payloads.into_iter().for_each(|(step, payload)| changes.put_payload(keys::output(id, step), payload));
+        }
+        if job.state != State::Completed
+            && let Some(payload) = input.to_payload(self.ledger.store.new_payload())?
+        {
+            changes.put_payload(keys::input(id), payload);
+        }
+
+        // A list shows the job as soon as it is stored, and whoever cancels it then must find it queued.
+        let _lock = self.ledger.lock(id).await;
+        self.ledger.insert(&job, &plan, changes).await?;
+        if !job.state.has_ended() {
+            tracing::info!(job_id = id.0, dsa = job.dsa, priority = ?job.priority, "job queued");
+            self.lanes.enqueue(self.ledger.activate(job, plan, Vec::new(), self.stopping.child_token()));
+        }
+        Ok(Started { id, outputs })
+    }
+
+    /// Runs a small job here and now, if its priority has a slot free.
+    fn run_if_quick(&self, submission: &Submission) -> Option<Finished> {
+        if !(submission.is_small && submission.plan.is_quick()) {
+            return None;
+        }
+        let _slot = self.lanes.of(submission.request.priority).slots.try_acquire().ok()?;
+        self.run_unattached(submission, Work::Quick, &self.stopping)
+    }
+
+    /// Whether [`Self::run_unstored`] applies: the DSA says `retention: none`.
+    pub fn stores_nothing(submission: &Submission) -> bool {
+        submission.plan.retention == Some(Retention::None)
+    }
+
+    /// Runs a job that gets no id and is not stored, and returns the `wanted` outputs. It stops if its caller goes.
+    pub async fn run_unstored(self: &Arc<Self>, submission: Submission, wanted: &[usize]) -> Result<Vec<Output>> {
+        let priority = submission.request.priority;
+        let finished = match self.run_if_quick(&submission) {
+            Some(finished) => finished,
+            None => {
+                let slot = self.unless_stopping(self.lanes.of(priority).slots.clone().acquire_owned()).await?;
+                let (jobs, cancel) = (self.clone(), self.stopping.child_token());
+                let _cancel_if_dropped = cancel.clone().drop_guard();
+                let run = move || {
+                    let _slot = slot;
+                    jobs.run_unattached(&submission, Work::Bulk, &cancel).ok_or_else(Error::stopping)
+                };
+                self.offload(priority, run).await?
+            }
+        };
+        match finished.error {
+            Some(error) => Err(Error::new(Reason::JobFailed, format!("the job failed: {}", error.message))),
+            None => Output::of_run(wanted, &finished.steps, &finished.payloads, priority),
+        }
+    }
+}

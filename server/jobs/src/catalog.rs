@@ -1,0 +1,96 @@
+//! The project's DSAs, kept in step with their files.
+
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use lenswork_engine::{Plan, Project};
+use lenswork_tables::names;
+use parking_lot::{Mutex, RwLock};
+
+use crate::{Error, Jobs, Reason, Result};
+
+/// Looking, unlike being told, also works on network disks and when a link to the folder is swapped.
+const RELOAD_INTERVAL: Duration = Duration::from_millis(300);
+
+pub struct Catalog {
+    root: PathBuf,
+    project: RwLock<Arc<Project>>,
+    /// Held while reloading.
+    fingerprint: Mutex<Vec<(PathBuf, u64, Option<SystemTime>)>>,
+}
+
+impl Catalog {
+    pub fn load(root: PathBuf) -> Self {
+        let fingerprint = Mutex::new(Project::fingerprint(&root));
+        Self { project: RwLock::new(Arc::new(read(&root, None))), fingerprint, root }
+    }
+
+    pub fn project(&self) -> Arc<Project> {
+        self.project.read().clone()
+    }
+
+    fn reload(&self) {
+        let mut known = self.fingerprint.lock();
+        let current = Project::fingerprint(&self.root);
+        if *known != current {
+            *known = current;
+            let project = read(&self.root, Some(&self.project()));
+            *self.project.write() = Arc::new(project);
+        }
+    }
+
+    fn find(&self, name: &str) -> Result<Arc<Plan>> {
+        let project = self.project.read();
+        match project.dsas.get(name) {
+            Some(Ok(plan)) => Ok(plan.clone()),
+            Some(Err(problems)) => {
+                let count = names::count(problems.len(), "mistake");
+                Err(Error::new(
+                    Reason::DsaInvalid,
+                    format!("the DSA `{name}` has {count}, which `lenswork check` shows; the first is {}", problems[0]),
+                ))
+            }
+            None => Err(Error::new(
+                Reason::DsaNotFound,
+                format!("there is no DSA {}; {}", names::list([name]), names::hint(name, project.dsas.keys())),
+            )),
+        }
+    }
+}
+
+fn read(root: &std::path::Path, previous: Option<&Project>) -> Project {
+    let project = Project::load(root, previous);
+    for problem in &project.problems {
+        tracing::error!(file = problem.file.path, line = problem.line(), "{}", problem.message);
+    }
+    tracing::info!(dsas = project.dsas.values().flatten().count(), mistakes = project.problems.len(), "project loaded");
+    project
+}
+
+impl Jobs {
+    /// The last good version of a DSA. A file that was saved a moment ago is found too.
+    pub async fn plan(self: &Arc<Self>, name: &str) -> Result<Arc<Plan>> {
+        if let Ok(plan) = self.catalog.find(name) {
+            return Ok(plan);
+        }
+        self.reload().await?;
+        self.catalog.find(name)
+    }
+
+    async fn reload(self: &Arc<Self>) -> Result<()> {
+        let jobs = self.clone();
+        Ok(tokio::task::spawn_blocking(move || jobs.catalog.reload()).await?)
+    }
+
+    pub(crate) async fn reload_continually(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(RELOAD_INTERVAL).await;
+            if let Err(error) = self.reload().await {
+                tracing::error!(%error, "the project could not be reloaded");
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The jobs that exist: all of them in the store, and those that have not ended in memory too.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use bytes::Bytes;
+use lenswork_engine::{Plan, Progress};
+use lenswork_store::{Changes, Order, Store};
+use parking_lot::{Mutex, RwLock};
+use tokio::sync::{MutexGuard, watch};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Error, Job, JobId, LogEntry, Reason, Result, State, keys};
+
+const LOCKS: usize = 1024;
+
+pub struct Ledger {
+    pub store: Store,
+    active: Mutex<BTreeMap<JobId, Arc<Active>>>,
+    last_id: AtomicU64,
+    /// Held from reading a job until its change is committed. Jobs share one only if their ids are far apart.
+    locks: Box<[tokio::sync::Mutex<()>]>,
+    /// The same for request ids.
+    request_locks: Box<[tokio::sync::Mutex<()>]>,
+    /// The versions whose sources are known to be stored.
+    pinned: RwLock<HashSet<String>>,
+}
+
+/// A job that has not ended.
+pub struct Active {
+    pub plan: Arc<Plan>,
+    /// As committed, but for being `running`: after a crash that is the same as `queued`, and so needs no sync.
+    pub record: watch::Sender<Job>,
+    pub progress: Progress,
+    pub log: Mutex<Vec<LogEntry>>,
+    pub cancel: CancellationToken,
+}
+
+impl Active {
+    /// The job with its steps as they are this moment.
+    pub fn snapshot(&self) -> Job {
+        let mut job = self.record.borrow().clone();
+        if !job.state.has_ended() {
+            job.show_progress(self.progress.reports());
+        }
+        job
+    }
+}
+
+impl Ledger {
+    pub fn new(store: Store) -> Result<Self> {
+        let locks = || (0..LOCKS).map(|_| tokio::sync::Mutex::default()).collect();
+        let ledger = Self {
+            store,
+            active: Mutex::default(),
+            last_id: AtomicU64::new(0),
+            locks: locks(),
+            request_locks: locks(),
+            pinned: RwLock::default(),
+        };
+        let newest = ledger
+            .scan(keys::range(keys::job, 0..u64::MAX), Order::Descending, 1)?
+            .pop()
+            .map(|(key, _)| keys::id_in(&key));
+        ledger.last_id.store(newest.max(Some(ledger.last_deleted()?)).map_or(0, |id| id.0), Ordering::Relaxed);
+        Ok(ledger)
+    }
+
+    pub fn last_deleted(&self) -> Result<JobId> {
+        Ok(keys::id_in(&self.store.get(keys::LAST_DELETED)?.unwrap_or_default()))
+    }
+
+    pub fn new_id(&self) -> JobId {
+        JobId(self.last_id.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+
+    pub fn scan(&self, range: Range<Vec<u8>>, order: Order, limit: usize) -> Result<Vec<(Vec<u8>, Bytes)>> {
+        Ok(self.store.scan(&range.start..&range.end, order, limit)?)
+    }
+
+    pub fn active(&self, id: JobId) -> Option<Arc<Active>> {
+        self.active.lock().get(&id).cloned()
+    }
+
+    /// Newest first.
+    pub fn all_active(&self) -> Vec<Arc<Active>> {
+        self.active.lock().values().rev().cloned().collect()
+    }
+
+    pub fn activate(&self, job: Job, plan: Arc<Plan>, log: Vec<LogEntry>, cancel: CancellationToken) -> Arc<Active> {
+        let (id, progress) = (job.id, Progress::new(job.steps.clone()));
+        let active = Arc::new(Active { plan, progress, record: watch::Sender::new(job), log: Mutex::new(log), cancel });
+        self.active.lock().insert(id, active.clone());
+        active
+    }
+
+    pub fn get(&self, id: JobId) -> Result<Job> {
+        if let Some(active) = self.active(id) {
+            return Ok(active.record.borrow().clone());
+        }
+        let Some(record) = self.store.get(&keys::job(id))? else {
+            let was_given = (1..=self.last_id.load(Ordering::Relaxed)).contains(&id.0);
+            let hint = if was_given {
+                "it may have been deleted when its retention ended"
+            } else {
+                "no job has been given that id"
+            };
+            return Err(Error::new(Reason::JobNotFound, format!("there is no job {}; {hint}", id.0 as i64)));
+        };
+        Ok(serde_json::from_slice(&record)?)
+    }
+
+    pub async fn lock(&self, id: JobId) -> MutexGuard<'_, ()> {
+        self.locks[id.0 as usize % LOCKS].lock().await
+    }
+
+    pub async fn lock_all(&self, ids: &[JobId]) -> Vec<MutexGuard<'_, ()>> {
+        let mut guards = Vec::new();
+        for lock in ids.iter().map(|id| id.0 as usize % LOCKS).collect::<BTreeSet<_>>() {
+            guards.push(self.locks[lock].lock().await);
+        }
+        guards
+    }
+
+    pub async fn lock_request(&self, digest: &str) -> MutexGuard<'_, ()> {
+        self.request_locks[digest.bytes().fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % LOCKS)].lock().await
+    }
+
+    /// Stores a new job with `changes`. Unless it has completed, the sources of its plan are stored too.
+    pub async fn insert(&self, job: &Job, plan: &Plan, mut changes: Changes) -> Result<()> {
+        let must_pin = job.state != State::Completed && !self.pinned.read().contains(&plan.version);
+        if must_pin {
+            changes.put(keys::sources(&plan.version), serde_json::to_vec(&plan.sources)?);
+        }
+        match job.expires() {
+            Some(expires) => changes.put(keys::expiry(expires, job.id), Bytes::new()),
+            None => changes.put(keys::unfinished(job.id), Bytes::new()),
+        }
+        changes.put(keys::job(job.id), serde_json::to_vec(job)?);
+        self.store.commit(changes).await?;
+        if must_pin {
+            self.pinned.write().insert(plan.version.clone());
+        }
+        report_end(job);
+        Ok(())
+    }
+
+    /// Changes a job, commits it with its indexes, and only then shows it. This must be run to its end.
+    pub async fn update(&self, id: JobId, change: impl FnOnce(&mut Job, &mut Changes) -> Result<()>) -> Result<Job> {
+        let _lock = self.lock(id).await;
+        let (mut job, mut changes, active) = (self.get(id)?, Changes::default(), self.active(id));
+        let expired_before = job.expires();
+        change(&mut job, &mut changes)?;
+
+        let ends_now = job.state.has_ended() && expired_before.is_none();
+        if ends_now {
+            changes.remove(keys::unfinished(id));
+        }
+        if let Some(expires) = job.expires().filter(|expires| Some(*expires) != expired_before) {
+            expired_before.into_iter().for_each(|before| changes.remove(keys::expiry(before, id)));
+            changes.put(keys::expiry(expires, id), Bytes::new());
+        }
+        if let Some(log) = active.as_ref().map(|active| active.log.lock().clone()).filter(|log| !log.is_empty()) {
+            changes.put(keys::log(id), serde_json::to_vec(&log)?);
+        }
+        changes.put(keys::job(id), serde_json::to_vec(&job)?);
+        self.store.commit(changes).await?;
+
+        if let Some(active) = active {
+            active.record.send_replace(job.clone());
+        }
+        if ends_now {
+            self.active.lock().remove(&id);
+            report_end(&job);
+        }
+        Ok(job)
+    }
+}
+
+fn report_end(job: &Job) {
+    let Some(ended) = job.ended else { return };
+    let ms = (ended - job.created).num_milliseconds();
+    // The error's message may quote a caller's data, which belongs with the job and not in the server's log.
+    match job.error.as_ref().filter(|_| job.state == State::Failed) {
+        Some(error) => {
+            let step = error.step.map(|step| job.steps[step].name.as_str());
+            tracing::warn!(job_id = job.id.0, dsa = job.dsa, step, reason = ?error.reason, ms, "job failed");
+        }
+        None => tracing::info!(
+            job_id = job.id.0,
+            dsa = job.dsa,
+            rows = job.steps[0].rows[0],
+            ms,
+            "job {}",
+            job.state.name()
+        ),
+    }
+}

@@ -1,0 +1,100 @@
+//! A job's life: accept, queue, run, resume, read, expire.
+//!
+//! An id is returned only once its job would survive a power cut. Every later change is decided, then committed,
+//! and only then shown, so whatever a caller has seen of a job's end is still so after a crash.
+
+mod accept;
+mod catalog;
+mod error;
+mod execute;
+mod inspect;
+mod intake;
+mod keys;
+mod lanes;
+mod ledger;
+mod record;
+mod recover;
+mod results;
+mod retention;
+
+use std::{path::Path, sync::Arc, time::Duration};
+
+pub use accept::{Retrieval, Started};
+pub use catalog::Catalog;
+pub use error::{Error, Reason, Result};
+pub use inspect::{Filter, Level, LogEntry};
+pub use intake::{Intake, Request, Submission};
+use lanes::Lanes;
+use ledger::Ledger;
+use lenswork_engine::project::Slots;
+use lenswork_store::Store;
+pub use record::{Job, JobError, JobId, Priority, State};
+pub use results::{Output, Read};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+/// The jobs of one data folder.
+pub struct Jobs {
+    pub catalog: Catalog,
+    pub slots: Slots,
+    ledger: Ledger,
+    lanes: Lanes,
+    /// Stops running jobs without ending them, so that they resume at the next start.
+    stopping: CancellationToken,
+    tasks: TaskTracker,
+}
+
+impl Jobs {
+    /// Opens the data folder, and resumes the jobs that had not ended.
+    pub async fn open(catalog: Catalog, data: &Path) -> Result<Arc<Self>> {
+        let environment = catalog.project().environment.clone();
+        let settings = &environment.settings;
+        let store = Store::open(data, settings.min_free_disk_mb.saturating_mul(1 << 20))?;
+        let (ledger, slots) = (Ledger::new(store)?, settings.slots);
+        let (lanes, queues) = Lanes::new(slots)
+            .map_err(|error| Error::new(Reason::Internal, format!("no threads can be started: {error}")))?;
+        let jobs = Arc::new(Self {
+            catalog,
+            slots,
+            ledger,
+            lanes,
+            stopping: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+        });
+
+        jobs.recover().await?;
+        for queue in queues {
+            jobs.in_background(jobs.clone().dispatch(queue));
+        }
+        jobs.in_background(jobs.clone().expire_continually());
+        jobs.in_background(jobs.clone().reload_continually());
+        Ok(jobs)
+    }
+
+    fn in_background(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(work));
+    }
+
+    /// Finishes `work` even if its caller hangs up, so that no commit is left without what must follow it.
+    async fn detached<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+        self.tasks.spawn(work).await?
+    }
+
+    /// Refuses new jobs, interrupts the running ones, and ends all waiting.
+    pub fn stop(&self) {
+        self.stopping.cancel();
+    }
+
+    /// After [`Self::stop`]: waits up to `patience` for the jobs to let go, and closes the store.
+    pub async fn close(&self, patience: Duration) {
+        self.tasks.close();
+        if tokio::time::timeout(patience, self.tasks.wait()).await.is_err() {
+            tracing::warn!("some jobs did not stop in time; they resume at the next start");
+        }
+        self.ledger.store.close();
+    }
+
+    /// Runs `work`, unless the server begins to stop first.
+    pub async fn unless_stopping<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.stopping.run_until_cancelled(work).await.ok_or_else(Error::stopping)
+    }
+}

@@ -1,0 +1,54 @@
+//! Deletes the jobs whose time is up. Nothing else deletes a result.
+
+use std::{sync::Arc, time::Duration};
+
+use chrono::{DateTime, Utc};
+use lenswork_store::{Changes, Order};
+
+use crate::{JobId, Jobs, Reason, Result, keys};
+
+const INTERVAL: Duration = Duration::from_secs(1);
+/// Batches of hundreds make sled take gigabytes.
+const JOBS_PER_BATCH: usize = 16;
+
+impl Jobs {
+    pub(crate) async fn expire_continually(self: Arc<Self>) {
+        loop {
+            match self.expire_some().await {
+                Ok(JOBS_PER_BATCH) => continue,
+                Ok(_) => {}
+                Err(error) => tracing::error!(%error, "expired jobs cannot be deleted"),
+            }
+            tokio::time::sleep(INTERVAL).await;
+        }
+    }
+
+    async fn expire_some(&self) -> Result<usize> {
+        let due = keys::expiry(DateTime::UNIX_EPOCH, JobId(0))..keys::expiry(Utc::now(), JobId(0));
+        let due = self.ledger.scan(due, Order::Ascending, JOBS_PER_BATCH)?;
+        if due.is_empty() {
+            return Ok(0);
+        }
+        let ids: Vec<JobId> = due.iter().map(|(key, _)| keys::id_in(key)).collect();
+        let _locks = self.ledger.lock_all(&ids).await;
+
+        let mut changes = Changes::default();
+        for (&id, (key, _)) in ids.iter().zip(&due) {
+            changes.remove(key.clone());
+            let job = match self.ledger.get(id) {
+                Err(error) if error.reason == Reason::JobNotFound => continue,
+                job => job?,
+            };
+            let outputs = job.outputs().map(|step| keys::output(id, step));
+            let keys = [keys::job(id), keys::input(id), keys::log(id)]
+                .into_iter()
+                .chain(outputs)
+                .chain(job.request.as_deref().map(keys::request));
+            keys.for_each(|key| changes.remove(key));
+        }
+        let last_deleted = ids.iter().copied().fold(self.ledger.last_deleted()?, JobId::max);
+        changes.put(keys::LAST_DELETED.to_vec(), last_deleted.0.to_be_bytes().to_vec());
+        self.ledger.store.commit(changes).await?;
+        Ok(ids.len())
+    }
+}

@@ -1,0 +1,162 @@
+//! Jobs and their options, to and from the API's messages.
+
+use chrono::{DateTime, Utc};
+use lenswork_api as api;
+use lenswork_engine::{Options, StepReport, StepState};
+use lenswork_jobs::{Error, Job, JobId, Level, LogEntry, Priority, Request, Result, State};
+use prost_types::Timestamp;
+
+use crate::status;
+
+const PRIORITIES: [(Priority, api::Priority); 3] = [
+    (Priority::Low, api::Priority::Low),
+    (Priority::Medium, api::Priority::Medium),
+    (Priority::High, api::Priority::High),
+];
+
+const STATES: [(State, api::JobState); 5] = [
+    (State::Queued, api::JobState::Queued),
+    (State::Running, api::JobState::Running),
+    (State::Completed, api::JobState::Completed),
+    (State::Failed, api::JobState::Failed),
+    (State::Cancelled, api::JobState::Cancelled),
+];
+
+/// Our value for an enum's number, unless that is 0.
+fn from_wire<T: Copy, W: Copy + Into<i32>>(
+    table: &[(T, W)],
+    number: i32,
+    what: &str,
+    choices: &str,
+) -> Result<Option<T>> {
+    match table.iter().find(|(_, wire)| (*wire).into() == number) {
+        None if number != 0 => Err(Error::invalid(format!("there is no {what} {number}; use {choices}"))),
+        found => Ok(found.map(|(ours, _)| *ours)),
+    }
+}
+
+fn to_wire<T: PartialEq, W: Copy + Into<i32>>(table: &[(T, W)], value: T) -> i32 {
+    table.iter().find(|(ours, _)| *ours == value).map_or(0, |(_, wire)| (*wire).into())
+}
+
+pub fn state(number: i32) -> Result<Option<State>> {
+    from_wire(&STATES, number, "job state", "one of JobState")
+}
+
+/// Whether an `Encoding` asks for Arrow.
+pub fn wants_arrow(encoding: i32) -> Result<bool> {
+    let encodings = [(false, api::Encoding::Records), (true, api::Encoding::Arrow)];
+    Ok(from_wire(&encodings, encoding, "encoding", "ENCODING_RECORDS or ENCODING_ARROW")?.unwrap_or(false))
+}
+
+/// A negative id becomes one that no job has.
+pub fn job_id(id: i64) -> JobId {
+    JobId(id as u64)
+}
+
+pub fn request(options: Option<api::JobOptions>, query_params: Vec<String>) -> Result<Request> {
+    let given = options
+        .filter(|options| !options.dsa.is_empty())
+        .ok_or_else(|| Error::invalid("`options.dsa` must name the DSA to run"))?;
+    if !given.email.is_empty() || !given.ftp.is_empty() {
+        return Err(Error::invalid(
+            "this server does not deliver results; leave `email` and `ftp` empty, and read the results",
+        ));
+    }
+    let priority =
+        from_wire(&PRIORITIES, given.priority, "priority", "PRIORITY_LOW, PRIORITY_MEDIUM or PRIORITY_HIGH")?;
+    let options = Options {
+        params: given.params.into_iter().collect(),
+        query_params,
+        locale: given.locale,
+        input_locale: given.input_locale,
+        separator: given.separator,
+        filter_data: given.filter_data,
+    };
+    Ok(Request {
+        dsa: given.dsa,
+        priority: priority.unwrap_or(Priority::Medium),
+        description: given.description,
+        request_id: given.request_id,
+        options,
+    })
+}
+
+fn time(time: DateTime<Utc>) -> Timestamp {
+    // Times are stored to the microsecond, and must not change when a job is next read from the store.
+    Timestamp { seconds: time.timestamp(), nanos: time.timestamp_subsec_micros() as i32 * 1000 }
+}
+
+fn step_name(job: &Job, step: Option<usize>) -> String {
+    step.map_or(String::new(), |step| job.steps[step].name.clone())
+}
+
+pub fn job(job: Job) -> api::Job {
+    let mut steps =
+        job.steps.iter().enumerate().map(|(place, report)| step(report, job.retrieved.contains_key(&place)));
+    api::Job {
+        id: job.id.0 as i64,
+        state: to_wire(&STATES, job.state),
+        priority: to_wire(&PRIORITIES, job.priority),
+        results_retrieved: job.is_retrieved(),
+        error: job.error.as_ref().map(|error| api::JobError {
+            reason: status::classify(error.reason).1.into(),
+            message: error.message.clone(),
+            step: step_name(&job, error.step),
+        }),
+        create_time: Some(time(job.created)),
+        start_time: job.started.map(time),
+        end_time: job.ended.map(time),
+        expire_time: job.expires().map(time),
+        input: steps.next().filter(|input| !input.kind.is_empty()),
+        steps: steps.collect(),
+        dsa: job.dsa,
+        description: job.description,
+        locale: job.options.locale,
+        params: job.options.params.into_iter().collect(),
+        separator: job.options.separator,
+    }
+}
+
+fn step(report: &StepReport, results_retrieved: bool) -> api::JobStep {
+    let state = match report.state {
+        StepState::Pending => api::StepState::Pending,
+        StepState::Running => api::StepState::Running,
+        StepState::Completed => api::StepState::Completed,
+        StepState::Failed => api::StepState::Failed,
+        StepState::Cancelled => api::StepState::Cancelled,
+        StepState::Skipped => api::StepState::Skipped,
+    };
+    let [rows_in, rows_out, rows_rejected] = report.rows.map(|count| count as i64);
+    let micros = report
+        .start
+        .map(|start| (report.end.unwrap_or_else(Utc::now).timestamp_micros() - start.timestamp_micros()).max(0));
+    api::JobStep {
+        name: report.name.clone(),
+        kind: report.kind.clone(),
+        is_output: report.is_output(),
+        state: state.into(),
+        duration: micros.map(|micros| prost_types::Duration {
+            seconds: micros / 1_000_000,
+            nanos: (micros % 1_000_000 * 1000) as i32,
+        }),
+        rows_in,
+        rows_out,
+        rows_rejected,
+        results_retrieved,
+    }
+}
+
+pub fn log_entry(job: &Job, entry: LogEntry) -> api::LogEntry {
+    let level = match entry.level {
+        Level::Info => api::LogLevel::Info,
+        Level::Warning => api::LogLevel::Warning,
+        Level::Error => api::LogLevel::Error,
+    };
+    api::LogEntry {
+        time: Some(time(entry.time)),
+        level: level.into(),
+        step: step_name(job, entry.step),
+        message: entry.message,
+    }
+}

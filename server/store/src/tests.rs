@@ -1,0 +1,127 @@
+use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt};
+
+use proptest::prelude::*;
+
+use super::{frames::Frames, *};
+
+fn files_in(folder: &Path, inner: &str) -> usize {
+    fs::read_dir(folder.join(inner)).unwrap().count()
+}
+
+fn framed(store: &Store, frames: usize) -> Payload {
+    let mut writer = store.new_payload();
+    (0..frames).for_each(|frame| writer.append_frame(10, &[frame as u8; 50_000]).unwrap());
+    writer.finish().unwrap()
+}
+
+fn put_payload(store: &Store, key: &[u8], payload: Payload) {
+    let mut changes = Changes::default();
+    changes.put_payload(key.to_vec(), payload);
+    store.commit(changes).wait().unwrap();
+}
+
+#[test]
+fn sled_never_makes_blob_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path(), 0).unwrap();
+    let commits: Vec<Commit> = (0..600u32)
+        .map(|number| {
+            let mut changes = Changes::default();
+            changes
+                .put(number.to_be_bytes().into(), vec![number as u8; [16_383, 16_384, 200_000][number as usize % 3]]);
+            store.commit(changes)
+        })
+        .collect();
+    commits.into_iter().for_each(|commit| commit.wait().unwrap());
+    assert_eq!(store.get(&5u32.to_be_bytes()).unwrap().unwrap(), vec![5; 200_000]);
+    assert_eq!(files_in(folder.path(), "sled/blobs"), 0);
+}
+
+#[test]
+fn a_payload_file_lives_as_long_as_its_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path(), 0).unwrap();
+    drop(framed(&store, 3));
+    assert_eq!(files_in(folder.path(), "payloads"), 0, "an uncommitted file is deleted");
+    put_payload(&store, b"kept", framed(&store, 3));
+    drop(store);
+    fs::write(folder.path().join("payloads/77"), "left by a crash").unwrap();
+
+    let store = Store::open(folder.path(), 0).unwrap();
+    assert_eq!(files_in(folder.path(), "payloads"), 1);
+    let frames = Frames::new(store.payload(b"kept").unwrap().unwrap().open_verified().unwrap(), 15);
+    assert_eq!(
+        frames.map(|frame| frame.map(|f| (f.first_row, f.body[0])).unwrap()).collect::<Vec<_>>(),
+        [(10, 1), (20, 2)]
+    );
+    let mut changes = Changes::default();
+    changes.remove(b"kept".into());
+    store.commit(changes).wait().unwrap();
+    assert_eq!(files_in(folder.path(), "payloads"), 0);
+}
+
+#[test]
+fn a_damaged_payload_is_never_handed_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path(), 0).unwrap();
+    put_payload(&store, b"key", framed(&store, 3));
+    let (path, payload) = (folder.path().join("payloads/1"), store.payload(b"key").unwrap().unwrap());
+    let whole = fs::read(&path).unwrap();
+    for at in [0, 5, 9, 14, 70_000] {
+        let mut bytes = whole.clone();
+        bytes[at] ^= 1;
+        fs::write(&path, bytes).unwrap();
+        assert!(matches!(payload.open_verified(), Err(Error::Damaged(_))));
+        assert!(matches!(Frames::new(payload.open().unwrap(), 0).find_map(Result::err), Some(Error::Damaged(_))));
+    }
+    fs::write(&path, &whole[..50_016]).unwrap();
+    assert!(matches!(payload.open(), Err(Error::Damaged(_))));
+}
+
+#[test]
+fn the_folder_is_private_locked_and_versioned() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("data");
+    let refusal = || Store::open(&folder, 0).err().unwrap().to_string();
+    let store = Store::open(&folder, u64::MAX).unwrap();
+    assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert!(matches!(store.check_room(), Err(Error::LowDisk { .. })));
+    assert!(refusal().contains(&format!("in use by process {}", std::process::id())));
+    drop(store);
+
+    fs::write(folder.join("sled/snap.00000000000000FF.generating"), "cut short").unwrap();
+    drop(Store::open(&folder, 0).unwrap());
+    fs::write(folder.join("format"), "2\n").unwrap();
+    assert!(refusal().contains("has format 2"));
+    fs::remove_file(folder.join("format")).unwrap();
+    assert!(refusal().contains("not those of a Lenswork data folder"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 6, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn it_holds_what_a_map_would(steps in prop::collection::vec((0u8..6, prop::option::of(0usize..50_000), prop::bool::weighted(0.1)), 1..40)) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut store = Store::open(folder.path(), 0).unwrap();
+        let mut model = BTreeMap::new();
+        for (step, (key, length, reopen)) in steps.into_iter().enumerate() {
+            let mut changes = Changes::default();
+            if let Some(length) = length {
+                let value: Bytes = (0..length).map(|at| (at / 7 + step) as u8).collect();
+                changes.put(vec![key], value.clone());
+                model.insert(vec![key], value);
+            } else {
+                changes.remove(vec![key]);
+                model.remove(&vec![key]);
+            }
+            store.commit(changes).wait().unwrap();
+            if reopen {
+                drop(store);
+                store = Store::open(folder.path(), 0).unwrap();
+            }
+            let expected: Vec<_> = model.clone().into_iter().rev().collect();
+            prop_assert!(store.scan(&[0]..&[9], Order::Descending, 10).unwrap() == expected);
+        }
+    }
+}
