@@ -1,0 +1,5 @@
+dsa: clean_parts
+input: ../parts.csv
+expect:
+  cleaned: cleaned.tsv
+  doubtful: doubtful.tsv

@@ -1,0 +1,78 @@
+//! The options that `run` and `job start` share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use clap::Args;
+use lenswork_engine::Options;
+use lenswork_tables::read::{Content, FileOptions};
+
+#[derive(Args)]
+pub struct JobArguments {
+    /// A CSV, TSV, xlsx, JSON Lines or Parquet file; `-` is standard input
+    pub input: Option<PathBuf>,
+    /// Set a parameter of the DSA
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    params: Vec<(String, String)>,
+    /// The value for the next `?` of the DSA's input query
+    #[arg(long = "query-param", value_name = "VALUE", allow_hyphen_values = true)]
+    query_params: Vec<String>,
+    /// The locale of the output, such as de-DE
+    #[arg(long)]
+    locale: Option<String>,
+    /// How the input writes numbers and dates, such as de-DE
+    #[arg(long, value_name = "LOCALE")]
+    input_locale: Option<String>,
+    /// The input's separator, if it cannot be found from the content
+    #[arg(long, value_name = "CHARACTER")]
+    separator: Option<String>,
+    /// The input's encoding, if it is neither UTF-8 nor marked as UTF-16
+    #[arg(long)]
+    encoding: Option<String>,
+    /// The input's sheet, if it is a workbook
+    #[arg(long)]
+    sheet: Option<String>,
+    /// Drop control characters from the input, but not tabs or line breaks
+    #[arg(long)]
+    filter_data: bool,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
+}
+
+impl JobArguments {
+    pub fn options(&self) -> Options {
+        Options {
+            params: self.params.iter().cloned().collect(),
+            query_params: self.query_params.clone(),
+            locale: self.locale.clone().unwrap_or_default(),
+            input_locale: self.input_locale.clone().unwrap_or_default(),
+            separator: self.separator(),
+            filter_data: self.filter_data,
+        }
+    }
+
+    pub fn file_options(&self) -> FileOptions {
+        FileOptions {
+            separator: self.separator(),
+            encoding: self.encoding.clone().unwrap_or_default(),
+            sheet: self.sheet.clone().unwrap_or_default(),
+        }
+    }
+
+    /// A tab is hard to type in a shell.
+    fn separator(&self) -> String {
+        self.separator
+            .as_deref()
+            .map_or("", |separator| if matches!(separator, "\\t" | "tab") { "\t" } else { separator })
+            .to_owned()
+    }
+}
+
+pub fn open_input(path: &Path) -> anyhow::Result<Content> {
+    if path == Path::new("-") {
+        return Ok(Content::Stream(Box::new(std::io::stdin())));
+    }
+    Content::open(path).with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,56 @@
+//! `lenswork check`.
+
+use std::{
+    io::{IsTerminal, stderr},
+    path::PathBuf,
+};
+
+use anyhow::{Context, anyhow};
+use clap::Args;
+use lenswork_engine::{Problem, Project};
+use lenswork_tables::names::count;
+
+#[derive(Args)]
+pub struct ProjectArgument {
+    /// The project's folder, or any path inside it
+    #[arg(default_value = ".")]
+    project: PathBuf,
+}
+
+impl ProjectArgument {
+    pub fn root(&self) -> anyhow::Result<PathBuf> {
+        let start = self.project.canonicalize().with_context(|| format!("cannot open {}", self.project.display()))?;
+        let root = start.ancestors().find(|folder| Project::is_root(folder)).map(PathBuf::from);
+        root.ok_or_else(|| {
+            anyhow!(
+                "{} is not a project: it has no lenswork.yaml and no dsas/; `lenswork init` makes one",
+                start.display()
+            )
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    project: ProjectArgument,
+}
+
+impl Check {
+    pub fn execute(self) -> anyhow::Result<()> {
+        let project = Project::load(&self.project.root()?, None);
+        let tests = crate::test::load(&project)?;
+        println!("no mistakes in {} and {}", count(project.dsas.len(), "DSA"), count(tests.len(), "test"));
+        Ok(())
+    }
+}
+
+/// Prints each problem, and returns the error that sums them up.
+pub fn report(problems: &[Problem]) -> anyhow::Error {
+    let colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    for problem in problems {
+        // A line for each is what editors, CI logs and grep can use.
+        if stderr().is_terminal() { eprintln!("{}\n", problem.render(colour)) } else { eprintln!("{problem}") }
+    }
+    anyhow!("found {}", count(problems.len(), "mistake"))
+}

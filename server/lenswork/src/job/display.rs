@@ -1,0 +1,70 @@
+//! Jobs and logs for a person to read.
+
+use chrono::DateTime;
+use comfy_table::{Table, presets::NOTHING};
+use lenswork_api as api;
+use prost_types::Timestamp;
+
+/// `JOB_STATE_QUEUED` as `queued`.
+pub fn word(constant: &str) -> String {
+    constant.rsplit('_').next().unwrap_or(constant).to_lowercase()
+}
+
+fn time(time: Option<Timestamp>) -> String {
+    let time = time.and_then(|time| DateTime::from_timestamp(time.seconds, time.nanos as u32));
+    time.map_or(String::new(), |time| time.format("%Y-%m-%d %H:%M:%S%.3fZ").to_string())
+}
+
+/// Callers write descriptions, and must not be able to steer an operator's terminal with them.
+fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(NOTHING);
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| cell.replace(char::is_control, " "))));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.trim_fmt()
+}
+
+pub fn jobs(jobs: &[api::Job]) -> String {
+    let header = ["ID", "DSA", "STATE", "PRIORITY", "CREATED", "DESCRIPTION"].map(String::from);
+    table([header].into_iter().chain(jobs.iter().map(|job| {
+        let (state, priority) = (word(job.state().as_str_name()), word(job.priority().as_str_name()));
+        [job.id.to_string(), job.dsa.clone(), state, priority, time(job.create_time), job.description.clone()]
+    })))
+}
+
+pub fn job(job: &api::Job) -> String {
+    let mut params: Vec<String> = job.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    params.sort();
+    let facts = [
+        ("job", job.id.to_string()),
+        ("dsa", job.dsa.clone()),
+        ("description", job.description.clone()),
+        ("params", params.join(", ")),
+        ("priority", word(job.priority().as_str_name())),
+        ("state", word(job.state().as_str_name()) + if job.results_retrieved { ", results retrieved" } else { "" }),
+        ("error", job.error.as_ref().map_or(String::new(), |error| error.message.clone())),
+        ("created", time(job.create_time)),
+        ("started", time(job.start_time)),
+        ("ended", time(job.end_time)),
+        ("expires", time(job.expire_time)),
+    ];
+    let facts = facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.to_owned(), value]);
+
+    let header = ["STEP", "KIND", "STATE", "IN", "OUT", "REJECTED", "TIME"].map(String::from);
+    let steps = job.input.iter().chain(&job.steps).map(|step| {
+        let duration = step.duration.and_then(|duration| std::time::Duration::try_from(duration).ok());
+        let [rows_in, rows_out, rejected] =
+            [step.rows_in, step.rows_out, step.rows_rejected].map(|count| count.to_string());
+        let duration = duration.map_or(String::new(), |duration| format!("{duration:.1?}"));
+        [step.name.clone(), step.kind.clone(), word(step.state().as_str_name()), rows_in, rows_out, rejected, duration]
+    });
+    format!("{}\n\n{}", table(facts), table([header].into_iter().chain(steps)))
+}
+
+pub fn log(entries: &[api::LogEntry]) -> String {
+    table(
+        entries.iter().map(|entry| {
+            [time(entry.time), word(entry.level().as_str_name()), entry.step.clone(), entry.message.clone()]
+        }),
+    )
+}

@@ -1,0 +1,63 @@
+//! `lenswork job results`.
+
+use clap::Args;
+use lenswork_api as api;
+use lenswork_tables::ipc;
+
+use super::Client;
+use crate::destination::{Destination, OutputArguments};
+
+#[derive(Args)]
+pub struct Results {
+    id: i64,
+    #[command(flatten)]
+    output: OutputArguments,
+    /// Read results that were already retrieved
+    #[arg(long)]
+    again: bool,
+    /// Fail, and do not wait, if the results are not there yet
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Results {
+    pub async fn execute(self, client: &mut Client) -> anyhow::Result<()> {
+        let outputs =
+            super::get(client, self.id).await?.steps.into_iter().filter(|step| step.is_output).map(|step| step.name);
+        let outputs: Vec<String> = outputs.collect();
+        if self.output.wants_every_output() {
+            for step in &outputs {
+                self.write(client, step, self.output.destination(step)?).await?;
+            }
+            return Ok(());
+        }
+        let step = self.output.step.as_deref().unwrap_or_default();
+        let name = self.output.step.as_ref().or(outputs.first()).map_or("", String::as_str);
+        self.write(client, step, self.output.destination(name)?).await
+    }
+
+    /// An empty `step` is the only output.
+    async fn write(&self, client: &mut Client, step: &str, destination: Destination) -> anyhow::Result<()> {
+        let request = api::GetResultStepDataRequest {
+            job_id: self.id,
+            step: step.to_owned(),
+            wait: !self.no_wait,
+            again: self.again,
+            encoding: api::Encoding::Arrow.into(),
+            ..Default::default()
+        };
+        let mut replies = client.get_result_step_data(request).await?.into_inner();
+        let mut table = None;
+        while let Some(reply) = replies.message().await? {
+            let Some(chunk) = reply.chunk.filter(|chunk| !chunk.arrow.is_empty()) else { continue };
+            let batch = ipc::decode(chunk.arrow)?;
+            let (encoder, writer) = match &mut table {
+                Some(table) => table,
+                None => table.insert(destination.open(batch.schema_ref())?),
+            };
+            writer.write(encoder(&batch)?)?;
+        }
+        table.map_or(Ok(()), |(_, writer)| writer.finish())?;
+        destination.publish()
+    }
+}

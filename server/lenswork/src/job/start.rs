@@ -1,0 +1,118 @@
+//! `lenswork job start`.
+
+use std::io::Read;
+
+use anyhow::{Context, bail};
+use clap::Args;
+use futures::StreamExt;
+use lenswork_api as api;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+
+use super::{Client, display};
+use crate::{
+    arguments::{JobArguments, open_input},
+    progress::{self, ProgressLine},
+};
+
+const PART_BYTES: usize = 1 << 20;
+
+#[derive(Args)]
+pub struct Start {
+    /// The DSA's name
+    dsa: String,
+    #[command(flatten)]
+    job: JobArguments,
+    #[arg(long, default_value = "medium", ignore_case = true, value_parser = ["low", "medium", "high"])]
+    priority: String,
+    /// A note that stays with the job
+    #[arg(long)]
+    description: Option<String>,
+    /// Makes the command safe to repeat: the same id gives the same job
+    #[arg(long, value_name = "ID")]
+    request_id: Option<String>,
+    /// Wait for the job to end, and fail unless it completes
+    #[arg(long)]
+    wait: bool,
+}
+
+impl Start {
+    pub async fn execute(self, client: &mut Client) -> anyhow::Result<()> {
+        let given = self.job.options();
+        let priority = api::Priority::from_str_name(&format!("PRIORITY_{}", self.priority.to_uppercase()));
+        let options = Some(api::JobOptions {
+            dsa: self.dsa,
+            priority: priority.unwrap_or_default().into(),
+            description: self.description.unwrap_or_default(),
+            request_id: self.request_id.unwrap_or_default(),
+            params: given.params.into_iter().collect(),
+            locale: given.locale,
+            input_locale: given.input_locale,
+            separator: given.separator,
+            filter_data: given.filter_data,
+            ..Default::default()
+        });
+        let id = match &self.job.input {
+            None => {
+                client
+                    .start_db(api::StartDbRequest { options, query_params: given.query_params })
+                    .await?
+                    .into_inner()
+                    .job_id
+            }
+            Some(_) if !given.query_params.is_empty() => bail!("a job has an input file or query parameters, not both"),
+            Some(path) => {
+                let file = self.job.file_options();
+                let file_options = Some(api::FileOptions { encoding: file.encoding, sheet: file.sheet });
+                let first = api::UploadJobRequest { options, file_options, ..Default::default() };
+                upload(client, first, open_input(path)?.into_stream()).await?
+            }
+        };
+        println!("{id}");
+        if self.wait { follow(client, id).await } else { Ok(()) }
+    }
+}
+
+async fn upload(
+    client: &mut Client,
+    first: api::UploadJobRequest,
+    mut file: Box<dyn Read + Send>,
+) -> anyhow::Result<i64> {
+    let (sender, parts) = mpsc::channel(2);
+    let reading = tokio::task::spawn_blocking(move || {
+        loop {
+            let mut part = Vec::with_capacity(PART_BYTES);
+            let length = file.by_ref().take(PART_BYTES as u64).read_to_end(&mut part)?;
+            if sender.blocking_send((length > 0).then_some(part)).is_err() || length == 0 {
+                return std::io::Result::Ok(());
+            }
+        }
+    });
+    // Only the file's own end closes the stream. After a read error it stays open, and the call is dropped.
+    let parts = ReceiverStream::new(parts)
+        .chain(futures::stream::pending())
+        .take_while(|part| std::future::ready(part.is_some()));
+    let parts = parts.map(|part| api::UploadJobRequest { file: part.unwrap_or_default().into(), ..Default::default() });
+    tokio::select! {
+        response = client.upload_job(futures::stream::iter([first]).chain(parts)) => Ok(response?.into_inner().job_id),
+        Ok(Err(error)) = reading => Err(error).context("cannot read the input"),
+    }
+}
+
+async fn follow(client: &mut Client, id: i64) -> anyhow::Result<()> {
+    let line = ProgressLine::new();
+    let mut updates = client.watch_job(api::WatchJobRequest { job_id: id }).await?.into_inner();
+    while let Some(job) = updates.message().await?.and_then(|update| update.job) {
+        let state = display::word(job.state().as_str_name());
+        if let Some(error) = job.error {
+            bail!("job {id} {state}: {}", error.message);
+        }
+        let steps = job
+            .input
+            .iter()
+            .chain(&job.steps)
+            .map(|step| (step.name.as_str(), step.kind.as_str(), step.rows_in as u64));
+        line.show(format!("{state}: {}", progress::counts(steps)));
+    }
+    Ok(())
+}

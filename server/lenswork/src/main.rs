@@ -1,0 +1,87 @@
+//! The `lenswork` command.
+
+mod arguments;
+mod check;
+mod destination;
+mod init;
+mod job;
+mod local;
+mod progress;
+mod run;
+mod schema;
+mod serve;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use lenswork_engine::STACK_BYTES;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A data-job server: named pipelines that take rows and give back clean, classified records.
+#[derive(Parser)]
+#[command(name = "lenswork", version)]
+enum Command {
+    /// Make a starter project that runs
+    Init(init::Init),
+    /// Run a DSA without a server
+    Run(run::Run),
+    /// Serve a project over gRPC
+    Serve(serve::Serve),
+    /// Report every mistake in a project's files
+    Check(check::Check),
+    /// Run a project's tests
+    Test(test::Test),
+    /// Start and follow jobs on a server
+    Job(job::JobCommand),
+    /// Print the JSON Schema of a kind of project file, for an editor
+    Schema(schema::Schema),
+}
+
+impl Command {
+    fn execute(self) -> anyhow::Result<()> {
+        match self {
+            Self::Init(command) => command.execute(),
+            Self::Run(command) => command.execute(),
+            Self::Serve(command) => command.execute(),
+            Self::Check(command) => command.execute(),
+            Self::Test(command) => command.execute(),
+            Self::Job(command) => command.execute(),
+            Self::Schema(command) => command.execute(),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    // The main thread's own stack is too small for the deepest expression that a DSA may have.
+    let outcome =
+        std::thread::Builder::new().name("command".to_owned()).stack_size(STACK_BYTES).spawn(|| command.execute());
+    match outcome.map(std::thread::JoinHandle::join) {
+        Ok(Ok(Ok(()))) => return ExitCode::SUCCESS,
+        Ok(Ok(Err(error))) if destination::is_closed_pipe(&error) => return ExitCode::from(141),
+        Ok(Ok(Err(error))) => eprintln!("error: {error:#}"),
+        Err(error) => eprintln!("error: {error}"),
+        // The panic has printed its message.
+        Ok(Err(_)) => {}
+    }
+    ExitCode::FAILURE
+}
+
+/// Ends when the user or the system asks the process to stop.
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().enable_all().thread_name("io").thread_stack_size(STACK_BYTES).build()
+}

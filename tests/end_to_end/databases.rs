@@ -1,0 +1,125 @@
+//! Queries on PostgreSQL. SQLite's are in `scenarios/sqlite.txt`.
+
+use crate::support::*;
+
+fn query(project: &Project, sql: &str, options: &str) -> Result<String, String> {
+    let dsa = "params: {plant: {default: '7'}}\nsteps: {out: {output: all}}\ninput:\n  query:\n    connection: db\n    sql: |\n      ";
+    project.write("dsas/query.yaml", format!("{dsa}{sql}"));
+    project.run(&format!("TZ=Europe/Berlin lenswork run dsas/query.yaml {options}"))
+}
+
+#[tokio::test]
+async fn values_arrive_exactly() {
+    let database = Postgres::new().await;
+    database.execute("create type mood as enum ('ok'); create domain code as varchar(5)").await;
+    let project = Project::new(&[("lenswork.yaml", &database.settings())]);
+    let values = [
+        ("1234567890123456789012345678901234.5678::numeric(38,4)", "1234567890123456789012345678901234.5678"),
+        ("-0.00012::numeric(10,5)", "-0.00012"),
+        ("20000::numeric(7,1)", "20000.0"),
+        ("10000.0500::numeric", "10000.0500"),
+        ("1e45::numeric", "\"1000000000000000000000000000000000000000000000\""),
+        ("'NaN'::numeric", "\"NaN\""),
+        ("(-32768)::int2", "-32768"),
+        ("9223372036854775807", "9223372036854775807"),
+        ("0.1::real", "0.1"),
+        ("true", "true"),
+        ("null::int", "null"),
+        ("'007'::code", "\"007\""),
+        ("'ok'::mood", "\"ok\""),
+        ("date '1969-12-31'", "\"1969-12-31\""),
+        ("timestamp '2027-03-28 02:30:00.123456'", "\"2027-03-28 02:30:00.123456\""),
+        ("timestamptz '2027-01-01 12:00+02'", "\"2027-01-01T10:00:00Z\""),
+        ("time '23:59:01'", "\"23:59:01\""),
+        ("'\\x00ff'::bytea", "\"00ff\""),
+        ("'[1]'::jsonb", "\"[1]\""),
+        ("'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid", "\"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11\""),
+    ];
+    let columns: Vec<String> = values.iter().enumerate().map(|(at, (sql, _))| format!("{sql} as c{at}")).collect();
+    let expected: Vec<String> = values.iter().enumerate().map(|(at, (_, json))| format!("\"c{at}\":{json}")).collect();
+    assert_eq!(
+        query(&project, &format!("select {}", columns.join(", ")), "--format jsonl").unwrap(),
+        format!("{{{}}}\n", expected.join(","))
+    );
+
+    let late_fraction = "select case when n = 30000 then 0.125 else n end as v from generate_series(1, 30000) n";
+    assert_eq!(query(&project, late_fraction, "| sed -n '2p;$p'").unwrap(), "1.000\n0.125\n");
+}
+
+#[tokio::test]
+async fn a_query_binds_its_values_and_cannot_write() {
+    let database = Postgres::new().await;
+    database.execute("create table t (id int, name text, plant int); insert into t values (1, 'a', 7), (2, 'it''s', 7), (3, 'c', 8)").await;
+    let project = Project::new(&[("lenswork.yaml", &database.settings())]);
+    let by_name = "select id, '?' as mark from t where plant = :plant and id>? and name = ? -- really?";
+    assert_eq!(query(&project, by_name, "--query-param -1 --query-param \"it's\"").unwrap(), "id\tmark\n2\t?\n");
+    assert_eq!(query(&project, by_name, "--query-param 0 --query-param \"' or ''='\"").unwrap(), "id\tmark\n");
+    for (sql, options, cause) in [
+        (by_name, "--query-param 1", "takes 2 query parameters, but got 1"),
+        (by_name, "--query-param x --query-param a", "invalid input syntax for type integer: \"x\""),
+        ("delete from t returning id", "", "read-only transaction"),
+        ("select * from missing", "", "connection `db`: relation \"missing\" does not exist"),
+        ("select id, id from t", "", "two columns are named `id`"),
+        ("select array[1] as tags", "", "column `tags` has the type _int4"),
+        ("select 'infinity'::date as due", "", "row 1: column `due` is infinite"),
+        ("select 1 / (30000 - n) as v from generate_series(1, 30000) n", "-o out.csv", "division by zero"),
+    ] {
+        assert_contains(&query(&project, sql, options).unwrap_err(), cause);
+    }
+    assert!(!project.path("out.csv").exists());
+    assert_eq!(database.client.query_one("select count(*) from t", &[]).await.unwrap().get::<_, i64>(0), 3);
+}
+
+#[tokio::test]
+async fn a_password_is_used_and_never_shown() {
+    let database = Postgres::new().await;
+    database.execute("create user reader password 's3cret'").await;
+    let url = database.url.replace("admin", "reader");
+    let project = Project::new(&[("secret", "s3cret\n"), ("wrong", "hunter2")]);
+    let connect = |connection: String| {
+        project.write("lenswork.yaml", format!("connections: {{db: {{{connection}}}}}"));
+        query(&project, "select current_user as name", "")
+    };
+    assert_eq!(connect(format!("url: '{url}', password: {{file: secret}}")).unwrap(), "name\nreader\n");
+    for (connection, cause) in [
+        (format!("url: '{url}', password: {{file: wrong}}"), "password authentication failed"),
+        (format!("url: '{}'", url.replace("reader", "reader:hunter2")), "password authentication failed"),
+        (format!("url: '{url}', password: {{env: LENSWORK_UNSET}}"), "LENSWORK_UNSET is not set"),
+        (format!("url: '{url}', password: hunter2"), "{env: NAME}"),
+    ] {
+        let message = connect(connection).unwrap_err();
+        assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn a_cached_lookup_table_is_kept_for_each_set_of_parameters() {
+    let database = Postgres::new().await;
+    database.execute("create table names (id int, plant text, name text); insert into names values (1, 'a', 'old a'), (1, 'b', 'old b')").await;
+    let dsa = |cache| {
+        let query = "query: {connection: db, sql: 'select id, name from names where plant = :plant'}";
+        format!(
+            "params: {{plant: {{}}}}\ninput: {{fields: [id]}}\nsteps: {{named: {{lookup: {{{query}, key: id{cache}}}}}, out: {{output: [name]}}}}"
+        )
+    };
+    let project = Project::new(&[
+        ("lenswork.yaml", &database.settings()),
+        ("dsas/kept.yaml", &dsa(", cache: 1h")),
+        ("dsas/brief.yaml", &dsa(", cache: 1ms")),
+        ("dsas/fresh.yaml", &dsa("")),
+    ]);
+    let server = Server::start(&project).await;
+    let name = async |dsa: &str, plant: &str| {
+        let id = server
+            .start_lines(api::JobOptions { params: [("plant".into(), plant.into())].into(), ..options(dsa) }, &["1"])
+            .await
+            .unwrap();
+        server.rows(id, "").await.unwrap().remove(0).remove(0)
+    };
+    assert_eq!([name("kept", "a").await, name("brief", "a").await, name("fresh", "a").await], ["old a"; 3]);
+    database.execute("update names set name = 'new ' || plant").await;
+    assert_eq!(
+        [name("kept", "a").await, name("kept", "b").await, name("brief", "a").await, name("fresh", "a").await],
+        ["old a", "new b", "new a", "new a"]
+    );
+}

@@ -1,0 +1,136 @@
+//! Workbooks, Parquet, and inputs too large for a script.
+
+use std::fmt::Write;
+
+use calamine::{Data, Reader};
+use rust_xlsxwriter::{Format, Workbook};
+
+use crate::support::*;
+
+const TYPED: &str = "
+input:
+  fields: [code, {qty: integer}, {price: decimal(20,2)}, {weight: number}, {ok: boolean}, {day: date}, {at: timestamp}]
+steps: {out: {output: all}}";
+
+const ROWS: &str = "code\tqty\tprice\tweight\tok\tday\tat
+00420\t9007199254740993\t123456789012345678.90\t0.1\ttrue\t2027-03-28\t2027-03-28 02:30:00.123456
+=1+1 µ\t-5\t2.50\t1e-7\tfalse\t1850-01-01\t2027-03-28 02:30:00
+NA\t\t\t\t\t\t
+";
+
+#[test]
+fn every_format_gives_back_what_was_written() {
+    let project = Project::new(&[("dsas/typed.yaml", TYPED), ("in.tsv", ROWS)]);
+    for format in ["tsv", "csv", "jsonl", "xlsx", "parquet"] {
+        project.run(&format!("lenswork run dsas/typed.yaml in.tsv --raw -o out.{format}")).unwrap();
+        assert_eq!(project.run(&format!("cat out.{format} | lenswork run dsas/typed.yaml")).unwrap(), ROWS, "{format}");
+    }
+    let sheet = calamine::open_workbook_auto(project.path("out.xlsx")).unwrap().worksheet_range_at(0).unwrap().unwrap();
+    assert_eq!(
+        [&sheet[(1, 0)], &sheet[(2, 0)], &sheet[(2, 2)]],
+        [&Data::String("00420".into()), &Data::String("=1+1 µ".into()), &Data::Float(2.5)]
+    );
+
+    for format in ["xlsx", "parquet"] {
+        let cut =
+            project.run(&format!("head -c 700 out.{format} >cut && lenswork run dsas/typed.yaml cut")).unwrap_err();
+        assert!(cut.starts_with("error: input: the ") && cut.lines().count() == 1, "{cut}");
+    }
+}
+
+#[test]
+fn a_workbook_is_read_as_its_author_sees_it() {
+    let project = Project::new(&[(
+        "dsas/sheet.yaml",
+        "input: {fields: [zip, {price: decimal(6,3)}, day]}\nsteps: {out: {output: all}}",
+    )]);
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().set_name("Notes").unwrap().write(0, 0, "Read me first").unwrap();
+    let sheet = workbook.add_worksheet().set_name("Parts").unwrap();
+    sheet.write(0, 1, "Spring order").unwrap().write_row(2, 1, ["Day", "ZIP ", "Price"]).unwrap();
+    sheet.write_with_format(3, 1, 44000, &Format::new().set_num_format("yyyy-mm-dd")).unwrap();
+    sheet
+        .write_with_format(3, 2, 420, &Format::new().set_num_format("00000"))
+        .unwrap()
+        .write(3, 3, 1.134 + 0.1)
+        .unwrap();
+    sheet.write(5, 2, 12345678901u64).unwrap().write(5, 3, "1,5").unwrap();
+    workbook.save(project.path("in.xlsx")).unwrap();
+
+    let expected = "zip\tprice\tday\n00420\t1.234\t2020-06-18\n12345678901\t1.500\t\n";
+    assert_eq!(project.run("lenswork run dsas/sheet.yaml in.xlsx --input-locale de").unwrap(), expected);
+    assert_contains(
+        &project.run("lenswork run dsas/sheet.yaml in.xlsx --sheet Part").unwrap_err(),
+        "did you mean `Parts`?",
+    );
+    assert_contains(&project.run("lenswork run dsas/sheet.yaml in.xlsx --sheet notes").unwrap_err(), "no column `zip`");
+
+    // The 1904 date system, with the later element of the same name that has made readers forget it.
+    let to_1904 = r#"
+import zipfile
+extension = '<extLst><ext uri="{1}" xmlns:x15="http://schemas.microsoft.com/office/spreadsheetml/2010/11/main"><x15:workbookPr chartTrackingRefBase="1"/></ext></extLst>'
+with zipfile.ZipFile("in.xlsx") as old, zipfile.ZipFile("1904.xlsx", "w") as new:
+    for name in old.namelist():
+        text = old.read(name).decode()
+        new.writestr(name, text.replace("<workbookPr", '<workbookPr date1904="1"').replace("</workbook>", extension + "</workbook>"))
+"#;
+    project.write("to_1904.py", to_1904);
+    assert_eq!(
+        project.run("python3 to_1904.py && lenswork run dsas/sheet.yaml 1904.xlsx").unwrap(),
+        expected.replace("2020-06-18", "2024-06-19")
+    );
+}
+
+fn numbers(rows: u64) -> String {
+    (0..rows).fold("n,text\n".to_owned(), |mut text, n| {
+        writeln!(text, "{n},{:0>90}", n * 7919 % rows).unwrap();
+        text
+    })
+}
+
+#[test]
+fn a_route_that_rejoins_spills_and_keeps_its_order() {
+    let dsa = "
+input: {fields: [{n: integer}, text]}
+steps:
+  split: {route: {rare: n % 1000 = 999, common: otherwise}}
+  ratio: {from: split.common, map: {r: 6 / (n % 3)}}
+  all: {from: [split.rare, ratio.rejected, ratio], output: [n]}";
+    let project = Project::new(&[("dsas/rejoin.yaml", dsa), ("in.csv", &numbers(200_000))]);
+    let mut expected: Vec<u64> = (0..200_000).collect();
+    expected.sort_by_key(|n| (n % 1000 != 999, n % 1000 != 999 && n % 3 != 0));
+    let given = project.run("lenswork run dsas/rejoin.yaml in.csv").unwrap();
+    assert!(given.lines().skip(1).map(|n| n.parse::<u64>().unwrap()).eq(expected));
+}
+
+#[test]
+fn sql_sorts_and_joins_more_than_its_memory_holds() {
+    let dsa = "
+input: {fields: [{n: integer}, text]}
+steps:
+  pairs: {sql: 'select a.text, b.n from input a join input b on a.text = b.text order by a.text desc'}
+  out: {output: [text]}";
+    let project =
+        Project::new(&[("dsas/big.yaml", dsa), ("lenswork.yaml", "step_memory_mb: 64"), ("in.csv", &numbers(500_000))]);
+    let given = project.run("lenswork run dsas/big.yaml in.csv").unwrap();
+    assert!(given.lines().skip(1).map(|text| text.parse::<u64>().unwrap()).eq((0..500_000).rev()));
+}
+
+#[test]
+fn the_longest_chain_runs_and_a_longer_one_is_refused() {
+    let project = Project::new(&[("in.csv", "n\n1\n")]);
+    let run = |step: &str, terms: usize| {
+        let step = step.replace("CHAIN", &vec!["n"; terms].join(" + "));
+        project.write(
+            "dsas/chain.yaml",
+            format!("input: {{fields: [{{n: integer}}]}}\nsteps: {{s: {{{step}}}, out: {{output: [n]}}}}"),
+        );
+        project.run("lenswork run dsas/chain.yaml in.csv")
+    };
+    for step in ["map: {n: CHAIN}", "sql: select CHAIN as n from input"] {
+        assert_eq!(run(step, 500).unwrap(), "n\n500\n");
+        for terms in [2000, 200_000] {
+            assert_contains(&run(step, terms).unwrap_err(), "dsas/chain.yaml:2: this chains more than 500 operators");
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Tests that drive the real binary: its command line, and its server through a stock gRPC client.
+
+mod databases;
+mod docs;
+mod durability;
+mod files;
+mod lifecycle;
+mod real_data;
+mod results;
+mod scenarios;
+mod starting;
+mod support;

@@ -1,0 +1,65 @@
+//! Runs the scripts in `tests/scenarios/`. `UPDATE_GENERATED=1` records their output anew; read that diff as code.
+//!
+//! A script is a series of blocks. `--- PATH` writes the lines below it to a file (or runs them as SQL, for a `.db`).
+//! `$ COMMAND` runs a shell command; below it stand its output and, behind `! `, its errors. `## ` starts a comment.
+
+use std::fs;
+
+use crate::support::{Project, repository};
+
+fn play(name: &str) {
+    let path = repository().join(format!("tests/scenarios/{name}.txt"));
+    let script = fs::read_to_string(&path).unwrap();
+    let mut blocks: Vec<String> = Vec::new();
+    for line in script.split_inclusive('\n') {
+        match blocks.last_mut() {
+            Some(block) if !["--- ", "$ ", "## "].iter().any(|start| line.starts_with(start)) => block.push_str(line),
+            _ => blocks.push(line.to_owned()),
+        }
+    }
+
+    let project = Project::new(&[]);
+    let played: Vec<String> = blocks.iter().map(|block| play_block(&project, block)).collect();
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        return fs::write(path, played.concat()).unwrap();
+    }
+    for (expected, given) in blocks.iter().zip(played) {
+        assert!(*expected == given, "in {name}.txt, expected\n{expected}\nbut got\n{given}");
+    }
+}
+
+fn play_block(project: &Project, block: &str) -> String {
+    let (head, body) = block.split_once('\n').unwrap();
+    match head.split_once(' ').unwrap() {
+        ("---", file) if file.ends_with(".db") => {
+            rusqlite::Connection::open(project.path(file)).unwrap().execute_batch(body).unwrap()
+        }
+        ("---", file) => project.write(file, body.trim_end_matches('\n').to_owned() + "\n"),
+        ("$", command) => {
+            let output = project.shell(command).output().unwrap();
+            let errors: String =
+                String::from_utf8_lossy(&output.stderr).lines().map(|line| format!("! {line}\n")).collect();
+            assert_eq!(output.status.success(), errors.is_empty(), "{command} ended with {}: {errors}", output.status);
+            let gap = if block.ends_with("\n\n") { "\n" } else { "" };
+            return format!("{head}\n{}{errors}{gap}", String::from_utf8_lossy(&output.stdout));
+        }
+        _ => {}
+    }
+    block.to_owned()
+}
+
+macro_rules! scenarios {
+    ($($name:ident),*) => {
+        $(#[test]
+        fn $name() {
+            play(stringify!($name));
+        })*
+
+        #[test]
+        fn every_script_is_played() {
+            assert_eq!(fs::read_dir(repository().join("tests/scenarios")).unwrap().count(), [$(stringify!($name)),*].len());
+        }
+    };
+}
+
+scenarios!(check, command_line, expressions, input_files, lookup, routing, sql, sqlite);
