@@ -100,17 +100,36 @@ async fn verify(server: &Server, mut accepted: Vec<Accepted>) {
     }
 }
 
-async fn kill_under_load(kills: usize) {
-    let project = Project::new(&[("dsas/work.yaml", TWO_STAGES)]);
+fn working_project() -> Project {
+    Project::new(&[("dsas/work.yaml", TWO_STAGES), ("lenswork.yaml", "min_free_disk_mb: 0")])
+}
+
+/// A file system of its own for the project's data folder.
+struct Mounted<'a>(&'a Project);
+
+impl<'a> Mounted<'a> {
+    fn new(project: &'a Project, what: &str) -> Self {
+        project.run(&format!("mkdir .lenswork && mount {what} .lenswork")).unwrap();
+        Self(project)
+    }
+}
+
+impl Drop for Mounted<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.run("umount --lazy .lenswork");
+    }
+}
+
+async fn kill_under_load(project: &Project, kills: usize, kill: impl Fn(Server)) {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
     let (accepted, mut unanswered) = (Arc::new(Mutex::new(Vec::new())), Vec::new());
     for round in 0..kills {
         if round % 3 == 2 {
-            let mut opening = Server::spawn(&project, Command::new(BINARY));
+            let mut opening = Server::spawn(project, Command::new(BINARY));
             tokio::time::sleep(Duration::from_millis(random.next_u64() % 150)).await;
             opening.kill().and_then(|()| opening.wait()).unwrap();
         }
-        let (server, before) = (Server::start(&project).await, accepted.lock().len());
+        let (server, before) = (Server::start(project).await, accepted.lock().len());
         let callers: Vec<_> = (0..6)
             .map(|caller| {
                 let seed = TestRng::from_seed(RngAlgorithm::ChaCha, &[random.next_u32() as u8; 32]);
@@ -119,12 +138,12 @@ async fn kill_under_load(kills: usize) {
             .collect();
         eventually("the load is on", async || accepted.lock().len() > before).await;
         tokio::time::sleep(Duration::from_millis(random.next_u64() % 300)).await;
-        drop(server);
+        kill(server);
         unanswered.extend(futures::future::try_join_all(callers).await.unwrap());
     }
 
     // A caller who got no answer asks again, and gets one job whether or not the first try was stored.
-    let server = Server::start(&project).await;
+    let server = Server::start(project).await;
     let mut accepted = accepted.lock().clone();
     for (tag, rows) in unanswered {
         let (options, lines) = request(&tag, rows);
@@ -142,13 +161,13 @@ async fn kill_under_load(kills: usize) {
 
 #[tokio::test]
 async fn no_job_is_lost_when_the_server_is_killed_at_random() {
-    kill_under_load(10).await;
+    kill_under_load(&working_project(), 10, drop).await;
 }
 
 #[tokio::test]
 #[ignore = "slow: run by tests/run --all"]
 async fn no_job_is_lost_in_a_hundred_kills() {
-    kill_under_load(100).await;
+    kill_under_load(&working_project(), 100, drop).await;
 }
 
 #[tokio::test]
@@ -162,15 +181,8 @@ async fn new_jobs_are_refused_while_the_disk_is_low() {
 #[tokio::test]
 #[ignore = "needs the right to mount: run by tests/run --all"]
 async fn a_full_disk_loses_no_job_and_needs_no_restart() {
-    struct Mounted<'a>(&'a Project);
-    impl Drop for Mounted<'_> {
-        fn drop(&mut self) {
-            let _ = self.0.run("umount --lazy .lenswork");
-        }
-    }
-    let project = Project::new(&[("dsas/work.yaml", TWO_STAGES), ("lenswork.yaml", "min_free_disk_mb: 0")]);
-    project.run("mkdir .lenswork && mount -t tmpfs -o size=128m tmpfs .lenswork").unwrap();
-    let _mounted = Mounted(&project);
+    let project = working_project();
+    let _mounted = Mounted::new(&project, "-t tmpfs -o size=128m tmpfs");
     let server = Server::start(&project).await;
 
     let (mut accepted, mut refused) = (Vec::new(), 0);
@@ -190,4 +202,21 @@ async fn a_full_disk_loses_no_job_and_needs_no_restart() {
     assert!(refused > 0);
     drop(server);
     verify(&Server::start(&project).await, accepted).await;
+}
+
+/// ext4 is told to stop at once and write nothing more, not even its journal: all that was not synced is gone.
+#[tokio::test]
+#[ignore = "needs the right to mount: run by tests/run --all"]
+async fn no_job_is_lost_when_the_power_is_cut() {
+    const SHUT_DOWN: &str =
+        "import fcntl, os; fcntl.ioctl(os.open('.lenswork', os.O_RDONLY), 0x8004587D, bytes([2, 0, 0, 0]))";
+    let project = working_project();
+    project.run("truncate -s 2G disk && mkfs.ext4 -q disk").unwrap();
+    let _mounted = Mounted::new(&project, "-o loop disk");
+    let cut_power = |server| {
+        project.run(&format!("python3 -c \"{SHUT_DOWN}\"")).unwrap();
+        drop(server);
+        project.run("umount .lenswork && mount -o loop disk .lenswork").unwrap();
+    };
+    kill_under_load(&project, 20, cut_power).await;
 }

@@ -32,7 +32,7 @@ pub fn query(path: &Path, sql: &str, arguments: &[Argument], context: &Context) 
     if !statement.readonly() || statement.column_count() == 0 {
         return Err(Error::Database("a query is read-only, and must return rows".to_owned()));
     }
-    let schema = types::schema(statement.column_names().into_iter().map(|name| (name, FieldType::Text.arrow())));
+    let schema = types::schema(statement.column_names().map(|name| (name, FieldType::Text.arrow())));
     let mut columns: Vec<Column> = statement.columns().map(|column| Column::new(column.decl_type())).collect();
     let mut unsettled = Unsettled::new(&schema, context);
 

@@ -9,6 +9,7 @@ use arrow::{
     datatypes::{DataType, Schema, SchemaRef},
     error::ArrowError,
 };
+use datafusion::logical_expr::binary::binary_numeric_coercion;
 use lenswork_tables::{names, types};
 
 #[derive(Clone)]
@@ -164,5 +165,15 @@ pub fn require_distinct_names(schema: &Schema) -> Result<(), String> {
     match schema.fields().iter().find(|field| !seen.insert(names::fold(field.name()))) {
         Some(field) => Err(format!("two columns are named `{}`; rename one with AS", field.name())),
         None => Ok(()),
+    }
+}
+
+/// A type that holds the values of both: the wider number, or else text.
+pub fn common_type(a: &DataType, b: &DataType) -> DataType {
+    match (a, b) {
+        (DataType::Null, other) | (other, DataType::Null) => other.clone(),
+        _ if a == b => a.clone(),
+        (float, other) | (other, float) if float.is_floating() && other.is_numeric() => DataType::Float64,
+        _ => binary_numeric_coercion(a, b).unwrap_or(DataType::Utf8View),
     }
 }

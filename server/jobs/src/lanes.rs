@@ -1,6 +1,6 @@
 //! A lane for each priority: its queue, its slots and its threads.
 //!
-//! A lane's threads are apart from those that serve calls, and a lower lane's are nicer. So the kernel hands the
+//! A lane's threads are apart from those that serve calls, and a lower lane's give way. So the kernel hands the
 //! cores to a High job at once, however busy a Low one keeps them.
 
 use std::{io, num::NonZeroUsize, sync::Arc};
@@ -32,9 +32,9 @@ pub struct Queue {
 impl Lanes {
     pub fn new(slots: Slots) -> io::Result<(Self, [Queue; 3])> {
         let (low, medium, high) = (
-            Lane::new(Priority::Low, slots.low, 19)?,
-            Lane::new(Priority::Medium, slots.medium, 10)?,
-            Lane::new(Priority::High, slots.high, 1)?,
+            Lane::new(Priority::Low, slots.low)?,
+            Lane::new(Priority::Medium, slots.medium)?,
+            Lane::new(Priority::High, slots.high)?,
         );
         Ok((Self([low.0, medium.0, high.0]), [low.1, medium.1, high.1]))
     }
@@ -51,19 +51,20 @@ impl Lanes {
 }
 
 impl Lane {
-    fn new(priority: Priority, slots: NonZeroUsize, niceness: i32) -> io::Result<(Self, Queue)> {
+    fn new(priority: Priority, slots: NonZeroUsize) -> io::Result<(Self, Queue)> {
         let runtime = Builder::new_multi_thread()
             .enable_all()
             .thread_name(format!("{priority:?}").to_lowercase())
             .thread_stack_size(STACK_BYTES)
             .max_blocking_threads(slots.get().saturating_add(512))
-            .on_thread_start(move || be_nicer(niceness))
+            .on_thread_start(move || give_way(priority))
             .build()?;
         let (queue, jobs) = mpsc::unbounded_channel();
         let lane = Self {
             slots: Arc::new(Semaphore::new(slots.get().min(Semaphore::MAX_PERMITS))),
             runtime: runtime.handle().clone(),
-            threads: lenswork_engine::bulk_threads(),
+            // One more, since a thread often waits for its output to be synced.
+            threads: lenswork_engine::bulk_threads() + 1,
             queue,
             owned_runtime: Some(runtime),
         };
@@ -78,15 +79,29 @@ impl Drop for Lane {
     }
 }
 
-/// Only on Linux has each thread a niceness of its own. It is set against the main thread's, since a thread
-/// inherits that of whichever thread started it.
-fn be_nicer(by: i32) {
+/// Only on Linux has each thread a priority of its own. A refusal costs only fairness, and so is ignored.
+#[cfg(target_os = "linux")]
+fn give_way(priority: Priority) {
     use rustix::process::{getpid, getpriority_process, setpriority_process};
-    if cfg!(target_os = "linux") {
-        // A refusal costs only fairness.
-        let _ = getpriority_process(Some(getpid())).and_then(|base| setpriority_process(None, (base + by).min(19)));
-    }
+    let niceness = match priority {
+        Priority::High => 1,
+        Priority::Medium => 10,
+        Priority::Low => {
+            // However nice, an ordinary thread may finish its slice of some milliseconds. An idle one stops at once.
+            // SAFETY: the call only reads its parameter, and 0 names the calling thread.
+            #[allow(unsafe_code)]
+            unsafe {
+                libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed())
+            };
+            return;
+        }
+    };
+    // Against the main thread's, since a thread inherits the niceness of whichever thread started it.
+    let _ = getpriority_process(Some(getpid())).and_then(|base| setpriority_process(None, (base + niceness).min(19)));
 }
+
+#[cfg(not(target_os = "linux"))]
+fn give_way(_: Priority) {}
 
 impl Jobs {
     /// Gives each job of a queue a slot, in order.

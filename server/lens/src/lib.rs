@@ -4,6 +4,7 @@
 //! lowers the quality. This crate does no I/O and knows nothing of Arrow.
 
 mod definition;
+mod short;
 mod terms;
 mod words;
 

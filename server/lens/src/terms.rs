@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Definition, Mistake, words};
+use crate::{Definition, Mistake, short, words};
 
 /// A stretch of scanned text.
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ pub enum Piece<'a> {
 }
 
 /// A way to write a term.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Variant {
     /// What follows the first word, folded.
     rest: String,
@@ -24,13 +24,13 @@ struct Variant {
 pub struct Terms {
     /// The variants that start with a folded word or sign, the longest first.
     by_first_word: HashMap<String, Vec<Variant>>,
-    /// A bit for the [`sketch`] of each first word. Most words are in no term, and this tells so without a look-up.
-    sketches: Vec<u64>,
+    /// The same for the first words that have a [`short::Key`].
+    by_key: HashMap<short::Key, Vec<Variant>>,
+    /// The starts of the first words. Most words are in no term, and this tells so without a look-up.
+    sieve: short::Sieve,
     /// Whether some variant starts with an ASCII sign, as `#10` does.
     starts_with_signs: bool,
 }
-
-const SKETCH_BITS: u32 = 16;
 
 impl Terms {
     pub fn new(definition: &Definition, mistakes: &mut Vec<Mistake>) -> Self {
@@ -54,7 +54,8 @@ impl Terms {
 
         let mut terms = Self {
             by_first_word: HashMap::default(),
-            sketches: vec![0; 1 << (SKETCH_BITS - 6)],
+            by_key: HashMap::default(),
+            sieve: short::Sieve::new(),
             starts_with_signs: false,
         };
         for (composed, term) in meanings.into_iter().filter(|(phrase, _)| !phrase.is_empty()) {
@@ -69,50 +70,64 @@ impl Terms {
             .by_first_word
             .values_mut()
             .for_each(|variants| variants.sort_by_key(|variant| std::cmp::Reverse(variant.rest.len())));
+        let keyed =
+            terms.by_first_word.iter().filter_map(|(word, variants)| Some((short::key(word)?, variants.clone())));
+        terms.by_key = keyed.collect();
         terms
     }
 
     fn add(&mut self, phrase: &str, term: usize) {
         let (first, rest) = phrase.split_at(words::token_end(phrase, 0));
-        let sketch = sketch(first.as_bytes());
-        self.sketches[sketch / 64] |= 1 << (sketch % 64);
+        self.sieve.add(first);
         self.starts_with_signs |= first.starts_with(|c: char| c.is_ascii_punctuation());
         self.by_first_word.entry(first.to_owned()).or_default().push(Variant { rest: rest.to_owned(), term });
     }
 
     /// Hands on all of `text`, in order, as terms and what lies between them.
+    #[inline]
     pub fn scan<'a>(&self, text: &'a str, mut take: impl FnMut(Piece<'a>)) {
-        let bytes = text.as_bytes();
-        let (mut taken, mut start) = (0, 0);
-        let mut folded = String::new();
-        while let Some(&first) = bytes.get(start) {
-            let letters = bytes[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            if letters == 0 && first.is_ascii() && !(self.starts_with_signs && first.is_ascii_punctuation()) {
-                start += 1;
-                continue;
-            }
-            let is_plain = letters > 0 && bytes.get(start + letters).is_none_or(|&next| next == b' ');
-            let end = if is_plain { start + letters } else { words::token_end(text, start) };
-            match self.longest_match(text, start, end, &mut folded) {
-                Some((index, end)) => {
-                    take(Piece::Other(&text[taken..start]));
-                    take(Piece::Term { index, written: &text[start..end] });
-                    (taken, start) = (end, end);
+        let mut taken = 0;
+        let mut take_term = |start, (index, end)| {
+            take(Piece::Other(&text[taken..start]));
+            take(Piece::Term { index, written: &text[start..end] });
+            taken = end;
+            end
+        };
+        let (mut start, mut folded) = (0, String::new());
+        match short::Text::new(text).filter(|_| !self.starts_with_signs) {
+            Some(short) => {
+                for (word, key) in short.candidates(&self.sieve) {
+                    let found = match key {
+                        _ if word.start < start => None,
+                        Some(key) => self.by_key.get(&key).and_then(|variants| longest(variants, text, word.end)),
+                        None if words::starts_token(text, word.start) => {
+                            self.look_up(text, word.start, &mut folded).ok()
+                        }
+                        None => None,
+                    };
+                    start = found.map_or(start, |found| take_term(word.start, found));
                 }
-                None => start = end + usize::from(is_plain),
+            }
+            None => {
+                while let Some(&first) = text.as_bytes().get(start) {
+                    let may_start = first.is_ascii_alphanumeric()
+                        || !first.is_ascii()
+                        || self.starts_with_signs && first.is_ascii_punctuation();
+                    start = if may_start {
+                        self.look_up(text, start, &mut folded).map_or_else(|end| end, |found| take_term(start, found))
+                    } else {
+                        start + 1
+                    };
+                }
             }
         }
         take(Piece::Other(&text[taken..]));
     }
 
-    /// The term whose first word is `text[start..end]`, and where it ends.
-    #[inline]
-    fn longest_match(&self, text: &str, start: usize, end: usize, folded: &mut String) -> Option<(usize, usize)> {
+    /// The term that starts at `start` and where it ends, or else where the word or sign there ends.
+    fn look_up(&self, text: &str, start: usize, folded: &mut String) -> Result<(usize, usize), usize> {
+        let end = words::token_end(text, start);
         let word = &text[start..end];
-        let sketch = sketch(word.as_bytes());
-        if self.sketches[sketch / 64] & 1 << (sketch % 64) == 0 && word.is_ascii() {
-            return None;
-        }
         folded.clear();
         if word.is_ascii() {
             folded.push_str(word);
@@ -120,26 +135,20 @@ impl Terms {
         } else {
             folded.extend(word.chars().flat_map(words::fold));
         }
-        self.by_first_word
-            .get(folded)?
-            .iter()
-            .find_map(|variant| Some((variant.term, match_rest(text, end, &variant.rest)?)))
+        self.by_first_word.get(folded).and_then(|variants| longest(variants, text, end)).ok_or(end)
     }
 }
 
-/// A cheap hash of an ASCII word that ignores case.
+/// Of the variants whose first word ends at `at`, the term of the first that `text` goes on with, and where it ends.
 #[inline]
-fn sketch(word: &[u8]) -> usize {
-    let letter = |at: usize| u32::from(word[at] | 0x20);
-    let key = letter(0) | letter(word.len() / 2) << 8 | letter(word.len() - 1) << 16 | (word.len() as u32) << 24;
-    (key.wrapping_mul(0x9E37_79B1) >> (32 - SKETCH_BITS)) as usize
+fn longest(variants: &[Variant], text: &str, at: usize) -> Option<(usize, usize)> {
+    variants.iter().find_map(|variant| {
+        Some((variant.term, if variant.rest.is_empty() { at } else { match_rest(text, at, &variant.rest)? }))
+    })
 }
 
 /// Where the folded phrase `rest` ends, if `text` goes on with it at `at`.
 fn match_rest(text: &str, mut at: usize, rest: &str) -> Option<usize> {
-    if rest.is_empty() {
-        return Some(at);
-    }
     let mut wanted = rest.chars();
     while !wanted.as_str().is_empty() {
         let next = text[at..].chars().next()?;

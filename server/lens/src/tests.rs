@@ -16,6 +16,7 @@ fn parts() -> Definition {
         ("with", &["w/"]),
         ("Small", &["s"]),
         ("Five", &["5"]),
+        ("Two and a half", &["2.50"]),
         ("number", &["#"]),
         ("Microfarad", &["µF"]),
         ("Size", &["Größe"]),
@@ -30,17 +31,22 @@ fn read(lens: &Lens, text: &str, locale: &str) -> Reading {
 
 #[test]
 fn terms_match_whole_words_in_any_case_the_longest_first() {
-    let lens = Lens::new(&parts()).unwrap();
+    let mut definition = parts();
+    let lens = Lens::new(&definition).unwrap();
+    definition.terms.shift_remove("number");
+    let without_signs = Lens::new(&definition).unwrap();
     for (text, expected) in [
         ("RES  4K7,smd", "Resistor  4K7,Surface Mount"),
         ("resistor PRESS resin res2", "Resistor PRESS resin res2"),
         ("Res \t Array, res arrays", "Resistor Array, Resistor arrays"),
         ("SURF MNT W/ lid #3", "Surface Mount with lid number3"),
-        ("men's S 0.5 5", "men's Small 0.5 Five"),
+        ("men's S 0.5 5 5.5 5, no.5 2.50", "men's Small 0.5 Five 5.5 Five, no.Five Two and a half"),
         ("1 μf GRÖSSE gro\u{308}ße resé", "1 Microfarad Size Size resé"),
         ("0603贴片电阻", "0603Surface Mount电阻"),
     ] {
         assert_eq!(read(&lens, text, "").description, expected);
+        // Without a variant that starts with a sign, short ASCII texts take another path.
+        assert_eq!(read(&without_signs, text, "").description, expected.replace("number", "#"));
     }
 }
 
@@ -79,13 +85,14 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn it_agrees_with_replacing_word_by_word(words in prop::collection::vec(("[abAB]{1,3}|[abé]{1,11}", " |  |-|, |/|°"), 0..40)) {
+    fn it_agrees_with_replacing_word_by_word(words in prop::collection::vec(("[abAB]{1,3}|[abB]{1,2}|[ab]{15,18}", " |  |-|, |/"), 0..30), last in "|°|[abé]{1,3}") {
         let lens = Lens::new(&definition(&[("x1", &["ab"]), ("x2", &["b", "aé"])])).unwrap();
         let standard = |word: &str| match word.to_lowercase().as_str() {
             "ab" => "x1".to_owned(),
             "b" | "aé" => "x2".to_owned(),
             _ => word.to_owned(),
         };
+        let words = [words, vec![(last, String::new())]].concat();
         let text: String = words.iter().map(|(word, gap)| format!("{word}{gap}")).collect();
         let expected: String = words.iter().map(|(word, gap)| standard(word) + gap).collect();
         let mut description = String::new();

@@ -20,6 +20,12 @@ pub fn is_boundary(text: &str, at: usize) -> bool {
     !(joins(last) && (joins(next) || after.next().is_some_and(|following| bridges(last, next, following))))
 }
 
+/// Whether the letters at `at` start a word, and do not go on with one after a decimal mark or an apostrophe.
+pub fn starts_token(text: &str, at: usize) -> bool {
+    let mut before = text[..at].chars().rev();
+    !matches!((before.next(), before.next(), text[at..].chars().next()), (Some(mark), Some(last), Some(next)) if bridges(last, mark, next))
+}
+
 fn bridges(before: char, mark: char, after: char) -> bool {
     match mark {
         '.' | ',' => before.is_ascii_digit() && after.is_ascii_digit(),

@@ -61,16 +61,17 @@ impl OutputArguments {
 
 fn create(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
     let existing = path.metadata().ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) || path.starts_with("/dev") {
+    let names_open_file = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
+    if names_open_file || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         return Ok((File::options().append(true).open(path)?, None));
     }
     // A link keeps pointing at the file, and a file that was private stays so.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let permissions = existing.map_or(Permissions::from_mode(0o666), |existing| existing.permissions());
-    let draft = tempfile::Builder::new()
-        .prefix(".lenswork-")
-        .permissions(permissions)
-        .tempfile_in(path.parent().unwrap_or(&path));
+    let folder = path.parent().unwrap_or(&path);
+    // Asked first, since the error of making the draft would name the draft.
+    folder.metadata()?;
+    let draft = tempfile::Builder::new().prefix(".lenswork-").permissions(permissions).tempfile_in(folder);
     let (file, draft) = draft.map_err(|error| io::Error::from(error.kind()))?.into_parts();
     Ok((file, Some((draft, path))))
 }

@@ -27,7 +27,7 @@ enum Command {
     /// Make a starter project that runs
     Init(init::Init),
     /// Run a DSA without a server
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Serve a project over gRPC
     Serve(serve::Serve),
     /// Report every mistake in a project's files

@@ -227,7 +227,9 @@ fn save(path: &Path, schema: &SchemaRef, batches: &[RecordBatch]) -> anyhow::Res
 
 /// Each output's schema and rows, by step. A test's are few enough to hold.
 #[derive(Clone, Default)]
-struct Outputs(Arc<Mutex<BTreeMap<usize, (SchemaRef, Vec<RecordBatch>)>>>);
+struct Outputs(Arc<Mutex<BTreeMap<usize, Collected>>>);
+
+type Collected = (SchemaRef, Vec<RecordBatch>);
 
 impl Host for Outputs {
     fn open_output(

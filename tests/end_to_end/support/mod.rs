@@ -26,12 +26,9 @@ pub fn shared_data(name: &str) -> Option<PathBuf> {
     let path = repository().join("../shared/data").join(name);
     if !path.exists() {
         // Not `eprintln!`, whose text a passing test hides.
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED {}: ../shared/data/{name} is not there",
-            std::thread::current().name().unwrap()
-        )
-        .unwrap();
+        let notice =
+            format!("SKIPPED {}: ../shared/data/{name} is not there\n", std::thread::current().name().unwrap());
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     path.canonicalize().ok()
 }

@@ -15,7 +15,7 @@ use arrow::datatypes::{DataType, Schema};
 use datafusion::{
     common::tree_node::TreeNode,
     common::{DFSchema, DataFusionError, ScalarValue, SchemaError},
-    logical_expr::{Expr, ExprSchemable, Operator, simplify::SimplifyContext},
+    logical_expr::{Expr, ExprSchemable, Operator, expr_rewriter::FunctionRewrite, simplify::SimplifyContext},
     optimizer::simplify_expressions::ExprSimplifier,
     physical_expr::PhysicalExpr,
     sql::sqlparser::ast::ExprWithAlias,
@@ -106,6 +106,7 @@ impl Expression {
         let context =
             SimplifyContext::builder().with_schema(schema.clone()).with_config_options(state.config_options().clone());
         let simplifier = ExprSimplifier::new(context.build());
+        expr = expr.transform_up(|expr| rewrite::FloatsWin.rewrite(expr, &schema, state.config_options()))?.data;
         expr = simplifier.coerce(expr, &schema)?;
         let natural = expr.get_type(&schema)?;
         let data_type = match wanted {

@@ -5,14 +5,17 @@ use std::sync::{Arc, LazyLock};
 use arrow::datatypes::{Field, FieldRef};
 use datafusion::{
     common::Result,
-    execution::{SessionState, SessionStateBuilder},
+    execution::{FunctionRegistry, SessionState, SessionStateBuilder},
     logical_expr::planner::TypePlanner,
     prelude::SessionConfig,
     sql::sqlparser::ast::{DataType as SqlType, TimezoneInfo},
 };
 use lenswork_tables::FieldType;
 
-use super::{functions, rewrite::CheckedRule};
+use super::{
+    functions,
+    rewrite::{CheckedRule, FloatsWin},
+};
 
 /// The functions and rules that all expressions and `sql` steps use. It has no tables, and never reads a file.
 pub fn shared() -> &'static SessionState {
@@ -26,7 +29,10 @@ pub fn shared() -> &'static SessionState {
         let mut builder = SessionStateBuilder::new().with_config(config).with_default_features();
         builder.scalar_functions().get_or_insert_default().extend(functions::scalar());
         builder.aggregate_functions().get_or_insert_default().push(functions::checked_sum());
-        builder.with_type_planner(Arc::new(DsaTypes)).with_analyzer_rule(Arc::new(CheckedRule)).build()
+        let mut state = builder.with_type_planner(Arc::new(DsaTypes)).with_analyzer_rule(Arc::new(CheckedRule)).build();
+        // A session's own registry never refuses one.
+        let _ = state.register_function_rewrite(Arc::new(FloatsWin));
+        state
     });
     &STATE
 }

@@ -15,7 +15,7 @@ use arrow::{
     array::{ArrayRef, AsArray, new_null_array},
     datatypes::{DataType, Schema, SchemaRef},
 };
-use datafusion::logical_expr::binary::binary_numeric_coercion;
+
 use lenswork_tables::{
     ipc::{self, Frame},
     names,
@@ -25,7 +25,7 @@ use lenswork_tables::{
 
 use super::Result;
 use crate::{
-    rows::{Outcome, Rows, field_position},
+    rows::{Outcome, Rows, common_type, field_position},
     steps::Task,
 };
 
@@ -36,6 +36,7 @@ pub struct Spool {
     entries: Vec<Entry>,
     file: Option<File>,
     file_bytes: u64,
+    file_rows: u64,
 }
 
 enum Entry {
@@ -74,7 +75,7 @@ impl Packer {
 
 impl Spool {
     pub fn new(schema: SchemaRef) -> Self {
-        Self { schema, entries: Vec::new(), file: None, file_bytes: 0 }
+        Self { schema, entries: Vec::new(), file: None, file_bytes: 0, file_rows: 0 }
     }
 
     pub fn of_rows(rows: Rows) -> Self {
@@ -94,10 +95,11 @@ impl Spool {
             Some(file) => file,
             none => none.insert(tempfile::tempfile_in(scratch)?),
         };
-        for Frame { bytes, .. } in frames {
+        for Frame { bytes, rows } in frames {
             file.write_all(&bytes)?;
             self.entries.push(Entry::File { offset: self.file_bytes, length: bytes.len() });
             self.file_bytes += bytes.len() as u64;
+            self.file_rows += rows as u64;
         }
         Ok(())
     }
@@ -108,6 +110,11 @@ impl Spool {
 
     pub fn is_in_memory(&self) -> bool {
         self.file.is_none()
+    }
+
+    /// The mean size of the rows in the file, or 0 if all are in memory.
+    pub fn bytes_per_row(&self) -> usize {
+        self.file_bytes.checked_div(self.file_rows).unwrap_or(0) as usize
     }
 
     /// Its batches in order, each still to be read.
@@ -178,15 +185,6 @@ impl Concatenation {
             let schema = self.schema.clone();
             Ok(Box::new(move || widen(&part.read_as(&part.spool.schema)?, &schema).map(Outcome::of)) as Task)
         })
-    }
-}
-
-/// A type that holds the values of both: the wider number, or else text.
-fn common_type(a: &DataType, b: &DataType) -> DataType {
-    match (a, b) {
-        (DataType::Null, other) | (other, DataType::Null) => other.clone(),
-        _ if a == b => a.clone(),
-        _ => binary_numeric_coercion(a, b).unwrap_or(DataType::Utf8View),
     }
 }
 

@@ -1,8 +1,14 @@
 //! `lenswork job results`.
 
+use std::pin::pin;
+
+use anyhow::Context;
+use bytes::Bytes;
 use clap::Args;
+use futures::{StreamExt, TryStreamExt};
 use lenswork_api as api;
 use lenswork_tables::ipc;
+use tonic::Status;
 
 use super::Client;
 use crate::destination::{Destination, OutputArguments};
@@ -46,18 +52,24 @@ impl Results {
             encoding: api::Encoding::Arrow.into(),
             ..Default::default()
         };
-        let mut replies = client.get_result_step_data(request).await?.into_inner();
-        let mut table = None;
-        while let Some(reply) = replies.message().await? {
-            let Some(chunk) = reply.chunk.filter(|chunk| !chunk.arrow.is_empty()) else { continue };
-            let batch = ipc::decode(chunk.arrow)?;
-            let (encoder, writer) = match &mut table {
-                Some(table) => table,
-                None => table.insert(destination.open(batch.schema_ref())?),
-            };
-            writer.write(encoder(&batch)?)?;
+        let replies = client.get_result_step_data(request).await?.into_inner();
+        let mut frames =
+            pin!(replies.try_filter_map(async |reply| Ok(
+                reply.chunk.map(|chunk| chunk.arrow).filter(|frame| !frame.is_empty())
+            )));
+        let first = frames.try_next().await?.context("the server sent no schema")?;
+        let (encoder, mut writer) = destination.open(ipc::decode(first.clone())?.schema_ref())?;
+
+        let encode = |frame: Result<Bytes, Status>| {
+            let encoder = encoder.clone();
+            tokio::task::spawn_blocking(move || anyhow::Ok(encoder(&ipc::decode(frame?)?)?))
+        };
+        let mut pieces =
+            futures::stream::iter([Ok(first)]).chain(frames).map(encode).buffered(2 * lenswork_engine::bulk_threads());
+        while let Some(piece) = pieces.next().await {
+            writer.write(piece??)?;
         }
-        table.map_or(Ok(()), |(_, writer)| writer.finish())?;
+        writer.finish()?;
         destination.publish()
     }
 }

@@ -2,7 +2,7 @@
 
 use icu_datetime::{DateTimeFormatter, fieldsets::YMD, input::Date};
 use icu_decimal::{DecimalFormatter, input::Decimal};
-use icu_locale_core::Locale;
+use icu_locale::{LanguageIdentifier, Locale, LocaleExpander, TransformResult};
 
 use crate::names;
 
@@ -61,9 +61,13 @@ pub fn parse_locale(name: &str) -> Result<Option<Locale>, String> {
     if name.is_empty() {
         return Ok(None);
     }
+    let is_known = |locale: &Locale| {
+        LocaleExpander::new_common().maximize(&mut LanguageIdentifier::from(locale.id.language))
+            == TransformResult::Modified
+    };
     match name.replace('_', "-").parse() {
-        Ok(locale) => Ok(Some(locale)),
-        Err(_) => {
+        Ok(locale) if is_known(&locale) => Ok(Some(locale)),
+        _ => {
             Err(format!("{} is not a locale; write a language and a region, as in en-US or de_DE", names::quote(name)))
         }
     }

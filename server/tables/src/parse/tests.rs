@@ -97,3 +97,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_locale_must_name_a_known_language() {
+    assert!(Spelling::of_locale("zh_Hant_TW").is_ok());
+    for unknown in ["xx-XX", "ge", "German"] {
+        assert!(Spelling::of_locale(unknown).unwrap_err().contains("is not a locale"));
+    }
+}

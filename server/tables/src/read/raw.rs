@@ -21,8 +21,11 @@ pub(super) fn text_schema(names: &[String]) -> SchemaRef {
     raw_schema(names.iter().map(|name| (name.as_str(), DataType::Utf8View)))
 }
 
-pub(super) fn wrong_field_count(found: usize, due: usize) -> String {
-    format!("{} where {due} {} due", names::count(found, "field"), if due == 1 { "is" } else { "are" })
+/// `surplus` are the fields past the last one due. No column will hold them, so the message does.
+pub(super) fn wrong_field_count<'a>(found: usize, due: usize, surplus: impl Iterator<Item = &'a str>) -> String {
+    let message = format!("{} where {due} {} due", names::count(found, "field"), if due == 1 { "is" } else { "are" });
+    let surplus: Vec<String> = surplus.take(8).map(names::quote).collect();
+    if surplus.is_empty() { message } else { format!("{message}; left over: {}", surplus.join(", ")) }
 }
 
 /// Finishes a raw batch. `faults` are in row order.

@@ -30,13 +30,9 @@ impl RecordReader {
         self.rows += 1;
         let mut found = 0;
         self.builder.push(self.rows, fields.by_ref().take(self.width).inspect(|_| found += 1));
-        let mut is_bad = found < self.width;
-        for extra in fields {
-            found += 1;
-            is_bad |= extra.is_some_and(|text| !text.is_empty());
-        }
-        if is_bad {
-            self.builder.fault(wrong_field_count(found, self.width));
+        let surplus: Vec<&str> = fields.map(Option::unwrap_or_default).collect();
+        if found < self.width || surplus.iter().any(|text| !text.is_empty()) {
+            self.builder.fault(wrong_field_count(found + surplus.len(), self.width, surplus.into_iter()));
         }
         self.builder.is_full().then(|| self.builder.finish()).transpose()
     }

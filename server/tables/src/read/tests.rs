@@ -104,7 +104,7 @@ fn a_line_may_have_empty_extra_fields_but_no_other() {
     }
     let batch = reader.finish().unwrap();
     let faults: Vec<_> = batch.column(2).as_string_view().iter().collect();
-    assert_eq!(faults, [None, Some("1 field where 2 are due"), Some("3 fields where 2 are due")]);
+    assert_eq!(faults, [None, Some("1 field where 2 are due"), Some("3 fields where 2 are due; left over: '3'")]);
 }
 
 proptest! {

@@ -118,7 +118,8 @@ impl Rows {
         self.builder.push(number, wanted);
         // Cells cannot shift as the fields of a line can, so one without a heading matters only if it is to be kept.
         if self.layout.keep_extra && cells.len() > self.header.width {
-            self.builder.fault(raw::wrong_field_count(cells.len(), self.header.width));
+            let surplus = cells[self.header.width..].iter().map(Cell::as_ref);
+            self.builder.fault(raw::wrong_field_count(cells.len(), self.header.width, surplus));
         }
     }
 }

@@ -148,7 +148,7 @@ impl ScalarUDFImpl for Compiled {
         let result: ArrayRef = match &self.action {
             Action::Test => Arc::new(self.pattern.test(texts)),
             Action::Extract { group } => Arc::new(self.pattern.extract(texts, *group)),
-            Action::Replace { with, all } => Arc::new(self.pattern.replace(texts, with, *all)),
+            Action::Replace { with, all } => Arc::new(self.pattern.replace(texts, with, *all)?),
         };
         Ok(cast(&result, &self.result)?.into())
     }

@@ -16,7 +16,7 @@ use lenswork_tables::{
 };
 
 use super::Repeated;
-use crate::run::Result;
+use crate::{rows::common_type, run::Result};
 
 pub struct Index {
     /// The type in which each part of the key is compared.
@@ -34,7 +34,7 @@ impl Index {
     pub fn new(keys: &RecordBatch, values: RecordBatch, row_types: &[DataType], repeated: Repeated) -> Result<Self> {
         let fields = keys.schema_ref().fields().iter().zip(row_types);
         let key_types = fields.map(|(field, row_type)| {
-            common_type(row_type, field.data_type()).ok_or_else(|| {
+            key_type(row_type, field.data_type()).ok_or_else(|| {
                 let (name, theirs, ours) = (field.name(), type_name(field.data_type()), type_name(row_type));
                 format!("the table's key `{name}` is {theirs}, which cannot be compared with {ours}")
             })
@@ -88,10 +88,11 @@ impl Index {
     }
 }
 
-fn common_type(row: &DataType, table: &DataType) -> Option<DataType> {
+fn key_type(row: &DataType, table: &DataType) -> Option<DataType> {
     match (row, table) {
         (DataType::Null, DataType::Null) => Some(DataType::Utf8View),
         (text, other) | (other, text) if text.is_string() && !other.is_null() => Some(other.clone()),
+        _ if row.is_numeric() && table.is_numeric() => Some(common_type(row, table)),
         _ => comparison_coercion(row, table),
     }
 }

@@ -47,7 +47,8 @@ impl Decoder {
                 continue;
             }
             if row.len() != self.header.width && !self.has_harmless_extras(&block.bytes, &row) {
-                faults.push((positions.len(), raw::wrong_field_count(row.len(), self.header.width)));
+                let surplus = row.iter().skip(self.header.width).map(|span| &text[span.range()]);
+                faults.push((positions.len(), raw::wrong_field_count(row.len(), self.header.width, surplus)));
             }
             for (cells, &source) in columns.iter_mut().zip(&self.header.sources) {
                 cells.push(row.get(source), text, &mut unescaped);

@@ -1,5 +1,7 @@
 //! `sql`: a `SELECT` over other steps. DataFusion runs it over their spools, in bounded memory.
 
+mod memory;
+
 use std::{fmt, sync::Arc};
 
 use arrow::datatypes::{Schema, SchemaRef};
@@ -10,8 +12,7 @@ use datafusion::{
     },
     common::{DataFusionError, TableReference},
     execution::{
-        SendableRecordBatchStream, SessionState, SessionStateBuilder, TaskContext, memory_pool::FairSpillPool,
-        runtime_env::RuntimeEnvBuilder,
+        SendableRecordBatchStream, SessionState, SessionStateBuilder, TaskContext, runtime_env::RuntimeEnvBuilder,
     },
     logical_expr::LogicalPlan,
     physical_plan::{execute_stream, stream::RecordBatchStreamAdapter, streaming::PartitionStream},
@@ -19,7 +20,7 @@ use datafusion::{
     sql::{parser::Statement, sqlparser::ast},
 };
 use futures::{FutureExt, StreamExt};
-use lenswork_tables::{names, types};
+use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, names, types};
 
 use super::{Builder, Built, Feed, Source};
 use crate::{
@@ -28,6 +29,9 @@ use crate::{
     rows::require_distinct_names,
     run::{Error, Result, Spool, StepContext},
 };
+
+/// Without a limit, one merge takes all the memory that the others need too.
+const SPILLS_PER_MERGE: usize = 8;
 
 pub fn build(text: &str, builder: &Builder<'_>, mistakes: &mut Mistakes) -> Option<Built> {
     let syntax = mistakes.check(&[], Syntax::new(text, builder.params))?;
@@ -126,9 +130,10 @@ impl Source for Sql {
     fn open(&self, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed> {
         let memory = context.environment().step_memory_bytes();
         let runtime = RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(FairSpillPool::new(memory)))
+            .with_memory_pool(Arc::new(memory::SplitPool::new(memory)))
             .with_temp_file_path(context.scratch());
-        let runtime = runtime.with_max_temp_directory_size(u64::MAX).build_arc()?;
+        let runtime =
+            runtime.with_max_temp_directory_size(u64::MAX).with_max_spill_merge_fan_in(SPILLS_PER_MERGE).build_arc()?;
         let mut config = session::shared().config().clone();
         let options = config.options_mut();
         // One partition gives the same order every time. Hash joins cannot spill, and merge joins need two or more.
@@ -136,6 +141,11 @@ impl Source for Sql {
         options.execution.target_partitions =
             if is_small { 1 } else { context.threads().clamp(2, (memory / (64 << 20)).max(2)) };
         options.optimizer.prefer_hash_join = is_small;
+        options.execution.sort_spill_reservation_bytes = memory / 128;
+        // DataFusion counts batches in rows, but its memory goes by their bytes.
+        let row_bytes: usize = tables.iter().map(|table| table.bytes_per_row()).sum();
+        let batch_rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
+        options.set("datafusion.execution.batch_size", &batch_rows.to_string())?;
 
         let sources = tables.iter().map(|table| Table::new(table.schema(), Some(table.clone()))).collect();
         let mut state = self.session(sources, |builder| builder.with_config(config).with_runtime_env(runtime))?;
