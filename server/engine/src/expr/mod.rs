@@ -8,6 +8,7 @@ mod functions;
 mod rewrite;
 pub mod session;
 mod syntax;
+mod unify;
 
 use std::sync::Arc;
 
@@ -106,7 +107,7 @@ impl Expression {
         let context =
             SimplifyContext::builder().with_schema(schema.clone()).with_config_options(state.config_options().clone());
         let simplifier = ExprSimplifier::new(context.build());
-        expr = expr.transform_up(|expr| rewrite::FloatsWin.rewrite(expr, &schema, state.config_options()))?.data;
+        expr = expr.transform_up(|expr| unify::Unify.rewrite(expr, &schema, state.config_options()))?.data;
         expr = simplifier.coerce(expr, &schema)?;
         let natural = expr.get_type(&schema)?;
         let data_type = match wanted {

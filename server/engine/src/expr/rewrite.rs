@@ -4,15 +4,12 @@ use arrow::datatypes::{DataType, TimeUnit};
 use datafusion::{
     common::{
         Column, DFSchema, Result,
-        tree_node::{Transformed, TreeNode, TreeNodeRecursion},
+        tree_node::{Transformed, TreeNode},
     },
     config::ConfigOptions,
     logical_expr::{
-        BinaryExpr, Cast, Expr, ExprSchemable, LogicalPlan, TryCast,
-        binary::BinaryTypeCoercer,
-        cast,
-        expr_rewriter::{FunctionRewrite, NamePreserver},
-        utils::merge_schema,
+        BinaryExpr, Cast, Expr, ExprSchemable, LogicalPlan, TryCast, binary::BinaryTypeCoercer, cast,
+        expr_rewriter::NamePreserver, utils::merge_schema,
     },
     optimizer::AnalyzerRule,
 };
@@ -39,45 +36,6 @@ pub fn defer_clock(expr: Expr) -> Result<Expr> {
         _ => Ok(Transformed::no(expr)),
     });
     Ok(deferred?.data)
-}
-
-/// Where a float meets a decimal, makes both floats. DataFusion would cut the float to 15 digits on each side of
-/// the point, so that `x > 0.5` failed for a large `x`, and `x > 0.0` was false for a tiny one.
-#[derive(Debug)]
-pub struct FloatsWin;
-
-impl FunctionRewrite for FloatsWin {
-    fn name(&self) -> &str {
-        "floats_win"
-    }
-
-    fn rewrite(&self, expr: Expr, schema: &DFSchema, _: &ConfigOptions) -> Result<Transformed<Expr>> {
-        let is = |operand: &Expr, test: fn(&DataType) -> bool| operand.get_type(schema).is_ok_and(|kind| test(&kind));
-        let unifies_operands = match &expr {
-            Expr::BinaryExpr(binary) => !binary.op.is_numerical_operators() && !binary.op.is_logic_operator(),
-            Expr::ScalarFunction(call) => {
-                matches!(call.name(), "coalesce" | "nullif" | "nvl" | "nvl2" | "greatest" | "least")
-            }
-            other => matches!(other, Expr::Between(_) | Expr::InList(_) | Expr::Case(_)),
-        };
-        let mut has_float = false;
-        if unifies_operands {
-            expr.apply_children(|operand| {
-                has_float |= is(operand, DataType::is_floating);
-                Ok(TreeNodeRecursion::Continue)
-            })?;
-        }
-        if !has_float {
-            return Ok(Transformed::no(expr));
-        }
-        expr.map_children(|operand| {
-            Ok(if is(&operand, DataType::is_decimal) {
-                Transformed::yes(cast(operand, DataType::Float64))
-            } else {
-                Transformed::no(operand)
-            })
-        })
-    }
 }
 
 /// `expr` must have had its types coerced.

@@ -12,10 +12,7 @@ use datafusion::{
 };
 use lenswork_tables::FieldType;
 
-use super::{
-    functions,
-    rewrite::{CheckedRule, FloatsWin},
-};
+use super::{functions, rewrite::CheckedRule, unify::Unify};
 
 /// The functions and rules that all expressions and `sql` steps use. It has no tables, and never reads a file.
 pub fn shared() -> &'static SessionState {
@@ -31,7 +28,7 @@ pub fn shared() -> &'static SessionState {
         builder.aggregate_functions().get_or_insert_default().push(functions::checked_sum());
         let mut state = builder.with_type_planner(Arc::new(DsaTypes)).with_analyzer_rule(Arc::new(CheckedRule)).build();
         // A session's own registry never refuses one.
-        let _ = state.register_function_rewrite(Arc::new(FloatsWin));
+        let _ = state.register_function_rewrite(Arc::new(Unify));
         state
     });
     &STATE
