@@ -72,7 +72,7 @@ fn plain(text: &str, spelling: Spelling) -> Result<Cow<'_, str>, Misfit> {
 
     let (negative, unsigned) = split_sign(text)?;
     let (mantissa, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
-    let (whole, fraction) = match decimal_mark(mantissa, spelling)? {
+    let (whole, fraction) = match decimal_mark(unsigned, spelling)? {
         Some(mark) => mantissa.rsplit_once(mark).unwrap_or((mantissa, "")),
         None => (mantissa, ""),
     };
@@ -96,12 +96,12 @@ fn split_sign(text: &str) -> Result<(bool, &str), Misfit> {
     }
 }
 
-fn decimal_mark(mantissa: &str, spelling: Spelling) -> Result<Option<char>, Misfit> {
-    let Some(last) = mantissa.chars().rfind(|c| matches!(c, '.' | ',')) else { return Ok(None) };
-    if mantissa.matches(last).count() > 1 {
+fn decimal_mark(number: &str, spelling: Spelling) -> Result<Option<char>, Misfit> {
+    let Some(last) = number.chars().rfind(|c| matches!(c, '.' | ',')) else { return Ok(None) };
+    if number.matches(last).count() > 1 {
         return Ok(None);
     }
-    if !may_be_thousands(mantissa, last) {
+    if !may_be_thousands(number, last) {
         return Ok(Some(last));
     }
     match spelling.decimal_mark {

@@ -145,7 +145,9 @@ pub fn file(mut content: Content, layout: &Layout, options: &FileOptions) -> Res
         [0x1F, 0x8B, ..] => refuse("the file is compressed with gzip; unpack it first"),
         _ => {
             let text = separated::TextBlocks::open(content.into_stream(), &options.encoding)?;
-            if jsonl::starts(text.head()) {
+            if text.head().trim_ascii_start().strip_prefix(b"[").is_some_and(jsonl::starts) {
+                refuse("the file is one JSON array; write it as JSON Lines, with one object on each line")
+            } else if jsonl::starts(text.head()) {
                 jsonl::open(text, layout)
             } else {
                 separated::open(text, layout, &options.separator)

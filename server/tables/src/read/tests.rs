@@ -45,6 +45,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "Parts, spring order\n\n Part_Name |note|ID|\n1/2\" bolt|a, b|1|\n|||\nµ||2|see note\n".as_bytes(),
         "{\"id\": 1, \"part name\": \"1/2\\\" bolt\"}\n\n{\"part name\": \"\\u00b5\", \"id\": 2, \"more\": []}"
             .as_bytes(),
+        "id, \"part name\"\n1, \"1/2\"\" bolt\"\n2, µ".as_bytes(),
         &utf16,
     ] {
         assert_eq!(
@@ -59,6 +60,12 @@ fn a_table_reads_the_same_however_it_was_saved() {
 #[test]
 fn quotes_that_do_not_enclose_a_field_are_text() {
     assert_eq!(cells("a\tb\n\"Big\" bolt\t2\" x 4\"\n", &["a", "b"]), [["\"Big\" bolt", "2\" x 4\""]]);
+}
+
+#[test]
+fn a_space_after_the_separator_is_text_unless_the_header_has_one_too() {
+    assert_eq!(cells("a,b\n1, x\n", &["a", "b"]), [["1", " x"]]);
+    assert_eq!(cells("a, b\n1,  x\n2,\n", &["a", "b"]), [["1", " x"], ["2", ""]]);
 }
 
 #[test]
@@ -134,7 +141,7 @@ proptest! {
     #[test]
     fn a_cut_never_falls_inside_a_row(text in "[a,\"\r\n ]{0,150}", cut in 0usize..150) {
         let rows = |text: &str| read(format!("a,b\n{text}"), &["a", "b"]).map(|rows| rows.into_iter().map(|row| row[..3].to_vec()).collect::<Vec<_>>());
-        if let (Ok(whole), Ok(Some(end))) = (rows(&text), separated::last_row_end(&text.as_bytes()[..cut.min(text.len())], b',')) {
+        if let (Ok(whole), Ok(Some(end))) = (rows(&text), separated::last_row_end(&text.as_bytes()[..cut.min(text.len())], separated::Separator::plain(b','))) {
             prop_assert_eq!([rows(&text[..end]).unwrap(), rows(&text[end..]).unwrap()].concat(), whole);
         }
     }

@@ -10,7 +10,7 @@ use arrow::{
 
 use super::{
     Block,
-    scan::{self, Scanner, Span},
+    scan::{self, Scanner, Separator, Span},
 };
 use crate::{
     Result,
@@ -20,13 +20,13 @@ use crate::{
 pub struct Decoder {
     pub schema: SchemaRef,
     header: Header,
-    separator: u8,
+    separator: Separator,
     /// The length of rows that may have text under the header's empty last cells, as a spreadsheet saves a note.
     padded_width: Option<usize>,
 }
 
 impl Decoder {
-    pub fn new(header: Header, separator: u8, padded_width: Option<usize>) -> Self {
+    pub fn new(header: Header, separator: Separator, padded_width: Option<usize>) -> Self {
         Self { schema: raw::text_schema(&header.names), header, separator, padded_width }
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(super) use blocks::{Block, TextBlocks};
 use scan::Scanner;
-pub(super) use scan::last_row_end;
+pub(super) use scan::{Separator, last_row_end};
 
 use super::{
     Layout, Table, Unit,
@@ -26,11 +26,15 @@ const NO_SEPARATOR: u8 = 0xFF;
 pub fn open(mut text: TextBlocks, layout: &Layout, separator: &str) -> Result<Table> {
     let stated = stated_separator(&mut text, separator)?;
     let candidates = stated.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref);
-    let found = candidates.iter().filter_map(|&separator| best_row(&text, separator, layout));
+    let spaced =
+        candidates.iter().filter(|byte| b",;|".contains(byte)).map(|&byte| Separator { byte, is_spaced: true });
+    let found = spaced
+        .chain(candidates.iter().copied().map(Separator::plain))
+        .filter_map(|separator| best_row(&text, separator, layout));
     // Of equally good rows, the one that is cut into the most cells shows the real separator.
     let found = found.min_by_key(|row| std::cmp::Reverse((row.fields_named, row.cells.len())));
     let Some(row) = found else {
-        let mut scanner = Scanner::new(text.head(), candidates[0]);
+        let mut scanner = Scanner::new(text.head(), Separator::plain(candidates[0]));
         let unclosed = std::iter::from_fn(|| scanner.next_row(&mut Vec::new()).transpose()).find_map(Result::err);
         return Err(unclosed.map_or_else(|| header::no_header(layout), |quote| quote.error(text.head(), text.line())));
     };
@@ -42,7 +46,7 @@ pub fn open(mut text: TextBlocks, layout: &Layout, separator: &str) -> Result<Ta
         ));
     }
     text.skip(row.end)?;
-    let separator = if row.cells.len() == 1 { stated.unwrap_or(NO_SEPARATOR) } else { row.separator };
+    let separator = if row.cells.len() == 1 { Separator::plain(stated.unwrap_or(NO_SEPARATOR)) } else { row.separator };
     let padded_width = if layout.keep_extra { None } else { Some(row.cells.len()) };
     let decoder = Arc::new(decode::Decoder::new(header?, separator, padded_width));
     let schema = decoder.schema.clone();
@@ -70,7 +74,7 @@ fn stated_separator(text: &mut TextBlocks, given: &str) -> Result<Option<u8>> {
 }
 
 struct HeaderRow {
-    separator: u8,
+    separator: Separator,
     cells: Vec<String>,
     fields_named: usize,
     /// Where the row after it starts.
@@ -78,7 +82,7 @@ struct HeaderRow {
 }
 
 /// Of the first rows as `separator` cuts them, the first that names the most declared fields.
-fn best_row(text: &TextBlocks, separator: u8, layout: &Layout) -> Option<HeaderRow> {
+fn best_row(text: &TextBlocks, separator: Separator, layout: &Layout) -> Option<HeaderRow> {
     let head = text.head();
     let mut scanner = Scanner::new(head, separator);
     let mut spans = Vec::new();
@@ -92,6 +96,10 @@ fn best_row(text: &TextBlocks, separator: u8, layout: &Layout) -> Option<HeaderR
             spans.iter().map(|span| span.unescape(&String::from_utf8_lossy(&head[span.range()])).into()).collect();
         let fields_named = header::fields_named(layout, &cells);
         if best.as_ref().is_none_or(|best| fields_named > best.fields_named) {
+            let is_spaced = spans
+                .windows(2)
+                .all(|pair| head[pair[0].end..pair[1].start].windows(2).any(|gap| gap == [separator.byte, b' ']));
+            let separator = Separator { is_spaced: separator.is_spaced && is_spaced, ..separator };
             best = Some(HeaderRow { separator, cells, fields_named, end: scanner.offset() });
         }
         rows_left = if fields_named == layout.fields.len() { 0 } else { rows_left - 1 };

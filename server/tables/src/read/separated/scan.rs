@@ -10,6 +10,27 @@ use wide::u8x32;
 use super::blocks::line_breaks;
 use crate::Error;
 
+#[derive(Clone, Copy)]
+pub struct Separator {
+    pub byte: u8,
+    /// Whether a space after it belongs to it, as in `id, name`.
+    pub is_spaced: bool,
+}
+
+impl Separator {
+    pub const fn plain(byte: u8) -> Self {
+        Self { byte, is_spaced: false }
+    }
+
+    fn starts_field(self, before: &[u8]) -> bool {
+        match *before {
+            [] | [.., b'\n' | b'\r'] => true,
+            [.., byte, b' '] if self.is_spaced => byte == self.byte,
+            [.., byte] => byte == self.byte,
+        }
+    }
+}
+
 /// Where a field's text is, without the quotes around it.
 #[derive(Clone, Copy)]
 pub struct Span {
@@ -70,7 +91,7 @@ fn quoted_field(bytes: &[u8], open: usize, separator: u8) -> Result<Option<(Span
 }
 
 /// Where the last whole row ends, in bytes that start with a row and may stop anywhere. It looks only at quotes.
-pub fn last_row_end(bytes: &[u8], separator: u8) -> Result<Option<usize>, UnclosedQuote> {
+pub fn last_row_end(bytes: &[u8], separator: Separator) -> Result<Option<usize>, UnclosedQuote> {
     // A last CR may be the first half of a CRLF.
     let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
     let end_within =
@@ -78,12 +99,12 @@ pub fn last_row_end(bytes: &[u8], separator: u8) -> Result<Option<usize>, Unclos
     let (mut end, mut unquoted_from, mut searched) = (None, 0, 0);
     while let Some(open) = memchr::memchr(b'"', &bytes[searched..]).map(|at| searched + at) {
         searched = open + 1;
-        if open > 0 && ![separator, b'\n', b'\r'].contains(&bytes[open - 1]) {
+        if !separator.starts_field(&bytes[..open]) {
             continue;
         }
         end = end_within(unquoted_from..open).or(end);
         unquoted_from = open;
-        match quoted_field(bytes, open, separator) {
+        match quoted_field(bytes, open, separator.byte) {
             Ok(Some((_, after))) => (unquoted_from, searched) = (after, after),
             Ok(None) => {}
             Err(unclosed) => return end.map(Some).ok_or(unclosed),
@@ -99,7 +120,7 @@ pub fn is_blank(bytes: &[u8], row: &[Span]) -> bool {
 /// Walks whole rows, finding separators and line breaks 64 bytes at a time.
 pub struct Scanner<'a> {
     bytes: &'a [u8],
-    separator: u8,
+    separator: Separator,
     offset: usize,
     lines: u64,
     /// Where the 64 bytes start that `stops` describes.
@@ -109,7 +130,7 @@ pub struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(bytes: &'a [u8], separator: u8) -> Self {
+    pub fn new(bytes: &'a [u8], separator: Separator) -> Self {
         let mut scanner = Self { bytes, separator, offset: 0, lines: 0, window: 0, stops: 0 };
         scanner.load_window(0);
         scanner
@@ -135,7 +156,10 @@ impl<'a> Scanner<'a> {
             row.push(quoted.unwrap_or(Span { start, end: stop, has_doubled_quotes: false }));
             start = stop + 1;
             match self.bytes.get(stop) {
-                Some(&byte) if byte == self.separator => continue,
+                Some(&byte) if byte == self.separator.byte => {
+                    start += usize::from(self.separator.is_spaced && self.bytes.get(start) == Some(&b' '));
+                    continue;
+                }
                 Some(b'\r') if self.bytes.get(start) == Some(&b'\n') => start = self.next_stop() + 1,
                 _ => {}
             }
@@ -146,7 +170,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn skip_quoted(&mut self, open: usize) -> Result<Option<Span>, UnclosedQuote> {
-        let Some((span, after)) = quoted_field(self.bytes, open, self.separator)? else { return Ok(None) };
+        let Some((span, after)) = quoted_field(self.bytes, open, self.separator.byte)? else { return Ok(None) };
         if memchr::memchr2(b'\n', b'\r', &self.bytes[span.range()]).is_some() {
             self.lines += line_breaks(&self.bytes[span.range()]);
         }
@@ -173,10 +197,10 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     fn load_window(&mut self, start: usize) {
-        let is_stop = |byte: &u8| [self.separator, b'\n', b'\r'].contains(byte);
+        let is_stop = |byte: &u8| [self.separator.byte, b'\n', b'\r'].contains(byte);
         let stops_of = |half: [u8; 32]| {
             let is = |byte| u8x32::from(half).simd_eq(u8x32::splat(byte));
-            u64::from((is(self.separator) | is(b'\n') | is(b'\r')).to_bitmask())
+            u64::from((is(self.separator.byte) | is(b'\n') | is(b'\r')).to_bitmask())
         };
         let rest = &self.bytes[start..];
         self.window = start;
