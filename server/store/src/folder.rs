@@ -17,6 +17,7 @@ pub const FORMAT: u32 = 1;
 /// Room that is held back, to be freed when the disk is full: sled needs some to open.
 const BALLAST_BYTES: usize = 16 << 20;
 const ROOM_TO_OPEN: u64 = 8 << 20;
+const OWN_NAMES: [&str; 7] = ["format", "lock", "ballast", "sled", "payloads", "scratch", "lost+found"];
 
 pub struct Folder {
     path: PathBuf,
@@ -29,12 +30,16 @@ pub struct Folder {
 
 impl Folder {
     pub fn open(path: &Path, min_free_bytes: u64) -> Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        make_private(path)?;
         let path = path.canonicalize()?;
         let is_new = !check_format(&path)?;
         let folder =
             Self { _lock: lock(&path)?, path, min_free_bytes, free: Mutex::default(), next_file: AtomicU64::new(1) };
-        fs::set_permissions(&folder.path, Permissions::from_mode(0o700))?;
+        // A folder that holds other things too, such as /tmp, is not ours to close. The data is in subfolders.
+        let is_ours = |entry: fs::DirEntry| OWN_NAMES.iter().any(|name| entry.file_name() == *name);
+        if fs::read_dir(&folder.path)?.flatten().all(is_ours) {
+            fs::set_permissions(&folder.path, Permissions::from_mode(0o700))?;
+        }
         if is_new {
             let draft = folder.path.join("format.new");
             write_synced(&draft, format!("{FORMAT}\n").as_bytes())?;
@@ -43,9 +48,11 @@ impl Folder {
         }
         remove_if_present(fs::remove_dir_all(folder.scratch()))?;
         for inner in [folder.scratch(), folder.payloads(), folder.sled()] {
-            fs::create_dir_all(inner)?;
+            make_private(&inner)?;
         }
-        folder.path.ancestors().take(2).try_for_each(sync_folder)?;
+        sync_folder(&folder.path)?;
+        // The parent may be closed to us, but then we did not make the folder in it either.
+        let _ = folder.path.parent().map(sync_folder);
         Ok(folder)
     }
 
@@ -170,6 +177,10 @@ fn lock(folder: &Path) -> Result<File> {
         }
         Err(TryLockError::Error(error)) => Err(error.into()),
     }
+}
+
+fn make_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -97,6 +97,17 @@ fn the_folder_is_private_locked_and_versioned() {
     assert!(refusal().contains("not those of a Lenswork data folder"));
 }
 
+#[test]
+fn a_shared_folder_keeps_its_permissions_and_the_data_is_still_private() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
+    fs::write(folder.path().join("notes.txt"), "someone else's").unwrap();
+    drop(Store::open(folder.path(), 0).unwrap());
+    let modes = ["", "sled", "payloads"]
+        .map(|inner| folder.path().join(inner).metadata().unwrap().permissions().mode() & 0o777);
+    assert_eq!(modes, [0o755, 0o700, 0o700]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 6, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 

@@ -9,8 +9,10 @@ pub fn fold(name: &str) -> String {
 
 /// The position of `name` among `names`, in any case.
 pub fn position<S: AsRef<str>>(names: impl IntoIterator<Item = S>, name: &str) -> Option<usize> {
-    let folded = fold(name);
-    names.into_iter().position(|candidate| fold(candidate.as_ref()) == folded)
+    let is_same = |other: &str| {
+        if name.is_ascii() && other.is_ascii() { name.eq_ignore_ascii_case(other) } else { fold(name) == fold(other) }
+    };
+    names.into_iter().position(|candidate| is_same(candidate.as_ref()))
 }
 
 /// What to write in place of an unknown name: the near miss if there is one, or else the choices.
