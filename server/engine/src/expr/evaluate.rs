@@ -61,14 +61,18 @@ impl Expression {
         Ok(bound?.data)
     }
 
+    fn attempt(&self, expr: &Arc<dyn PhysicalExpr>, batch: &RecordBatch) -> Result<ArrayRef> {
+        let values = expr.evaluate(batch)?.into_array(batch.num_rows())?;
+        Ok(if *values.data_type() == self.data_type { values } else { cast(&values, &self.data_type)? })
+    }
+
     fn search(&self, expr: &Arc<dyn PhysicalExpr>, batch: &RecordBatch) -> Result<(ArrayRef, BadRows)> {
         let rows = batch.num_rows();
         if rows == 0 {
             return Ok((new_null_array(&self.data_type, 0), Vec::new()));
         }
-        let error = match expr.evaluate(batch).and_then(|value| value.into_array(rows)) {
-            Ok(values) if *values.data_type() == self.data_type => return Ok((values, Vec::new())),
-            Ok(values) => return Ok((cast(&values, &self.data_type)?, Vec::new())),
+        let error = match self.attempt(expr, batch) {
+            Ok(values) => return Ok((values, Vec::new())),
             Err(error) if rows == 1 => return Ok((new_null_array(&self.data_type, 1), vec![(0, describe(&error))])),
             Err(error) => error,
         };
@@ -114,7 +118,11 @@ impl Expression {
                 refused.into_iter().map(|(_, cause)| cause).enumerate().collect(),
             )
         } else {
-            self.search_pieces(expr, &part(is_refused.clone())?, 1)?
+            // Most often a guard settles them all, once no other row is among them.
+            let suspects = part(is_refused.clone())?;
+            self.attempt(expr, &suspects)
+                .map(|values| (values, Vec::new()))
+                .or_else(|_| self.search_pieces(expr, &suspects, 1))?
         };
 
         let mut rows_of = [Vec::new(), Vec::new()];

@@ -162,5 +162,8 @@ pub fn describe(error: &DataFusionError) -> String {
         ["Cast error: ", "Parser error: ", "Compute error: ", "Invalid argument error: ", "Internal error: "];
     let message = prefixes.iter().fold(message.as_str(), |message, prefix| message.trim_start_matches(prefix));
     let message = message.split("This issue was likely caused by a bug").next().unwrap_or(message);
-    message.split_whitespace().collect::<Vec<_>>().join(" ").replace("Utf8View", "text")
+    let message =
+        message.split_whitespace().collect::<Vec<_>>().join(" ").replace("Utf8View", "text").replace("Utf8", "text");
+    let computes_with_text = message.starts_with("Cannot coerce arithmetic") && message.contains("text");
+    if computes_with_text { message + "; give the field a type, or CAST it" } else { message }
 }

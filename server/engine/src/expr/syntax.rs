@@ -79,13 +79,8 @@ impl Syntax {
     pub fn statement(&self, value: impl Fn(&str) -> (Option<String>, FieldType)) -> Result<Statement, String> {
         let literal = |placeholder: &str| match value(&placeholder[1..]) {
             (Some(text), FieldType::Text) => vec![Token::SingleQuotedString(text)],
-            (text, kind) => {
-                let mut cast =
-                    Tokenizer::new(&GenericDialect, &format!("cast(null as {kind})")).tokenize().unwrap_or_default();
-                // The value goes in as a token, so it is never read as SQL.
-                cast.splice(2..3, [text.map_or(Token::make_keyword("null"), Token::SingleQuotedString)]);
-                cast
-            }
+
+            (text, kind) => typed_literal(text, kind),
         };
         self.parse(literal, |parser| parser.parse_statement().inspect(|_| _ = parser.consume_token(&Token::SemiColon)))
     }
@@ -95,11 +90,16 @@ impl Syntax {
         param: impl Fn(&str) -> Vec<Token>,
         parse: impl Fn(&mut Parser<'_>) -> Result<T, ParserError>,
     ) -> Result<T, String> {
-        let tokens = self.tokens.iter().flat_map(|token| match &token.token {
-            Token::Placeholder(name) => {
-                param(name).into_iter().map(|part| TokenWithSpan::new(part, token.span)).collect()
-            }
-            _ => vec![token.clone()],
+        let tokens = self.tokens.iter().flat_map(|TokenWithSpan { token, span }| {
+            let parts = match token {
+                Token::Placeholder(name) => param(name),
+                // Only a number with a point alone is a decimal: 1e20 is a float, as elsewhere in SQL.
+                Token::Number(digits, _) if digits.contains(['e', 'E']) => {
+                    typed_literal(Some(digits.clone()), FieldType::Number)
+                }
+                other => vec![other.clone()],
+            };
+            parts.into_iter().map(|part| TokenWithSpan::new(part, *span))
         });
         let mut parser = Parser::new(&GenericDialect).with_tokens_with_locations(tokens.collect());
         parse(&mut parser).and_then(|parsed| parser.expect_token(&Token::EOF).map(|_| parsed)).map_err(|error| {
@@ -128,6 +128,13 @@ impl Syntax {
     pub fn alias(&self, folded: &str) -> Option<&str> {
         self.spellings.get(folded).filter(|(_, is_alias)| *is_alias).map(|(written, _)| written.as_str())
     }
+}
+
+fn typed_literal(text: Option<String>, kind: FieldType) -> Vec<Token> {
+    let mut cast = Tokenizer::new(&GenericDialect, &format!("cast(null as {kind})")).tokenize().unwrap_or_default();
+    // The value goes in as a token, so it is never read as SQL.
+    cast.splice(2..3, [text.map_or(Token::make_keyword("null"), Token::SingleQuotedString)]);
+    cast
 }
 
 /// An upper bound on how deep the operators nest. It is counted on tokens, since even dropping a deep tree recurses.

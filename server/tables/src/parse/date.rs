@@ -7,12 +7,20 @@ use super::{Misfit, Spelling, spelling::Writer};
 
 pub fn date(text: &str, spelling: Spelling) -> Result<i32, Misfit> {
     let moment = moment(text, spelling)?;
-    if moment.time() == NaiveTime::MIN { Ok(Date32Type::from_naive_date(moment.date())) } else { Err(Misfit::HasTime) }
+    if moment.time() == NaiveTime::MIN || spelling.may_round() {
+        Ok(Date32Type::from_naive_date(moment.date()))
+    } else {
+        Err(Misfit::HasTime)
+    }
 }
 
 pub fn timestamp(text: &str, spelling: Spelling) -> Result<i64, Misfit> {
     let moment = moment(text, spelling)?;
-    if moment.nanosecond() % 1000 == 0 { Ok(moment.and_utc().timestamp_micros()) } else { Err(Misfit::TooPrecise) }
+    if moment.nanosecond() % 1000 == 0 || spelling.may_round() {
+        Ok(moment.and_utc().timestamp_micros())
+    } else {
+        Err(Misfit::TooPrecise)
+    }
 }
 
 fn moment(text: &str, spelling: Spelling) -> Result<NaiveDateTime, Misfit> {

@@ -18,7 +18,7 @@ fn spelled_integer(text: &str, spelling: Spelling) -> Result<i64, Misfit> {
 }
 
 pub fn decimal(text: &str, precision: u8, scale: u8, spelling: Spelling) -> Result<i128, Misfit> {
-    let value = scaled(&plain(text, spelling)?, scale, spelling.writer == Writer::SqlCast)?;
+    let value = scaled(&plain(text, spelling)?, scale, spelling.may_round())?;
     if value.unsigned_abs() < 10u128.pow(precision.into()) { Ok(value) } else { Err(Misfit::TooLarge) }
 }
 

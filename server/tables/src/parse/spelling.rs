@@ -25,7 +25,7 @@ impl Spelling {
     pub const PEOPLE: Self = Self { writer: Writer::Person, decimal_mark: None, day_first: None };
     /// Digits with a point, and ISO dates. Blank is NULL.
     pub const PROGRAM: Self = Self { writer: Writer::Program, ..Self::PEOPLE };
-    /// As SQL's `CAST`: like [`Self::PROGRAM`], but blank is an error and decimals are rounded.
+    /// As SQL's `CAST`: like [`Self::PROGRAM`], but blank is an error, and a value is rounded or cut to fit.
     pub const SQL_CAST: Self = Self { writer: Writer::SqlCast, ..Self::PEOPLE };
 
     /// People's spelling, with the doubtful cases settled by `locale` if it is not empty.
@@ -49,6 +49,10 @@ impl Spelling {
     /// Respells a number that a file holds as a number, so that it reads back the same beside typed-in cells.
     pub fn respell_number(self, plain: &str) -> String {
         plain.replace('.', if self.decimal_mark == Some(',') { "," } else { "." })
+    }
+
+    pub(super) fn may_round(self) -> bool {
+        self.writer == Writer::SqlCast
     }
 
     pub(super) fn blank_is_null(self) -> bool {

@@ -75,6 +75,7 @@ fn doubtful_and_wrong_values_are_refused_with_the_cause() {
 #[test]
 fn a_cast_rounds_and_refuses_blanks() {
     assert_eq!(read("-1.005", "decimal(4,2)", Spelling::SQL_CAST), "-1.01");
+    assert_eq!(read("2027-01-31T10:00:00", "date", Spelling::SQL_CAST), "2027-01-31");
     assert_eq!(read("", "decimal(4,2)", Spelling::SQL_CAST), "'' is not a decimal(4,2)");
     assert_eq!(read("1,5", "number", Spelling::SQL_CAST), "'1,5' is not a number");
 }

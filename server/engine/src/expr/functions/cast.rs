@@ -3,7 +3,7 @@
 use arrow::{
     array::ArrayRef,
     compute::{CastOptions, cast_with_options},
-    datatypes::DataType,
+    datatypes::{DataType, TimeUnit},
 };
 use datafusion::{
     common::{DataFusionError, Result, ScalarValue},
@@ -33,6 +33,9 @@ impl TextCast {
             _ if !source.is_string() => return None,
             DataType::Decimal128(precision, scale) => FieldType::decimal(precision.into(), scale.try_into().ok()?)?,
             DataType::Float64 => FieldType::Number,
+            DataType::Boolean => FieldType::Boolean,
+            DataType::Date32 => FieldType::Date,
+            DataType::Timestamp(TimeUnit::Microsecond, None) => FieldType::Timestamp,
             _ if target.is_signed_integer() => FieldType::Integer,
             _ => return None,
         };
