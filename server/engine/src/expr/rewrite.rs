@@ -87,9 +87,13 @@ impl AnalyzerRule for CheckedRule {
         let checked = plan.transform_up_with_subqueries(|plan| {
             let schema = merge_schema(&plan.inputs());
             let names = NamePreserver::new(&plan);
-            let rewritten = plan.map_expressions(|expr| {
+            let rewrite = |expr: Expr| {
                 let name = names.save(&expr);
                 Ok(make_checked(expr, &schema)?.update_data(|expr| name.restore(expr)))
+            };
+            // Each member of a ROLLUP is a column of its own, with its own name to keep.
+            let rewritten = plan.map_expressions(|expr| {
+                if let Expr::GroupingSet(_) = expr { expr.map_children(rewrite) } else { rewrite(expr) }
             })?;
             rewritten.map_data(LogicalPlan::recompute_schema)
         });
