@@ -1,0 +1,86 @@
+"""What the benchmarks share: a project to run, a server, and timed child processes."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import parts
+
+HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mb: int
+    printed: str
+
+
+@dataclass(frozen=True)
+class Server:
+    address: str
+    pid: int
+
+    def peak_mb(self) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) // 1024
+
+
+def prepare(work: Path) -> Path:
+    """Make the input, and a copy of the project with the lens that goes with it."""
+    project = work / "project"
+    shutil.rmtree(project, ignore_errors=True)
+    shutil.copytree(HERE / "project", project)
+    if not (work / "parts.tsv").exists():
+        # In a process of its own, whose memory the measured children do not inherit.
+        subprocess.run(["python", HERE / "parts.py", work], check=True)
+    terms = {word: [short] for short, word in parts.abbreviations().items()}
+    (project / "lenses").mkdir()
+    (project / "lenses/abbreviations.yaml").write_text(json.dumps({"terms": terms}))
+    return project
+
+
+def run(*command: str | Path) -> Run:
+    start = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    printed = child.stdout.read() if child.stdout else ""
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return Run(time.perf_counter() - start, usage.ru_maxrss // 1024, printed)
+
+
+@contextlib.contextmanager
+def serve(project: Path) -> Iterator[Server]:
+    """A server with default settings and an empty data folder."""
+    shutil.rmtree(project / ".lenswork", ignore_errors=True)
+    log = project / "server.log"
+    with log.open("w") as errors:
+        child = subprocess.Popen(["lenswork", "serve", str(project), "--listen", "127.0.0.1:0"], stderr=errors)
+    try:
+        while "listening address=" not in (text := log.read_text()):
+            if child.poll() is not None:
+                raise RuntimeError(text)
+            time.sleep(0.05)
+        yield Server(text.split("listening address=")[1].split()[0], child.pid)
+    finally:
+        child.terminate()
+        child.wait()
+        shutil.rmtree(project / ".lenswork")
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def table(header: str, rows: list[list[str]]) -> None:
+    lines = [header, "|".join("---" for _ in rows[0]), *(" | ".join(row) for row in rows)]
+    print("".join(f"| {line} |\n" for line in lines), flush=True)
