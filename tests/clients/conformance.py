@@ -1,0 +1,53 @@
+"""Turns scenarios.txt into what a driver reads, and judges what it prints. README.md has the format."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from servers import ROOT
+
+ERRORS = dict(re.findall(r"ERROR_REASON_(\w+) = (\d+)", (ROOT / "proto/lenswork/v1/errors.proto").read_text()))
+
+
+@dataclass
+class Suite:
+    script: Path
+    calls: int
+    # The authority of $SECURE, for a client that takes its trust from the system.
+    ca: Path
+    proxies: list
+
+    def check(self, printed):
+        assert printed.strip().splitlines()[-1:] == [f"{self.calls} passed, 0 failed"], printed[-20_000:]
+        assert all(proxy.has_struck for proxy in self.proxies), "a fault that the scenarios need never happened"
+
+
+def write_script(path, variables):
+    """Return the number of calls."""
+    lines = []
+    for line in (Path(__file__).parent / "scenarios.txt").read_text(encoding="utf-8").split("\n"):
+        words = [] if line.startswith("#") else re.findall(r'"(?:\\.|[^"\\])*"|\S+', line)
+        arrow = words.index("=>") if "=>" in words else len(words)
+        call, expected = ([value(word, variables) for word in part] for part in (words[:arrow], words[arrow + 1 :]))
+        if expected[:1] == ["error"]:
+            expected[1] = ERRORS[expected[1]]
+        if call:
+            lines += [call, expected]
+        if call[:1] == ["scenario"]:
+            lines += [["server", variables["PLAIN"], "", "", "60"], []]
+    path.write_text("".join(("\t".join(map(escape, line)) if line else "<none>") + "\n" for line in lines))
+    return len(lines) // 2
+
+
+def value(word, variables):
+    if word.startswith("$"):
+        return str(variables[word[1:]])
+    return json.loads(word) if word.startswith('"') else word
+
+
+def escape(text):
+    def units(match):
+        return "".join(f"\\u{unit}" for unit in match[0].encode("utf-16-be").hex(" ", 2).split())
+
+    return re.sub(r"[^ -~]|\\", units, text)

@@ -1,0 +1,6 @@
+description: Sends the rows back
+input:
+  fields: [id, text]
+steps:
+  rows:
+    output: all

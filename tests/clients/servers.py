@@ -1,0 +1,132 @@
+"""Real servers on loopback, and proxies that make them misbehave."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BINARY = os.environ.get("LENSWORK_BIN") or str(
+    Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/lenswork"
+)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextlib.contextmanager
+def postgres():
+    port = free_port()
+    command = [ROOT / "tests/postgres", str(port)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+        assert child.stdout.readline() == "ready\n"
+        yield f"postgres://admin@127.0.0.1:{port}/postgres"
+
+
+def make_certificate(folder):
+    """Write an authority's ca.pem, and the chain.pem and key.pem that it gives this machine."""
+    folder.mkdir(parents=True)
+    new = "openssl req -x509 -newkey rsa:2048 -nodes -days 2".split()
+    authority = f"-subj /CN={folder.name} -keyout ca-key.pem -out ca.pem -addext keyUsage=keyCertSign"
+    leaf = """-subj /CN=localhost -keyout key.pem -out chain.pem -CA ca.pem -CAkey ca-key.pem
+        -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost,IP:127.0.0.1"""
+    for arguments in (authority, leaf):
+        subprocess.run(new + arguments.split(), cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+class Server:
+    """`lenswork serve` on a copy of a project, from `with` on."""
+
+    def __init__(self, folder, source=Path(__file__).parent / "project", *, database=None, certificate=None):
+        self.folder, self.port = folder, free_port()
+        self.url = f"https://localhost:{self.port}" if certificate else f"http://127.0.0.1:{self.port}"
+        shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".lenswork"))
+        settings = f'connections:\n  erp: {{url: "{database or "sqlite:absent.db"}"}}\n'
+        if certificate:
+            settings += f"tls: {{certificate: {certificate}/chain.pem, key: {certificate}/key.pem}}\n"
+        (folder / "lenswork.yaml").write_text(settings)
+
+    def create_token(self, name, *options):
+        command = [BINARY, "token", "create", name, *options]
+        return subprocess.run(command, cwd=self.folder, check=True, capture_output=True, text=True).stdout.strip()
+
+    def __enter__(self):
+        log = self.folder.with_suffix(".log")
+        with log.open("w") as errors:
+            command = [BINARY, "serve", self.folder, "--listen", f"127.0.0.1:{self.port}"]
+            self.process = subprocess.Popen(command, stderr=errors)
+        while "listening" not in log.read_text():
+            assert self.process.poll() is None, log.read_text()
+            time.sleep(0.02)
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()
+
+    def has_job(self, job_id):
+        try:
+            urllib.request.urlopen(f"{self.url}/lenswork.v1.JobService/GetJob", b'{"jobId": %d}' % job_id).close()
+        except urllib.error.HTTPError:
+            return False
+        return True
+
+
+class Proxy:
+    """Passes bytes on until `is_due(proxy, is_answer)`. Then, once, it drops them, calls `fault` and hangs up."""
+
+    def __init__(self, server, is_due, fault=lambda: None):
+        self.server, self.is_due, self.fault = server, is_due, fault
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self.listener.getsockname()[1]}"
+        self.sent = self.answered = 0
+        self.has_struck = False
+
+    def __enter__(self):
+        threading.Thread(target=self.accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=self.connect, args=[self.listener.accept()[0]], daemon=True).start()
+
+    def connect(self, client):
+        with client, contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.server.port)) as server:
+            answers = threading.Thread(target=self.pump, args=(server, client, True), daemon=True)
+            answers.start()
+            self.pump(client, server, False)
+            answers.join()
+
+    def pump(self, source, target, is_answer):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                if is_answer:
+                    self.answered += len(data)
+                else:
+                    self.sent += len(data)
+                if not self.has_struck and self.is_due(self, is_answer):
+                    self.has_struck = True
+                    self.fault()
+                    break
+                target.sendall(data)
+        for end in (source, target):
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
