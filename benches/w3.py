@@ -1,0 +1,125 @@
+"""W3: 2,000,000 result rows into Python, from Lenswork, Arrow Flight and PostgreSQL, turn by turn. All are checked."""
+
+import contextlib
+import gc
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import adbc_driver_postgresql.dbapi as adbc  # type: ignore[import-untyped]
+import psycopg
+import pyarrow as pa
+from pyarrow import flight
+
+from harness import HERE, serve, table
+from lenswork import Job, TransformServer
+
+ROWS = 2_000_000
+REPEATS = 7
+CREATE = f"""
+    create table source as
+    select i::int8 as id, 'RESISTOR 10KOHM 1% 0603 SMD ' || md5(i::text) as description,
+        i % 500 as quantity, (i % 250000)::float8 / 100 as price
+    from generate_series(1, {ROWS}) i"""
+QUERY = "select * from source"
+
+
+@contextlib.contextmanager
+def child(*command: str | Path) -> Iterator[str]:
+    """The first line of a server that prints one when it is ready, and ends with its input."""
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        if not process.stdout or not (line := process.stdout.readline()):
+            raise RuntimeError(f"{command} did not start")
+        yield line.strip()
+
+
+@contextlib.contextmanager
+def database() -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    with child(HERE.parent / "tests/postgres", str(port)):
+        url = f"postgresql://admin@127.0.0.1:{port}/postgres?sslmode=disable"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(CREATE)
+            connection.execute("vacuum (freeze, analyze) source")
+            connection.execute("checkpoint")
+        yield url
+
+
+def checksum(rows: list[tuple[Any, ...]]) -> tuple[int, int]:
+    """Not the rows themselves, which the collector would have to walk through while others are timed."""
+    return len(rows), hash(tuple(rows))
+
+
+def measure(readers: dict[str, Callable[[], Any]], expected: pa.Table) -> dict[str, float]:
+    """Each reader's median, after one run to warm up."""
+    expected_rows = checksum(list(zip(*(column.to_pylist() for column in expected.columns), strict=True)))
+    seconds = defaultdict(list)
+    for _ in range(REPEATS + 1):
+        for name, read in readers.items():
+            gc.collect()
+            start = time.perf_counter()
+            result = read()
+            seconds[name].append(time.perf_counter() - start)
+            if not (checksum(result) == expected_rows if isinstance(result, list) else result.equals(expected)):
+                raise RuntimeError(f"{name} gave a wrong result")
+            del result
+    return {name: statistics.median(times[1:]) for name, times in seconds.items()}
+
+
+def main(work: Path) -> None:
+    project, saved = work / "w3", work / "w3.arrows"
+    shutil.copytree(HERE / "project/dsas", project / "dsas", dirs_exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        start = stack.enter_context
+        url = start(database())
+        arrow_db, row_db = start(adbc.connect(url)), start(psycopg.connect(url, autocommit=True))
+
+        def adbc_table() -> Any:
+            with arrow_db.cursor() as cursor:
+                cursor.execute(QUERY)
+                return cursor.fetch_arrow_table()
+
+        source = adbc_table()
+        if source.num_rows != ROWS:
+            raise RuntimeError(f"the table has {source.num_rows} rows")
+        with pa.ipc.new_stream(str(saved), source.schema) as writer:
+            writer.write_table(source)
+        port = start(child(sys.executable, HERE / "w3_flight.py", saved))
+        saved.unlink()
+        from_memory = start(flight.connect(f"grpc://127.0.0.1:{port}"))
+        job = Job(start(TransformServer(start(serve(project)).address)))
+        job_id = job.start("Medium", "W3", "stream", source)
+
+        readers: dict[str, Callable[[], Any]] = {
+            "arrow": lambda: job.get_result_data(job_id, again=True).to_arrow(),
+            "Arrow Flight, from memory": lambda: from_memory.do_get(flight.Ticket(b"")).read_all(),
+            "ADBC, from PostgreSQL": adbc_table,
+            "rows": lambda: job.get_result_data(job_id, again=True).rows(),
+            "psycopg `fetchall`": lambda: row_db.cursor(binary=True).execute(QUERY).fetchall(),
+        }
+        seconds = measure(readers, source)
+
+    def row(label: str, ours: str, peer: str) -> list[str]:
+        rates = [f"{ROWS / seconds[name] / 1e6:.1f}M rows/s" for name in (ours, peer)]
+        return [label, rates[0], f"{peer}: {rates[1]}", f"{seconds[peer] / seconds[ours]:.2f}x"]
+
+    table(
+        "W3 | Lenswork | peer | speed against the peer",
+        [
+            row("as Arrow", "arrow", "Arrow Flight, from memory"),
+            row("as Arrow", "arrow", "ADBC, from PostgreSQL"),
+            row("as Python rows", "rows", "psycopg `fetchall`"),
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,46 @@
+"""The Python client of Lenswork. `lenswork.aio` has the same for asyncio, and `lenswork.v1` the generated stubs."""
+
+from . import aio
+from ._blocking import Job, TransformServer
+from ._input import Data
+from ._request import RunOptions
+from .catalog import Dsa, Field, Param
+from .errors import (
+    AccessError,
+    InvalidInputError,
+    JobCancelledError,
+    JobFailedError,
+    JobNotCompletedError,
+    LensworkError,
+    NotFoundError,
+    UnavailableError,
+)
+from .records import TransformedField, TransformedRecord, TransformedRecords
+from .status import JobStatus, JobStep, LogEntry
+from .v1.error_codes import ErrorCode
+
+__all__ = [
+    "AccessError",
+    "Data",
+    "Dsa",
+    "ErrorCode",
+    "Field",
+    "InvalidInputError",
+    "Job",
+    "JobCancelledError",
+    "JobFailedError",
+    "JobNotCompletedError",
+    "JobStatus",
+    "JobStep",
+    "LensworkError",
+    "LogEntry",
+    "NotFoundError",
+    "Param",
+    "RunOptions",
+    "TransformServer",
+    "TransformedField",
+    "TransformedRecord",
+    "TransformedRecords",
+    "UnavailableError",
+    "aio",
+]

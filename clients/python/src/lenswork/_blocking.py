@@ -1,0 +1,103 @@
+"""The blocking client: the methods of `aio`, over a transport that never suspends."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from typing_extensions import Self
+
+from . import _read, aio
+from ._base import JobBase, ServerBase
+from ._transport import BlockingTransport, finish
+from .status import JobStep
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _blocking(method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
+    @functools.wraps(method)
+    def call(self: Any, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        return finish(method(self, *arguments, **keywords))
+
+    return call
+
+
+def _iterating(
+    method: Callable[Concatenate[Any, P], AsyncGenerator[T, None]],
+) -> Callable[Concatenate[Any, P], Generator[T, None, None]]:
+    @functools.wraps(method)
+    def iterate(self: Any, /, *arguments: P.args, **keywords: P.kwargs) -> Generator[T, None, None]:
+        items = method(self, *arguments, **keywords)
+        try:
+            while True:
+                yield finish(items.asend(None))
+        except StopAsyncIteration:
+            return
+        finally:
+            finish(items.aclose())
+
+    return iterate
+
+
+class TransformServer(ServerBase):
+    """A connection to a Lenswork server, which any number of threads may share."""
+
+    __slots__ = ()
+    _TRANSPORT = BlockingTransport
+
+    run = _blocking(aio.TransformServer.run)
+    run_all = _blocking(aio.TransformServer.run_all)
+    stream = _iterating(aio.TransformServer.stream)
+    get_results = _blocking(aio.TransformServer.get_results)
+    list_jobs = _blocking(aio.TransformServer.list_jobs)
+    list_dsas = _blocking(aio.TransformServer.list_dsas)
+    get_dsa = _blocking(aio.TransformServer.get_dsa)
+    get_process_maps = list_dsas
+    get_process_map = get_dsa
+    ping = _blocking(aio.TransformServer.ping)
+    close = _blocking(aio.TransformServer.close)
+
+    def get_job(self, job_id: int) -> Job:
+        """The job with this id."""
+        return Job._of(self, finish(_read.status(self._transport, job_id)))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Job(JobBase[TransformServer]):
+    """Starts jobs with the options that are set on it, follows the last one, and reads results."""
+
+    __slots__ = ()
+
+    start = _blocking(aio.Job.start)
+    start_arr = _blocking(aio.Job.start_arr)
+    start_db = _blocking(aio.Job.start_db)
+    get_result_data = _blocking(aio.Job.get_result_data)
+    get_result_step_data = _blocking(aio.Job.get_result_step_data)
+    stream_results = _iterating(aio.Job.stream_results)
+    status = _blocking(aio.Job.status)
+    wait = _blocking(aio.Job.wait)
+    cancel = _blocking(aio.Job.cancel)
+    log = _blocking(aio.Job.log)
+
+    @property
+    def steps(self) -> tuple[JobStep, ...]:
+        """The job's steps as they are now."""
+        return self.status().steps
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the job has ended by now: completed, failed or cancelled."""
+        return self.status().is_done
+
+    @property
+    def is_results_retrieved(self) -> bool:
+        """Whether every output has been read to its end by now."""
+        return self.status().is_results_retrieved

@@ -1,0 +1,64 @@
+"""The parts in which a result arrives: Arrow, or records of text. Both give the same texts and values."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _extras
+from ._values import Texts, from_texts
+from .catalog import Field
+from .v1 import rows_pb2
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# Arrow's names for the types whose Python values are just what their texts would give.
+_DIRECT = ("string", "large_string", "int", "uint", "double", "bool", "date32")
+
+
+def encoding() -> rows_pb2.Encoding.ValueType:
+    return rows_pb2.ENCODING_ARROW if _extras.has_arrow() else rows_pb2.ENCODING_RECORDS
+
+
+class RecordChunk:
+    def __init__(self, records: Iterable[rows_pb2.Record]) -> None:
+        rows: list[list[str | None]] = []
+        for record in records:
+            rows.append(list(record.fields))
+            for position in record.nulls:
+                rows[-1][position] = None
+        self.count = len(rows)
+        self._columns = list(zip(*rows, strict=True))
+
+    def texts(self, position: int) -> Texts:
+        return self._columns[position] if self.count else ()
+
+    def values(self, position: int, field: Field) -> Sequence[Any]:
+        return from_texts(self.texts(position), field.name, field.type)
+
+
+class ArrowChunk:
+    def __init__(self, stream: bytes | memoryview) -> None:
+        import pyarrow as pa
+
+        self.table: pa.Table = pa.ipc.open_stream(pa.py_buffer(stream)).read_all()
+        self.count = self.table.num_rows
+
+    def texts(self, position: int) -> Texts:
+        from ._arrow_text import texts
+
+        return [text for part in self.table.column(position).chunks for text in texts(part)]
+
+    def values(self, position: int, field: Field) -> Sequence[Any]:
+        column = self.table.column(position)
+        kind = str(column.type)
+        if kind == "timestamp[us]" or kind.startswith(_DIRECT):
+            # A year that Python lacks is reported below.
+            with contextlib.suppress(OverflowError, ValueError):
+                return column.to_pylist()
+        return from_texts(self.texts(position), field.name, field.type)
+
+
+Chunk = RecordChunk | ArrowChunk

@@ -1,0 +1,5 @@
+input:
+  fields: [id, text]
+steps:
+  rows:
+    output: all

@@ -1,0 +1,6 @@
+retention: none
+input:
+  fields: [id, text]
+steps:
+  rows:
+    output: all

@@ -1,0 +1,170 @@
+"""The conformance suite's driver, for the blocking client and the asyncio one. ../README.md has the commands."""
+
+import asyncio
+import inspect
+import re
+
+from lenswork import LensworkError
+
+
+async def settled(answer):
+    return await answer if inspect.isawaitable(answer) else answer
+
+
+async def current(attribute):
+    """A property of the blocking client, which is a method of the asyncio one."""
+    return await attribute() if callable(attribute) else attribute
+
+
+def spell(value):
+    return str(value).lower() if isinstance(value, bool) else "<null>" if value is None else str(value)
+
+
+def read_values(line):
+    def unescape(text):
+        units = re.sub(r"\\u(\w{4})", lambda unit: chr(int(unit[1], 16)), text)
+        return units.encode("utf-16", "surrogatepass").decode("utf-16")
+
+    return [] if line == "<none>" else [unescape(value) for value in line.split("\t")]
+
+
+class Driver:
+    """A method for each command. It returns the answer's values, or None if it has none."""
+
+    def __init__(self, client):
+        self.client, self.connection, self.message = client, None, ""
+
+    async def check(self, script):
+        lines = [read_values(line) for line in script.read_text().splitlines()]
+        differences = []
+        for (command, *arguments), expected in zip(lines[::2], lines[1::2], strict=True):
+            try:
+                answer = await settled(getattr(self, command)(*arguments))
+            except LensworkError as error:
+                answer, self.message = ["error", int(error.code)], str(error)
+            answer = [spell(value) for value in answer or []]
+            if answer != expected:
+                differences.append(f"{self.name}: {command} gave {answer}, not {expected}; last error: {self.message}")
+        await settled(self.connection.close())
+        return "\n".join([*differences, f"{len(lines) // 2 - len(differences)} passed, {len(differences)} failed"])
+
+    def scenario(self, name):
+        self.name, self.input, self.id, self.kept = name, [], None, None
+
+    async def server(self, url, token, ca, timeout):
+        if self.connection:
+            await settled(self.connection.close())
+        self.connection = self.client.TransformServer(url, token, ca=ca, timeout=float(timeout))
+        self.job = self.client.Job(self.connection)
+
+    def set(self, option, value):
+        name = "separator_char" if option == "separator" else option
+        setattr(self.job, name, value == "true" if option == "filter_data" else value)
+
+    def param(self, name, value):
+        self.job.params[name] = value
+
+    def line(self, text):
+        self.input.append(text)
+
+    def record(self, *fields):
+        self.input.append([None if field == "<null>" else field for field in fields])
+
+    def lines_numbered(self, count, text):
+        self.input += (f"{number}\t{text}" for number in range(1, int(count) + 1))
+
+    async def started(self, start, priority, description, dsa, locale, *values):
+        data, self.input = values or self.input, []
+        self.id = await settled(start(priority, description, dsa, data, locale))
+        return ["started"]
+
+    def start(self, *arguments):
+        return self.started(self.job.start, *arguments)
+
+    def start_arr(self, *arguments):
+        return self.started(self.job.start_arr, *arguments)
+
+    def start_db(self, *arguments):
+        return self.started(self.job.start_db, *arguments)
+
+    def job_id(self):
+        return [self.id]
+
+    def use_id(self, job_id):
+        self.id = int(job_id)
+
+    async def results(self, wait):
+        self.kept = await settled(self.job.get_result_data(self.id, wait == "true"))
+        return [self.kept.count]
+
+    async def step_results(self, step, wait):
+        self.kept = await settled(self.job.get_result_step_data(self.id, step, wait == "true"))
+        return [self.kept.count]
+
+    async def poll_results(self):
+        while True:
+            try:
+                return await self.results("false")
+            except LensworkError as error:
+                if error.code != self.job.JOB_NOT_COMPLETED:
+                    raise
+            await asyncio.sleep(0.05)
+
+    def records(self):
+        return [record.tab_sep_result for record in self.kept.items]
+
+    def fields(self, place):
+        return [field.value for field in self.kept.items[int(place) - 1].items]
+
+    def names(self, place):
+        return [field.name for field in self.kept.items[int(place) - 1].items]
+
+    def item(self, id):
+        try:
+            return [self.kept.item(id).tab_sep_result]
+        except KeyError:
+            return ["missing"]
+
+    def check_numbered(self, text):
+        def is_right(number, record):
+            return self.kept.item(number) == record and record.tab_sep_result == f"{number}\t{text}"
+
+        return [sum(is_right(*placed) for placed in enumerate(self.kept.items, start=1))]
+
+    async def steps(self):
+        steps = await current(self.job.steps)
+        return [f"{step.name}:{spell(step.is_output_step)}:{spell(step.is_completed)}" for step in steps]
+
+    async def results_of_steps(self):
+        steps = [step for step in await current(self.job.steps) if step.is_output_step and step.is_completed]
+        return [f"{step.name}:{(await settled(step.get_results(self.connection, True))).count}" for step in steps]
+
+    async def get_job(self):
+        self.job = await settled(self.connection.get_job(self.id))
+
+    async def wait_done(self):
+        await self.get_job()
+        while not await current(self.job.is_done):
+            await asyncio.sleep(0.02)
+            await self.get_job()
+
+    async def job_state(self):
+        return [await current(self.job.is_done), await current(self.job.is_results_retrieved)]
+
+    async def cancel(self):
+        await self.get_job()
+        await settled(self.job.cancel())
+
+    async def dsas(self):
+        return [dsa.name for dsa in await settled(self.connection.get_process_maps())]
+
+    async def dsa(self, name):
+        dsa = await settled(self.connection.get_process_map(name))
+        lists = [[field.name for field in dsa.input_fields], dsa.outputs, dsa.db_connections]
+        return [dsa.name, dsa.description, *map(",".join, lists)]
+
+    async def ping(self):
+        return [await settled(self.connection.ping())]
+
+    def message_has(self, text):
+        return [text in self.message]
