@@ -1,9 +1,11 @@
 //! Tests that drive the real binary: its command line, and its server through a stock gRPC client.
 
+mod access;
 mod databases;
 mod docs;
 mod durability;
 mod files;
+mod http;
 mod lifecycle;
 mod real_data;
 mod results;

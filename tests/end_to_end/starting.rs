@@ -245,30 +245,3 @@ async fn the_catalogue_health_and_reflection_describe_the_server() {
         Some(reflection::server_reflection_response::MessageResponse::FileDescriptorResponse(_))
     ));
 }
-
-#[tokio::test]
-async fn only_this_machine_is_served() {
-    let (project, server) = serve().await;
-    for (name, value) in [
-        ("origin", "https://shop.example"),
-        ("origin", "null"),
-        ("x-forwarded-for", "192.0.2.1"),
-        ("forwarded", "for=192.0.2.1"),
-    ] {
-        let mut request = tonic::Request::new(api::ListJobsRequest::default());
-        request.metadata_mut().insert(name, value.parse().unwrap());
-        assert_refused(server.client().list_jobs(request).await, "PERMISSION_DENIED", "its own machine");
-    }
-    // The connection is to loopback; only the name that the request carries is foreign.
-    let endpoint = tonic::transport::Channel::from_shared(format!("http://{}", server.address)).unwrap();
-    let channel = endpoint.origin("http://localhost.example".parse().unwrap()).connect().await.unwrap();
-    assert_refused(
-        Client::new(channel).list_jobs(api::ListJobsRequest::default()).await,
-        "PERMISSION_DENIED",
-        "another host",
-    );
-    assert_contains(
-        &project.run("lenswork serve --data other --listen 0.0.0.0:0").unwrap_err(),
-        "not a loopback address",
-    );
-}

@@ -65,6 +65,7 @@ impl Jobs {
         let mut job = Job {
             id,
             dsa: request.dsa,
+            owner: request.caller.name,
             version: plan.version.clone(),
             priority: request.priority,
             description: request.description,

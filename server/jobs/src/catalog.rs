@@ -6,11 +6,11 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use lenswork_engine::{Plan, Project};
+use lenswork_engine::{Plan, Project, project::Role};
 use lenswork_tables::names;
 use parking_lot::{Mutex, RwLock};
 
-use crate::{Error, Jobs, Reason, Result};
+use crate::{Caller, Error, Jobs, Reason, Result};
 
 /// Looking, unlike being told, also works on network disks and when a link to the folder is swapped.
 const RELOAD_INTERVAL: Duration = Duration::from_millis(300);
@@ -42,21 +42,24 @@ impl Catalog {
         }
     }
 
-    fn find(&self, name: &str) -> Result<Arc<Plan>> {
+    fn find(&self, caller: &Caller, name: &str) -> Result<Arc<Plan>> {
         let project = self.project.read();
         match project.dsas.get(name) {
             Some(Ok(plan)) => Ok(plan.clone()),
             Some(Err(problems)) => {
                 let count = names::count(problems.len(), "mistake");
+                // A mistake may quote the DSA's SQL.
+                let first =
+                    if caller.role == Role::Admin { format!("; the first is {}", problems[0]) } else { String::new() };
                 Err(Error::new(
                     Reason::DsaInvalid,
-                    format!("the DSA `{name}` has {count}, which `lenswork check` shows; the first is {}", problems[0]),
+                    format!("the DSA `{name}` has {count}, which `lenswork check` shows{first}"),
                 ))
             }
-            None => Err(Error::new(
-                Reason::DsaNotFound,
-                format!("there is no DSA {}; {}", names::list([name]), names::hint(name, project.dsas.keys())),
-            )),
+            None => {
+                let hint = names::hint(name, project.dsas.keys().filter(|known| caller.may_use(known)));
+                Err(Error::new(Reason::DsaNotFound, format!("there is no DSA {}; {hint}", names::list([name]))))
+            }
         }
     }
 }
@@ -72,12 +75,16 @@ fn read(root: &std::path::Path, previous: Option<&Project>) -> Project {
 
 impl Jobs {
     /// The last good version of a DSA. A file that was saved a moment ago is found too.
-    pub async fn plan(self: &Arc<Self>, name: &str) -> Result<Arc<Plan>> {
-        if let Ok(plan) = self.catalog.find(name) {
+    pub async fn plan(self: &Arc<Self>, caller: &Caller, name: &str) -> Result<Arc<Plan>> {
+        if !caller.may_use(name) {
+            let message = format!("the token `{}` may not use the DSA {}", caller.name, names::list([name]));
+            return Err(Error::new(Reason::PermissionDenied, message));
+        }
+        if let Ok(plan) = self.catalog.find(caller, name) {
             return Ok(plan);
         }
         self.reload().await?;
-        self.catalog.find(name)
+        self.catalog.find(caller, name)
     }
 
     async fn reload(self: &Arc<Self>) -> Result<()> {

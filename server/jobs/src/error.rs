@@ -22,6 +22,10 @@ pub enum Reason {
     LimitExceeded,
     RequestIdReused,
     Unavailable,
+    PermissionDenied,
+    Unauthenticated,
+    UploadNotFound,
+    CallNotFound,
     Internal,
 }
 
@@ -47,6 +51,15 @@ impl Error {
 
     pub(crate) fn of_job(job: JobId, reason: Reason, message: impl Into<String>) -> Self {
         Self { job: Some(job), ..Self::new(reason, message) }
+    }
+
+    pub(crate) fn no_job(id: JobId) -> Self {
+        let hint = "the id is wrong or someone else's, or the job was deleted when its retention ended";
+        Self::new(Reason::JobNotFound, format!("there is no job {}; {hint}", id.0 as i64))
+    }
+
+    pub fn damaged_output(cause: impl std::fmt::Display) -> Self {
+        Self::new(Reason::Internal, format!("a stored output cannot be read: {cause}"))
     }
 
     pub(crate) fn stopping() -> Self {

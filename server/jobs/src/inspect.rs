@@ -8,7 +8,7 @@ use lenswork_store::Order;
 use lenswork_tables::names::count;
 use serde::{Deserialize, Serialize};
 
-use crate::{Job, JobId, Jobs, Priority, Reason, Result, State, keys, record::Event};
+use crate::{Caller, Job, JobId, Jobs, Priority, Reason, Result, State, keys, record::Event};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,6 +36,7 @@ impl LogEntry {
 
 /// Which jobs to list.
 pub struct Filter {
+    pub caller: Caller,
     pub dsa: Option<String>,
     pub state: Option<State>,
     /// Only ids below this.
@@ -80,6 +81,7 @@ impl Jobs {
         const MOST_READ: usize = 100_000;
         let matches = |job: &Job| {
             job.id < filter.before
+                && filter.caller.may_see(job)
                 && filter.state.is_none_or(|state| state == job.state)
                 && filter.dsa.as_ref().is_none_or(|dsa| *dsa == job.dsa)
         };

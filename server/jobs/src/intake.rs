@@ -12,7 +12,7 @@ use lenswork_tables::{
     types,
 };
 
-use crate::{Error, Jobs, Priority, Reason, Result, record::InputForm};
+use crate::{Caller, Error, Jobs, Priority, Reason, Result, record::InputForm, results::MAX_READ_ID_BYTES};
 
 /// The most text that a request's description, parameters and ids may have together.
 const MAX_OPTION_BYTES: usize = 1 << 20;
@@ -20,6 +20,7 @@ const MAX_OPTION_BYTES: usize = 1 << 20;
 const SMALL_BYTES: usize = 16 << 10;
 
 pub struct Request {
+    pub caller: Caller,
     pub dsa: String,
     pub priority: Priority,
     pub description: String,
@@ -52,7 +53,7 @@ pub struct Submission {
     pub plan: Arc<Plan>,
     pub(crate) arguments: Arguments,
     pub(crate) input: Input,
-    /// The digests of the request id and of the content.
+    /// The digests of the caller with its request id, and of the content.
     pub(crate) identity: Option<(String, blake3::Hash)>,
     pub(crate) is_small: bool,
 }
@@ -66,8 +67,9 @@ pub(crate) enum Input {
 }
 
 impl Submission {
-    pub fn request_id(&self) -> &str {
-        &self.request.request_id
+    /// The id under which the call that starts the job also reads it, so that the call can be repeated.
+    pub fn read_id(&self) -> String {
+        self.request.request_id[..self.request.request_id.floor_char_boundary(MAX_READ_ID_BYTES)].to_owned()
     }
 }
 
@@ -106,7 +108,7 @@ impl Jobs {
                 "a job's description, request id and parameters may have 1 MiB together",
             ));
         }
-        let plan = self.plan(&request.dsa).await?;
+        let plan = self.plan(&request.caller, &request.dsa).await?;
         let arguments = plan.arguments(&request.options).map_err(Error::invalid)?;
         self.ledger.store.check_room()?;
 
@@ -148,6 +150,10 @@ impl Jobs {
 }
 
 impl Intake {
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
     fn is_small(&self) -> bool {
         self.bytes <= SMALL_BYTES
     }
@@ -233,7 +239,9 @@ impl Intake {
             Form::File(options) => Input::Payload(InputForm::File(options), self.writer.finish()?),
         };
         let identity = self.content.map(|content| {
-            (blake3::hash(self.request.request_id.as_bytes()).to_hex()[..32].to_owned(), content.finalize())
+            let owner = blake3::hash(self.request.caller.name.as_bytes());
+            let request = blake3::keyed_hash(owner.as_bytes(), self.request.request_id.as_bytes());
+            (request.to_hex()[..32].to_owned(), content.finalize())
         });
         // A small workbook or Parquet file can hold very many rows.
         let is_small = is_small && !matches!(input, Input::Payload(InputForm::File(_), _));

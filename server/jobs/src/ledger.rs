@@ -16,7 +16,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::{MutexGuard, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Job, JobId, LogEntry, Reason, Result, State, keys};
+use crate::{Error, Job, JobId, LogEntry, Result, State, keys};
 
 const LOCKS: usize = 1024;
 
@@ -104,15 +104,7 @@ impl Ledger {
         if let Some(active) = self.active(id) {
             return Ok(active.record.borrow().clone());
         }
-        let Some(record) = self.store.get(&keys::job(id))? else {
-            let was_given = (1..=self.last_id.load(Ordering::Relaxed)).contains(&id.0);
-            let hint = if was_given {
-                "it may have been deleted when its retention ended"
-            } else {
-                "no job has been given that id"
-            };
-            return Err(Error::new(Reason::JobNotFound, format!("there is no job {}; {hint}", id.0 as i64)));
-        };
+        let record = self.store.get(&keys::job(id))?.ok_or_else(|| Error::no_job(id))?;
         Ok(serde_json::from_slice(&record)?)
     }
 

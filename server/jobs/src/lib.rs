@@ -4,9 +4,11 @@
 //! and only then shown, so whatever a caller has seen of a job's end is still so after a crash.
 
 mod accept;
+mod caller;
 mod catalog;
 mod error;
 mod execute;
+mod export;
 mod inspect;
 mod intake;
 mod keys;
@@ -20,6 +22,7 @@ mod retention;
 use std::{path::Path, sync::Arc, time::Duration};
 
 pub use accept::{Retrieval, Started};
+pub use caller::Caller;
 pub use catalog::Catalog;
 pub use error::{Error, Reason, Result};
 pub use inspect::{Filter, Level, LogEntry};

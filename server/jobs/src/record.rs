@@ -78,6 +78,9 @@ pub struct JobError {
 pub struct Job {
     pub id: JobId,
     pub dsa: String,
+    /// The name of the token that started it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub owner: String,
     /// Of the DSA, as it was when the job was accepted.
     pub(crate) version: String,
     pub priority: Priority,

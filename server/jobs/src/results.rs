@@ -8,7 +8,7 @@ use lenswork_tables::names::count;
 
 use crate::{Error, Job, JobId, Jobs, Priority, Reason, Result, State, keys};
 
-const MAX_READ_ID_BYTES: usize = 256;
+pub(crate) const MAX_READ_ID_BYTES: usize = 256;
 
 /// A caller's wish to read an output.
 #[derive(Clone)]

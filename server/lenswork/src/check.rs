@@ -2,7 +2,7 @@
 
 use std::{
     io::{IsTerminal, stderr},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, anyhow};
@@ -19,15 +19,17 @@ pub struct ProjectArgument {
 
 impl ProjectArgument {
     pub fn root(&self) -> anyhow::Result<PathBuf> {
-        let start = self.project.canonicalize().with_context(|| format!("cannot open {}", self.project.display()))?;
-        let root = start.ancestors().find(|folder| Project::is_root(folder)).map(PathBuf::from);
-        root.ok_or_else(|| {
-            anyhow!(
-                "{} is not a project: it has no lenswork.yaml and no dsas/; `lenswork init` makes one",
-                start.display()
-            )
-        })
+        root_above(&self.project)
     }
+}
+
+/// The project that `path` is in.
+pub fn root_above(path: &Path) -> anyhow::Result<PathBuf> {
+    let start = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
+    let root = start.ancestors().find(|folder| Project::is_root(folder)).map(PathBuf::from);
+    root.ok_or_else(|| {
+        anyhow!("{} is not a project: it has no lenswork.yaml and no dsas/; `lenswork init` makes one", start.display())
+    })
 }
 
 #[derive(Args)]

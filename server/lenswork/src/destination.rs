@@ -59,7 +59,8 @@ impl OutputArguments {
     }
 }
 
-fn create(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
+/// A draft of the file at `path`, and how to give it that name.
+pub fn create(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
     let existing = path.metadata().ok();
     let names_open_file = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
     if names_open_file || existing.as_ref().is_some_and(|existing| !existing.is_file()) {

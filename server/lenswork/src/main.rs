@@ -11,6 +11,7 @@ mod run;
 mod schema;
 mod serve;
 mod test;
+mod token;
 
 use std::process::ExitCode;
 
@@ -28,7 +29,7 @@ enum Command {
     Init(init::Init),
     /// Run a DSA without a server
     Run(Box<run::Run>),
-    /// Serve a project over gRPC
+    /// Serve a project over gRPC and HTTP
     Serve(serve::Serve),
     /// Report every mistake in a project's files
     Check(check::Check),
@@ -36,6 +37,8 @@ enum Command {
     Test(test::Test),
     /// Start and follow jobs on a server
     Job(job::JobCommand),
+    /// Make, list and revoke the tokens that callers need
+    Token(token::TokenCommand),
     /// Print the JSON Schema of a kind of project file, for an editor
     Schema(schema::Schema),
 }
@@ -49,6 +52,7 @@ impl Command {
             Self::Check(command) => command.execute(),
             Self::Test(command) => command.execute(),
             Self::Job(command) => command.execute(),
+            Self::Token(command) => command.execute(),
             Self::Schema(command) => command.execute(),
         }
     }

@@ -9,6 +9,7 @@ use std::{
 use clap::{Args, ValueEnum};
 use lenswork_engine::project::Environment;
 use lenswork_jobs::{Catalog, Jobs};
+use lenswork_service::Endpoint;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::EnvFilter;
 
@@ -21,7 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 pub struct Serve {
     #[command(flatten)]
     project: ProjectArgument,
-    /// The address, on loopback; port 0 takes a free one [default: as lenswork.yaml says, or 127.0.0.1:2229]
+    /// The address; any but loopback needs tokens and TLS. Port 0 takes a free one [default: as lenswork.yaml says, or 127.0.0.1:2229]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
     /// The data folder [default: as lenswork.yaml says, or .lenswork in the project]
@@ -59,8 +60,9 @@ impl Serve {
         let runtime = crate::runtime()?;
         let outcome = runtime.block_on(async {
             let stop = crate::stop_signal()?;
+            let endpoint = Endpoint::new(address, &environment).await?;
             let jobs = Jobs::open(Catalog::load(root), &data).await?;
-            let served = serve(&jobs, address, stop).await;
+            let served = serve(&jobs, endpoint, stop).await;
             jobs.stop();
             jobs.close(PATIENCE).await;
             served.inspect(|()| tracing::info!("stopped"))
@@ -82,10 +84,8 @@ impl Serve {
     }
 }
 
-async fn serve(jobs: &std::sync::Arc<Jobs>, address: &str, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let listener = lenswork_service::listen(address).await?;
-    tracing::info!(address = %listener.local_addr()?, "listening");
-    let mut serving = tokio::spawn(lenswork_service::serve(jobs.clone(), listener));
+async fn serve(jobs: &std::sync::Arc<Jobs>, endpoint: Endpoint, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let mut serving = tokio::spawn(endpoint.serve(jobs.clone()));
     tokio::select! {
         served = &mut serving => return Ok(served??),
         () = stop => tracing::info!("stopping"),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lenswork_api::ErrorReason;
-use lenswork_jobs::{Error, JobId, Reason};
+use lenswork_jobs::{Error, Reason};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -26,6 +26,10 @@ pub fn classify(reason: Reason) -> (Code, ErrorReason) {
         Reason::LimitExceeded => (Code::ResourceExhausted, ErrorReason::LimitExceeded),
         Reason::RequestIdReused => (Code::AlreadyExists, ErrorReason::RequestIdReused),
         Reason::Unavailable => (Code::Unavailable, ErrorReason::Unavailable),
+        Reason::PermissionDenied => (Code::PermissionDenied, ErrorReason::PermissionDenied),
+        Reason::Unauthenticated => (Code::Unauthenticated, ErrorReason::Unauthenticated),
+        Reason::UploadNotFound => (Code::NotFound, ErrorReason::UploadNotFound),
+        Reason::CallNotFound => (Code::NotFound, ErrorReason::CallNotFound),
         Reason::Internal => (Code::Internal, ErrorReason::Internal),
     }
 }
@@ -35,10 +39,7 @@ pub fn of(error: Error) -> Status {
         tracing::error!(%error, "a call failed");
     }
     let (code, reason) = classify(error.reason);
-    with_reason(code, reason, error.message, error.job)
-}
-
-pub fn with_reason(code: Code, reason: ErrorReason, mut message: String, job: Option<JobId>) -> Status {
+    let Error { mut message, job, .. } = error;
     if message.len() > MAX_MESSAGE_BYTES {
         message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
     }

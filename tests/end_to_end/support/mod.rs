@@ -1,3 +1,4 @@
+mod curl;
 mod postgres;
 mod server;
 
@@ -9,6 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use curl::Answer;
 pub use lenswork_api as api;
 pub use postgres::Postgres;
 pub use server::*;

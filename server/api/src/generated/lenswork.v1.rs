@@ -157,7 +157,7 @@ pub struct GetServerInfoResponse {
     /// The largest request; larger input goes through UploadJob.
     #[prost(int64, tag = "5")]
     pub max_message_bytes: i64,
-    /// The mistakes in the project's files, each with its file and line.
+    /// The mistakes in the project's files, each with its file and line. Only an admin sees them.
     #[prost(string, repeated, tag = "6")]
     pub problems: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
@@ -685,11 +685,18 @@ pub enum ErrorReason {
     DsaInvalid = 14,
     /// The job has already completed or failed.
     JobAlreadyEnded = 15,
-    /// The server is stopping, or cannot write to its disk. The same call may work later.
+    /// The server cannot be reached, is stopping, or cannot write to its disk. The same call may work later.
     Unavailable = 16,
+    /// The token's role or DSAs do not allow the call; or, without tokens, it does not come from the server's machine.
     PermissionDenied = 17,
     /// Stored data is damaged, or the server has a bug.
     Internal = 18,
+    /// The call has no token, or one that the server does not know.
+    Unauthenticated = 19,
+    /// The upload has expired, or the server has restarted: send it again from the start, under the same request_id.
+    UploadNotFound = 20,
+    /// The server has no such path or method.
+    CallNotFound = 21,
 }
 impl ErrorReason {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -717,6 +724,9 @@ impl ErrorReason {
             Self::Unavailable => "ERROR_REASON_UNAVAILABLE",
             Self::PermissionDenied => "ERROR_REASON_PERMISSION_DENIED",
             Self::Internal => "ERROR_REASON_INTERNAL",
+            Self::Unauthenticated => "ERROR_REASON_UNAUTHENTICATED",
+            Self::UploadNotFound => "ERROR_REASON_UPLOAD_NOT_FOUND",
+            Self::CallNotFound => "ERROR_REASON_CALL_NOT_FOUND",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -743,6 +753,9 @@ impl ErrorReason {
             "ERROR_REASON_UNAVAILABLE" => Some(Self::Unavailable),
             "ERROR_REASON_PERMISSION_DENIED" => Some(Self::PermissionDenied),
             "ERROR_REASON_INTERNAL" => Some(Self::Internal),
+            "ERROR_REASON_UNAUTHENTICATED" => Some(Self::Unauthenticated),
+            "ERROR_REASON_UPLOAD_NOT_FOUND" => Some(Self::UploadNotFound),
+            "ERROR_REASON_CALL_NOT_FOUND" => Some(Self::CallNotFound),
             _ => None,
         }
     }
@@ -777,7 +790,7 @@ pub struct JobOptions {
     /// Must be empty: this server does not deliver results.
     #[prost(string, tag = "9")]
     pub ftp: ::prost::alloc::string::String,
-    /// Makes a start safe to repeat: the same id returns the same job; with other content, it is an error.
+    /// Makes a start safe to repeat: the same id from the same caller returns the same job; with other content, an error.
     #[prost(string, tag = "10")]
     pub request_id: ::prost::alloc::string::String,
     /// How numbers and dates are written in the input.
@@ -827,6 +840,9 @@ pub struct Job {
     /// The reading of the DSA's input, if it has one.
     #[prost(message, optional, tag = "16")]
     pub input: ::core::option::Option<JobStep>,
+    /// The name of the token that started it; empty on a server without tokens.
+    #[prost(string, tag = "17")]
+    pub owner: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct JobStep {
@@ -1071,6 +1087,48 @@ pub struct UploadJobRequest {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct UploadJobResponse {
     #[prost(int64, tag = "1")]
+    pub job_id: i64,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct CreateUploadRequest {
+    #[prost(message, optional, tag = "1")]
+    pub options: ::core::option::Option<JobOptions>,
+    #[prost(message, optional, tag = "2")]
+    pub file_options: ::core::option::Option<FileOptions>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct CreateUploadResponse {
+    /// Lasts until the server stops, or no part has come for ten minutes.
+    #[prost(string, tag = "1")]
+    pub upload_id: ::prost::alloc::string::String,
+}
+/// The input fields are those of UploadJobRequest. A part whose answer was lost may be sent again.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AppendUploadRequest {
+    #[prost(string, tag = "1")]
+    pub upload_id: ::prost::alloc::string::String,
+    /// How much the parts before this one held: rows for records and lines, bytes for Arrow and a file.
+    #[prost(int64, tag = "2")]
+    pub offset: i64,
+    #[prost(message, repeated, tag = "3")]
+    pub records: ::prost::alloc::vec::Vec<Record>,
+    #[prost(string, repeated, tag = "4")]
+    pub lines: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(bytes = "bytes", tag = "5")]
+    pub arrow: ::prost::bytes::Bytes,
+    #[prost(bytes = "bytes", tag = "6")]
+    pub file: ::prost::bytes::Bytes,
+    /// Whether this part, which may be empty, ends the input.
+    #[prost(bool, tag = "7")]
+    pub last: bool,
+}
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct AppendUploadResponse {
+    /// The offset of the next part.
+    #[prost(int64, tag = "1")]
+    pub offset: i64,
+    /// Set in the answer to the last part.
+    #[prost(int64, tag = "2")]
     pub job_id: i64,
 }
 /// At most one of records, lines, arrow, file and query_params is set.
@@ -1454,6 +1512,56 @@ pub mod job_service_client {
                 .insert(GrpcMethod::new("lenswork.v1.JobService", "UploadJob"));
             self.inner.client_streaming(req, path, codec).await
         }
+        /// Begins what UploadJob does, for callers that cannot stream. AppendUpload sends the parts.
+        pub async fn create_upload(
+            &mut self,
+            request: impl tonic::IntoRequest<super::CreateUploadRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::CreateUploadResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.JobService/CreateUpload",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.JobService", "CreateUpload"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// Adds a part to an upload. The last part starts the job.
+        pub async fn append_upload(
+            &mut self,
+            request: impl tonic::IntoRequest<super::AppendUploadRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::AppendUploadResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.JobService/AppendUpload",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.JobService", "AppendUpload"));
+            self.inner.unary(req, path, codec).await
+        }
         /// Starts a job and streams its results.
         pub async fn run_job(
             &mut self,
@@ -1500,7 +1608,7 @@ pub mod job_service_client {
                 .insert(GrpcMethod::new("lenswork.v1.JobService", "GetJob"));
             self.inner.unary(req, path, codec).await
         }
-        /// Lists jobs, newest first.
+        /// Lists the caller's jobs, newest first. An admin sees everyone's.
         pub async fn list_jobs(
             &mut self,
             request: impl tonic::IntoRequest<super::ListJobsRequest>,
@@ -1719,6 +1827,22 @@ pub mod job_service_server {
             tonic::Response<super::UploadJobResponse>,
             tonic::Status,
         >;
+        /// Begins what UploadJob does, for callers that cannot stream. AppendUpload sends the parts.
+        async fn create_upload(
+            &self,
+            request: tonic::Request<super::CreateUploadRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::CreateUploadResponse>,
+            tonic::Status,
+        >;
+        /// Adds a part to an upload. The last part starts the job.
+        async fn append_upload(
+            &self,
+            request: tonic::Request<super::AppendUploadRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::AppendUploadResponse>,
+            tonic::Status,
+        >;
         /// Server streaming response type for the RunJob method.
         type RunJobStream: tonic::codegen::tokio_stream::Stream<
                 Item = std::result::Result<super::RunJobResponse, tonic::Status>,
@@ -1734,7 +1858,7 @@ pub mod job_service_server {
             &self,
             request: tonic::Request<super::GetJobRequest>,
         ) -> std::result::Result<tonic::Response<super::GetJobResponse>, tonic::Status>;
-        /// Lists jobs, newest first.
+        /// Lists the caller's jobs, newest first. An admin sees everyone's.
         async fn list_jobs(
             &self,
             request: tonic::Request<super::ListJobsRequest>,
@@ -2063,6 +2187,96 @@ pub mod job_service_server {
                                 max_encoding_message_size,
                             );
                         let res = grpc.client_streaming(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.JobService/CreateUpload" => {
+                    #[allow(non_camel_case_types)]
+                    struct CreateUploadSvc<T: JobService>(pub Arc<T>);
+                    impl<
+                        T: JobService,
+                    > tonic::server::UnaryService<super::CreateUploadRequest>
+                    for CreateUploadSvc<T> {
+                        type Response = super::CreateUploadResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::CreateUploadRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as JobService>::create_upload(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = CreateUploadSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.JobService/AppendUpload" => {
+                    #[allow(non_camel_case_types)]
+                    struct AppendUploadSvc<T: JobService>(pub Arc<T>);
+                    impl<
+                        T: JobService,
+                    > tonic::server::UnaryService<super::AppendUploadRequest>
+                    for AppendUploadSvc<T> {
+                        type Response = super::AppendUploadResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::AppendUploadRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as JobService>::append_upload(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = AppendUploadSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
                         Ok(res)
                     };
                     Box::pin(fut)

@@ -1,5 +1,6 @@
 //! A project folder: its settings, DSAs and lenses.
 
+mod access;
 mod lenses;
 mod settings;
 
@@ -11,6 +12,7 @@ use std::{
     time::SystemTime,
 };
 
+pub use access::{Role, Tls, TlsFiles, Token};
 pub(crate) use lenses::Lenses;
 use serde::{Deserialize, Serialize};
 pub use settings::{Environment, SETTINGS_FILE, Settings, Slots};

@@ -1,7 +1,7 @@
 //! `lenswork.yaml`.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     io,
     num::{NonZeroU64, NonZeroUsize},
     path::{Path, PathBuf},
@@ -14,6 +14,7 @@ use lenswork_tables::names;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{Tls, Token};
 use crate::{Problem, yaml::Document};
 
 pub const SETTINGS_FILE: &str = "lenswork.yaml";
@@ -22,8 +23,12 @@ pub const SETTINGS_FILE: &str = "lenswork.yaml";
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Settings {
-    /// The server's address, on loopback. By default `127.0.0.1:2229`. Read at the start.
+    /// The server's address. By default `127.0.0.1:2229`; any but loopback needs `tokens` and `tls`. Read at the start.
     pub listen: String,
+    /// The server's certificate and key; or `proxy`, if a proxy in front of it ends TLS. Read at the start.
+    pub tls: Option<Tls>,
+    /// Who may call, by name. Without any, every program on the server's machine may.
+    pub tokens: IndexMap<String, Token>,
     /// The data folder. By default `.lenswork`. Read at the start.
     pub data: PathBuf,
     /// The folder of the files that lookups read. By default `files`.
@@ -42,6 +47,8 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             listen: "127.0.0.1:2229".to_owned(),
+            tls: None,
+            tokens: IndexMap::new(),
             data: ".lenswork".into(),
             files: "files".into(),
             slots: Slots::default(),
@@ -91,6 +98,17 @@ impl Environment {
         };
         let (mut document, settings) = Document::read::<Settings>(&file);
         environment.settings = settings.unwrap_or_default();
+        let mut digests = HashSet::new();
+        for (name, token) in &environment.settings.tokens {
+            let place = ["tokens", name, "sha256"];
+            if name.is_empty() {
+                document.report(&place[..2], "a token needs a name");
+            } else if token.sha256.len() != 64 || !token.sha256.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+                document.report(&place, "expected 64 hexadecimal digits, as `lenswork token create` writes them");
+            } else if !digests.insert(token.sha256.to_lowercase()) {
+                document.report(&place, "another name has the same token");
+            }
+        }
         for (name, connection) in &environment.settings.connections {
             let database = Database::new(connection, root)
                 .map_err(|message| document.report(&["connections", name, "url"], message));

@@ -16,7 +16,7 @@ fn time(time: Option<Timestamp>) -> String {
 }
 
 /// Callers write descriptions, and must not be able to steer an operator's terminal with them.
-fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
     table.load_style(NOTHING);
     table.add_rows(rows.into_iter().map(|row| row.map(|cell| cell.replace(char::is_control, " "))));
@@ -38,6 +38,7 @@ pub fn job(job: &api::Job) -> String {
     let facts = [
         ("job", job.id.to_string()),
         ("dsa", job.dsa.clone()),
+        ("owner", job.owner.clone()),
         ("description", job.description.clone()),
         ("params", params.join(", ")),
         ("priority", word(job.priority().as_str_name())),

@@ -1,24 +1,23 @@
 //! `lenswork job`: a client of a running server.
 
-mod display;
+mod connection;
+pub mod display;
 mod results;
 mod start;
 
 use std::io::{Write, stdout};
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use clap::{Args, Subcommand};
-use lenswork_api::{self as api, job_service_client::JobServiceClient};
-use tonic::{Status, transport::Channel};
+use connection::{Client, Connection};
+use lenswork_api as api;
+use tonic::Status;
 use tonic_types::StatusExt;
-
-type Client = JobServiceClient<Channel>;
 
 #[derive(Args)]
 pub struct JobCommand {
-    /// The server's address
-    #[arg(long, global = true, value_name = "ADDR", env = "LENSWORK_SERVER", default_value = "127.0.0.1:2229")]
-    server: String,
+    #[command(flatten)]
+    connection: Connection,
     #[command(subcommand)]
     action: Action,
 }
@@ -63,16 +62,7 @@ impl JobCommand {
     }
 
     async fn call(self) -> anyhow::Result<()> {
-        let url = if self.server.contains("://") { self.server.clone() } else { format!("http://{}", self.server) };
-        let endpoint = Channel::from_shared(url).with_context(|| format!("`{}` is not an address", self.server))?;
-        let channel = endpoint
-            .max_frame_size(1 << 20)
-            .connect()
-            .await
-            .map_err(|_| anyhow!("no server answers at {}; start one with `lenswork serve`", self.server))?;
-        // A chunk is larger than usual only if a single row is.
-        let mut client = Client::new(channel).max_decoding_message_size(usize::MAX);
-
+        let mut client = self.connection.open().await?;
         let text = match self.action {
             Action::Start(start) => return start.execute(&mut client).await,
             Action::Results(results) => return results.execute(&mut client).await,

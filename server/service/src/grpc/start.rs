@@ -5,11 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use lenswork_api as api;
 use lenswork_engine::InputKind;
-use lenswork_jobs::{Error, Intake, JobId, Jobs, Result, Submission};
+use lenswork_jobs::{Caller, Error, Intake, JobId, Jobs, Result, Submission};
 use lenswork_tables::read::FileOptions;
 use tonic::{Status, Streaming};
 
-use crate::{convert, status};
+use super::convert;
+use crate::status;
 
 /// The input in one message.
 #[derive(Default)]
@@ -64,27 +65,33 @@ impl Part {
         Ok(())
     }
 
-    async fn feed(self, jobs: &Jobs, intake: Intake) -> Result<Intake> {
+    pub async fn feed(self, jobs: &Jobs, intake: Intake) -> Result<Intake> {
         jobs.feed(intake, self.weight(), |intake| self.push_into(intake)).await
     }
 }
 
 pub async fn submission(
     jobs: &Arc<Jobs>,
+    caller: Caller,
     options: Option<api::JobOptions>,
     query_params: Vec<String>,
     part: Part,
 ) -> Result<Submission> {
-    let intake = jobs.intake(convert::request(options, query_params)?).await?;
+    let intake = jobs.intake(convert::request(caller, options, query_params)?).await?;
     jobs.seal(part.feed(jobs, intake).await?).await
 }
 
-pub async fn with_rows(jobs: &Arc<Jobs>, options: Option<api::JobOptions>, part: Part) -> Result<JobId> {
-    Ok(jobs.start(submission(jobs, options, Vec::new(), part).await?, None).await?.id)
+pub async fn with_rows(
+    jobs: &Arc<Jobs>,
+    caller: Caller,
+    options: Option<api::JobOptions>,
+    part: Part,
+) -> Result<JobId> {
+    Ok(jobs.start(submission(jobs, caller, options, Vec::new(), part).await?, None).await?.id)
 }
 
-pub async fn with_query(jobs: &Arc<Jobs>, request: api::StartDbRequest) -> Result<JobId> {
-    let submission = submission(jobs, request.options, request.query_params, Part::default()).await?;
+pub async fn with_query(jobs: &Arc<Jobs>, caller: Caller, request: api::StartDbRequest) -> Result<JobId> {
+    let submission = submission(jobs, caller, request.options, request.query_params, Part::default()).await?;
     if let InputKind::Rows { .. } = submission.plan.input {
         return Err(Error::invalid(format!(
             "the DSA `{}` takes rows, not a query; use StartJob or StartArr",
@@ -94,25 +101,34 @@ pub async fn with_query(jobs: &Arc<Jobs>, request: api::StartDbRequest) -> Resul
     Ok(jobs.start(submission, None).await?.id)
 }
 
-pub async fn with_upload(jobs: &Arc<Jobs>, mut messages: Streaming<api::UploadJobRequest>) -> Result<JobId, Status> {
+pub async fn with_upload(
+    jobs: &Arc<Jobs>,
+    caller: Caller,
+    mut messages: Streaming<api::UploadJobRequest>,
+) -> Result<JobId, Status> {
     let mut intake = None;
     while let Some(message) = jobs.unless_stopping(messages.message()).await.map_err(status::of)?? {
         let api::UploadJobRequest { options, records, lines, arrow, file, file_options } = message;
         let begun = match intake {
             Some(begun) => begun,
-            None => {
-                jobs.intake(convert::request(options, Vec::new()).map_err(status::of)?).await.map_err(status::of)?
-            }
+            None => jobs
+                .intake(convert::request(caller.clone(), options, Vec::new()).map_err(status::of)?)
+                .await
+                .map_err(status::of)?,
         };
         intake = Some(Part { records, lines, arrow, file, file_options }.feed(jobs, begun).await.map_err(status::of)?);
     }
-    // tonic ends the messages of a cancelled call as if they were complete. Yielding lets hyper see the
-    // cancellation and drop this call, so that half an upload never becomes a job.
-    tokio::task::yield_now().await;
+    notice_cancellation().await;
     let start = async {
         let intake =
             intake.ok_or_else(|| Error::invalid("the upload has no messages; the first must have the options"))?;
         Ok(jobs.start(jobs.seal(intake).await?, None).await?.id)
     };
     start.await.map_err(status::of)
+}
+
+/// Over HTTP/2, the body of a cancelled request ends as if it were complete. Yielding lets hyper see the cancellation
+/// and drop the call, so that half an upload never becomes a job.
+pub async fn notice_cancellation() {
+    tokio::task::yield_now().await;
 }

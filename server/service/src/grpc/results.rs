@@ -5,15 +5,15 @@ use std::{pin::Pin, sync::Arc, time::Duration};
 use async_stream::try_stream;
 use futures::{Stream, StreamExt, TryStreamExt};
 use lenswork_api as api;
-use lenswork_jobs::{Error, JobId, Jobs, Output, Read, Result, Retrieval, Started};
+use lenswork_jobs::{Caller, Error, JobId, Jobs, Output, Read, Result, Retrieval, Started};
 use tonic::{Response, Status};
 
-use crate::{
+use super::{
     chunks::Chunks,
     convert,
     start::{self, Part},
-    status,
 };
+use crate::status;
 
 /// Well under the 20 or 30 seconds after which proxies end a quiet stream.
 pub const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -56,32 +56,30 @@ fn retrieve(jobs: Arc<Jobs>, read: Read, as_arrow: bool) -> impl Stream<Item = R
     }
 }
 
-fn read(job_id: i64, step: String, wait: bool, offset: i64, again: bool, read_id: String) -> Read {
-    Read {
-        job: convert::job_id(job_id),
-        step: Some(step).filter(|step| !step.is_empty()),
-        wait,
-        offset: offset as u64,
-        again,
-        read_id,
-    }
+fn read(job: JobId, step: String, wait: bool, offset: i64, again: bool, read_id: String) -> Read {
+    Read { job, step: Some(step).filter(|step| !step.is_empty()), wait, offset: offset as u64, again, read_id }
 }
 
 pub fn stream<T: Send + 'static>(
     jobs: &Arc<Jobs>,
+    caller: &Caller,
     request: api::GetResultStepDataRequest,
     reply: fn(api::ResultChunk) -> T,
 ) -> Result<Replies<T>> {
     let api::GetResultStepDataRequest { job_id, step, wait, offset, again, encoding, read_id } = request;
-    let chunks =
-        retrieve(jobs.clone(), read(job_id, step, wait, offset, again, read_id), convert::wants_arrow(encoding)?);
+    let read = read(jobs.job_of(caller, job_id)?, step, wait, offset, again, read_id);
+    let chunks = retrieve(jobs.clone(), read, convert::wants_arrow(encoding)?);
     Ok(kept_alive(chunks.map_ok(reply), move || reply(api::ResultChunk::default())))
 }
 
-pub async fn page(jobs: &Arc<Jobs>, request: api::ListResultRowsRequest) -> Result<api::ListResultRowsResponse> {
+pub async fn page(
+    jobs: &Arc<Jobs>,
+    caller: Caller,
+    request: api::ListResultRowsRequest,
+) -> Result<api::ListResultRowsResponse> {
     let api::ListResultRowsRequest { job_id, step, wait, offset, again, read_id, page_size, page_token } = request;
     let offset = page_position(&page_token)?.map_or(offset, |row| row as i64);
-    let read = read(job_id, step, wait, offset, again, read_id);
+    let read = read(jobs.job_of(&caller, job_id)?, step, wait, offset, again, read_id);
     let chunks = Chunks::new(jobs.open_output(&read).await?, read.offset, false, page_limit(page_size)?);
     let (chunks, api::ResultChunk { schema, records, .. }) = chunks.next(jobs).await?;
     if chunks.is_done() {
@@ -102,7 +100,11 @@ pub fn page_limit(size: i32) -> Result<Option<usize>> {
 }
 
 /// `RunJob`. The job's id is in the response's headers too, for a caller whose stream breaks before any message.
-pub async fn run(jobs: &Arc<Jobs>, request: api::RunJobRequest) -> Result<Response<Replies<api::RunJobResponse>>> {
+pub async fn run(
+    jobs: &Arc<Jobs>,
+    caller: Caller,
+    request: api::RunJobRequest,
+) -> Result<Response<Replies<api::RunJobResponse>>> {
     let api::RunJobRequest {
         options,
         records,
@@ -117,8 +119,9 @@ pub async fn run(jobs: &Arc<Jobs>, request: api::RunJobRequest) -> Result<Respon
     } = request;
     let as_arrow = convert::wants_arrow(encoding)?;
     let submission =
-        start::submission(jobs, options, query_params, Part { records, lines, arrow, file, file_options }).await?;
-    let read_id = if read_id.is_empty() { submission.request_id().to_owned() } else { read_id };
+        start::submission(jobs, caller, options, query_params, Part { records, lines, arrow, file, file_options })
+            .await?;
+    let read_id = if read_id.is_empty() { submission.read_id() } else { read_id };
     Read::check_id(&read_id)?;
     let wanted = match step.as_str() {
         "" => submission.plan.outputs.iter().map(|output| output.step).collect(),

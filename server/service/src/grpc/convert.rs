@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use lenswork_api as api;
 use lenswork_engine::{Options, StepReport, StepState};
-use lenswork_jobs::{Error, Job, JobId, Level, LogEntry, Priority, Request, Result, State};
+use lenswork_jobs::{Caller, Error, Job, Level, LogEntry, Priority, Request, Result, State};
 use prost_types::Timestamp;
 
 use crate::status;
@@ -49,12 +49,7 @@ pub fn wants_arrow(encoding: i32) -> Result<bool> {
     Ok(from_wire(&encodings, encoding, "encoding", "ENCODING_RECORDS or ENCODING_ARROW")?.unwrap_or(false))
 }
 
-/// A negative id becomes one that no job has.
-pub fn job_id(id: i64) -> JobId {
-    JobId(id as u64)
-}
-
-pub fn request(options: Option<api::JobOptions>, query_params: Vec<String>) -> Result<Request> {
+pub fn request(caller: Caller, options: Option<api::JobOptions>, query_params: Vec<String>) -> Result<Request> {
     let given = options
         .filter(|options| !options.dsa.is_empty())
         .ok_or_else(|| Error::invalid("`options.dsa` must name the DSA to run"))?;
@@ -74,6 +69,7 @@ pub fn request(options: Option<api::JobOptions>, query_params: Vec<String>) -> R
         filter_data: given.filter_data,
     };
     Ok(Request {
+        caller,
         dsa: given.dsa,
         priority: priority.unwrap_or(Priority::Medium),
         description: given.description,
@@ -111,6 +107,7 @@ pub fn job(job: Job) -> api::Job {
         input: steps.next().filter(|input| !input.kind.is_empty()),
         steps: steps.collect(),
         dsa: job.dsa,
+        owner: job.owner,
         description: job.description,
         locale: job.options.locale,
         params: job.options.params.into_iter().collect(),

@@ -2,7 +2,7 @@
 
 use arrow::array::{Array, RecordBatch, StringViewArray};
 use lenswork_api as api;
-use lenswork_jobs::{Error, Jobs, Output, Reason, Result};
+use lenswork_jobs::{Error, Jobs, Output, Result};
 use lenswork_tables::{
     ipc::{self, FRAME_BYTES},
     text::columns_as_text,
@@ -58,16 +58,12 @@ impl Chunks {
     }
 
     fn next_frame(&mut self) -> Result<lenswork_store::frames::Frame> {
-        Ok(self
-            .output
-            .frames
-            .next()
-            .ok_or_else(|| Error::new(Reason::Internal, "a stored output is shorter than its record says"))??)
+        Ok(self.output.frames.next().ok_or_else(|| Error::damaged_output("it is shorter than its record says"))??)
     }
 
     /// The rows of `frame` from the offset on. The first chunk gets their schema.
     fn decode(&mut self, frame: lenswork_store::frames::Frame, chunk: &mut api::ResultChunk) -> Result<RecordBatch> {
-        let batch = ipc::decode(frame.body).map_err(damaged)?;
+        let batch = ipc::decode(frame.body).map_err(Error::damaged_output)?;
         if !std::mem::replace(&mut self.has_sent_schema, true) {
             let fields = batch.schema_ref().fields().iter();
             chunk.schema = fields
@@ -85,7 +81,7 @@ impl Chunks {
         if !self.has_sent_schema {
             let rest = self.decode(frame, chunk)?;
             if !is_whole {
-                chunk.arrow = ipc::encode_whole(&rest).map_err(damaged)?;
+                chunk.arrow = ipc::encode_whole(&rest).map_err(Error::damaged_output)?;
             }
         }
         self.offset = end;
@@ -98,7 +94,7 @@ impl Chunks {
             let (columns, row) = &mut self.texts;
             if columns.first().is_none_or(|column| *row == column.len()) {
                 let frame = self.next_frame()?;
-                self.texts = (columns_as_text(self.decode(frame, chunk)?.columns()).map_err(damaged)?, 0);
+                self.texts = (columns_as_text(self.decode(frame, chunk)?.columns()).map_err(Error::damaged_output)?, 0);
                 continue;
             }
             let cells = || columns.iter().map(|column| column.is_valid(*row).then(|| column.value(*row)));
@@ -114,8 +110,4 @@ impl Chunks {
         }
         Ok(())
     }
-}
-
-fn damaged(error: lenswork_tables::Error) -> Error {
-    Error::new(Reason::Internal, format!("a stored output cannot be read: {error}"))
 }

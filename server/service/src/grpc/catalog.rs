@@ -5,39 +5,46 @@ use std::sync::Arc;
 use lenswork_api::{self as api, catalog_service_server::CatalogService};
 use lenswork_engine::{InputKind, Plan};
 use lenswork_jobs::Jobs;
-use tonic::{Request, Response, Status};
+use tonic::Request;
 
-use crate::status;
+use super::{Reply, answer};
 
 pub struct Handlers(pub Arc<Jobs>);
 
 #[tonic::async_trait]
 impl CatalogService for Handlers {
-    async fn list_dsas(&self, _: Request<api::ListDsasRequest>) -> Result<Response<api::ListDsasResponse>, Status> {
-        let dsas = self.0.catalog.project().dsas.values().flatten().map(|plan| describe(plan)).collect();
-        Ok(Response::new(api::ListDsasResponse { dsas }))
+    async fn list_dsas(&self, request: Request<api::ListDsasRequest>) -> Reply<api::ListDsasResponse> {
+        answer(request, |caller, _| async move {
+            let project = self.0.catalog.project();
+            let plans = project.dsas.values().flatten().filter(|plan| caller.may_use(plan.name()));
+            Ok(api::ListDsasResponse { dsas: plans.map(|plan| describe(plan)).collect() })
+        })
+        .await
     }
 
-    async fn get_dsa(&self, request: Request<api::GetDsaRequest>) -> Result<Response<api::GetDsaResponse>, Status> {
-        let plan = self.0.plan(&request.get_ref().name).await.map_err(status::of)?;
-        Ok(Response::new(api::GetDsaResponse { dsa: Some(describe(&plan)) }))
+    async fn get_dsa(&self, request: Request<api::GetDsaRequest>) -> Reply<api::GetDsaResponse> {
+        answer(request, |caller, request| async move {
+            Ok(api::GetDsaResponse { dsa: Some(describe(&*self.0.plan(&caller, &request.name).await?)) })
+        })
+        .await
     }
 
-    async fn get_server_info(
-        &self,
-        _: Request<api::GetServerInfoRequest>,
-    ) -> Result<Response<api::GetServerInfoResponse>, Status> {
-        let slots = self.0.slots;
-        let [low_slots, medium_slots, high_slots] =
-            [slots.low, slots.medium, slots.high].map(|slots| slots.get().try_into().unwrap_or(i32::MAX));
-        Ok(Response::new(api::GetServerInfoResponse {
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            max_message_bytes: api::MAX_MESSAGE_BYTES as i64,
-            problems: self.0.catalog.project().problems.iter().map(ToString::to_string).collect(),
-            low_slots,
-            medium_slots,
-            high_slots,
-        }))
+    async fn get_server_info(&self, request: Request<api::GetServerInfoRequest>) -> Reply<api::GetServerInfoResponse> {
+        answer(request, |caller, _| async move {
+            let (project, slots) = (self.0.catalog.project(), self.0.slots);
+            let [low_slots, medium_slots, high_slots] =
+                [slots.low, slots.medium, slots.high].map(|slots| slots.get().try_into().unwrap_or(i32::MAX));
+            let problems = project.problems.iter().filter(|_| caller.may_see_everything());
+            Ok(api::GetServerInfoResponse {
+                version: env!("CARGO_PKG_VERSION").to_owned(),
+                max_message_bytes: api::MAX_MESSAGE_BYTES as i64,
+                problems: problems.map(ToString::to_string).collect(),
+                low_slots,
+                medium_slots,
+                high_slots,
+            })
+        })
+        .await
     }
 }
 

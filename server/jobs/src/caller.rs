@@ -1,0 +1,48 @@
+//! Who is calling, and which DSAs and jobs are theirs.
+
+use lenswork_engine::project::{Role, Token};
+
+use crate::{Job, JobId, Jobs, Result};
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// The token's name, which owns the jobs that it starts.
+    pub name: String,
+    pub role: Role,
+    dsas: Vec<String>,
+}
+
+impl Caller {
+    pub fn with_token(name: &str, token: &Token) -> Self {
+        Self { name: name.to_owned(), role: token.role, dsas: token.dsas.clone() }
+    }
+
+    /// Any program on the machine of a server without tokens.
+    pub fn local() -> Self {
+        Self { name: String::new(), role: Role::Admin, dsas: Token::every_dsa() }
+    }
+
+    pub fn may_use(&self, dsa: &str) -> bool {
+        self.dsas.iter().any(|allowed| allowed.strip_suffix('*').map_or(allowed == dsa, |start| dsa.starts_with(start)))
+    }
+
+    pub fn may_see_everything(&self) -> bool {
+        self.role == Role::Admin && self.dsas.iter().any(|allowed| allowed == "*")
+    }
+
+    pub(crate) fn may_see(&self, job: &Job) -> bool {
+        (self.role == Role::Admin || self.name == job.owner) && self.may_use(&job.dsa)
+    }
+}
+
+impl Jobs {
+    /// The way from an id that a caller sent to a job. Someone else's job is one that does not exist.
+    pub fn job_of(&self, caller: &Caller, id: i64) -> Result<JobId> {
+        let id = JobId(id as u64);
+        if caller.may_see_everything() || caller.may_see(&self.ledger.get(id)?) {
+            Ok(id)
+        } else {
+            Err(crate::Error::no_job(id))
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! An error as the Connect protocol sends it, with its reason and number in plain JSON too.
+
+use axum::{
+    extract::rejection::{PathRejection, QueryRejection},
+    response::{IntoResponse, Response},
+};
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use http::{HeaderValue, StatusCode, header};
+use lenswork_jobs::{Error, Reason};
+use prost::Message;
+use serde_json::json;
+use tonic::{Code, Status};
+use tonic_types::StatusExt;
+
+use crate::status;
+
+pub const JSON: &str = "application/json; charset=utf-8";
+
+pub struct Failure(pub Status);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(status::of(error))
+    }
+}
+
+impl From<PathRejection> for Failure {
+    fn from(rejection: PathRejection) -> Self {
+        Error::invalid(rejection.body_text()).into()
+    }
+}
+
+impl From<QueryRejection> for Failure {
+    fn from(rejection: QueryRejection) -> Self {
+        Error::invalid(rejection.body_text()).into()
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let Self(status) = self;
+        let Some(info) = status.get_details_error_info() else {
+            let reason = if status.code() == Code::NotFound { Reason::CallNotFound } else { Reason::Internal };
+            return Self::from(Error::new(reason, status.message())).into_response();
+        };
+        let (http_status, code) = match status.code() {
+            Code::InvalidArgument => (StatusCode::BAD_REQUEST, "invalid_argument"),
+            Code::FailedPrecondition => (StatusCode::BAD_REQUEST, "failed_precondition"),
+            Code::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
+            Code::PermissionDenied => (StatusCode::FORBIDDEN, "permission_denied"),
+            Code::NotFound => (StatusCode::NOT_FOUND, "not_found"),
+            Code::AlreadyExists => (StatusCode::CONFLICT, "already_exists"),
+            Code::ResourceExhausted => (StatusCode::TOO_MANY_REQUESTS, "resource_exhausted"),
+            Code::Unavailable => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            _ => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
+        };
+        let number = info.metadata.get("number").and_then(|number| number.parse::<i32>().ok());
+        let mut body = json!({"code": code, "message": status.message(), "reason": info.reason, "number": number});
+        if let Some(job) = info.metadata.get("job_id") {
+            body["jobId"] = job.as_str().into();
+        }
+        let detail = tonic_types::pb::ErrorInfo::from(info).encode_to_vec();
+        body["details"] = json!([{"type": "google.rpc.ErrorInfo", "value": BASE64_STANDARD_NO_PAD.encode(detail)}]);
+
+        let mut response = (http_status, [(header::CONTENT_TYPE, JSON)], format!("{body}\n")).into_response();
+        if http_status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
