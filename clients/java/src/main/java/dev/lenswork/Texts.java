@@ -1,0 +1,31 @@
+package dev.lenswork;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses text that cannot be sent as it is. */
+final class Texts {
+    private Texts() {}
+
+    /** For a setting, where null means none. */
+    static String optional(@Nullable String text, String name) {
+        return text == null ? "" : required(text, () -> name);
+    }
+
+    /** Protobuf would send half of a surrogate pair as a question mark. */
+    static String required(@Nullable String text, Supplier<String> place) {
+        if (text == null) {
+            throw new InvalidInputException(place.get() + " is null");
+        }
+        for (int index = 0; index < text.length(); index++) {
+            if (Character.isSurrogate(text.charAt(index))) {
+                if (text.codePointAt(index) <= Character.MAX_VALUE) {
+                    throw new InvalidInputException("%s is not Unicode: character %s is half of a surrogate pair"
+                            .formatted(place.get(), index + 1));
+                }
+                index++;
+            }
+        }
+        return text;
+    }
+}

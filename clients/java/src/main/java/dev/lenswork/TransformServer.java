@@ -1,0 +1,365 @@
+package dev.lenswork;
+
+import static dev.lenswork.Futures.await;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.lenswork.v1.CatalogServiceGrpc;
+import dev.lenswork.v1.Dsa;
+import dev.lenswork.v1.GetDsaRequest;
+import dev.lenswork.v1.GetDsaResponse;
+import dev.lenswork.v1.GetServerInfoRequest;
+import dev.lenswork.v1.GetServerInfoResponse;
+import dev.lenswork.v1.JobServiceGrpc;
+import dev.lenswork.v1.JobState;
+import dev.lenswork.v1.ListDsasRequest;
+import dev.lenswork.v1.ListDsasResponse;
+import dev.lenswork.v1.ListJobsRequest;
+import io.grpc.Channel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Lenswork server. It connects at the first call, and again whenever it must.
+ *
+ * <p>Make one for each server and share it: it is thread-safe, and its calls use one connection. None of its threads
+ * keeps the JVM alive.
+ */
+public final class TransformServer implements AutoCloseable {
+    final Connection connection;
+
+    /**
+     * Makes a client with no token, and the default timeout.
+     *
+     * @param address {@code HOST:PORT} or {@code http://HOST:PORT} for plain text, {@code https://HOST:PORT} for TLS
+     */
+    public TransformServer(String address) {
+        this(builder(address));
+    }
+
+    private TransformServer(Builder settings) {
+        connection = new Connection(settings.address, settings.token, settings.authority, settings.timeout);
+    }
+
+    /**
+     * Begins a client with a token, a private authority or another timeout.
+     *
+     * @param address {@code HOST:PORT} or {@code http://HOST:PORT} for plain text, {@code https://HOST:PORT} for TLS
+     * @return a builder
+     */
+    public static Builder builder(String address) {
+        return new Builder(Address.parse(address));
+    }
+
+    /**
+     * Runs a DSA on records, and reads its only output.
+     *
+     * @param dsa the name of the DSA to run
+     * @param records as for {@link Input#records(Iterable)}
+     * @return the output's records
+     */
+    public TransformedRecords run(String dsa, Iterable<? extends List<@Nullable String>> records) {
+        return run(dsa, records, null);
+    }
+
+    /**
+     * Runs a DSA on records, and reads one output.
+     *
+     * @param dsa the name of the DSA to run
+     * @param records as for {@link Input#records(Iterable)}
+     * @param step the output to read; null for the only one
+     * @return the output's records
+     */
+    public TransformedRecords run(
+            String dsa, Iterable<? extends List<@Nullable String>> records, @Nullable String step) {
+        return run(dsa, Input.records(records), step);
+    }
+
+    /**
+     * Runs a DSA on a file, and reads its only output.
+     *
+     * @param dsa the name of the DSA to run
+     * @param file as for {@link Input#file(Path)}
+     * @return the output's records
+     */
+    public TransformedRecords run(String dsa, Path file) {
+        return run(dsa, file, null);
+    }
+
+    /**
+     * Runs a DSA on a file, and reads one output.
+     *
+     * @param dsa the name of the DSA to run
+     * @param file as for {@link Input#file(Path)}
+     * @param step the output to read; null for the only one
+     * @return the output's records
+     */
+    public TransformedRecords run(String dsa, Path file, @Nullable String step) {
+        return run(dsa, Input.file(file), step);
+    }
+
+    /**
+     * Runs a DSA on any input, and reads one output. {@link Job#run} does the same with options.
+     *
+     * @param dsa the name of the DSA to run
+     * @param input what the job works on
+     * @param step the output to read; null for the only one
+     * @return the output's records
+     */
+    public TransformedRecords run(String dsa, Input input, @Nullable String step) {
+        return await(runAsync(dsa, input, step));
+    }
+
+    /**
+     * Does what {@link #run(String, Input, String)} does, without blocking.
+     *
+     * @param dsa the name of the DSA to run
+     * @param input what the job works on
+     * @param step the output to read; null for the only one
+     * @return the output's records
+     */
+    public CompletableFuture<TransformedRecords> runAsync(String dsa, Input input, @Nullable String step) {
+        return new Job(this).runAsync(dsa, input, step);
+    }
+
+    /**
+     * Finds a job that was started before.
+     *
+     * @param jobId the job's id
+     * @return a {@code Job} that follows it
+     */
+    public Job getJob(long jobId) {
+        return await(getJobAsync(jobId));
+    }
+
+    /**
+     * Does what {@link #getJob} does, without blocking.
+     *
+     * @param jobId the job's id
+     * @return a {@code Job} that follows it
+     */
+    public CompletableFuture<Job> getJobAsync(long jobId) {
+        return connection.perform(operation ->
+                JobStatus.fetch(operation, jobId, Duration.ZERO).thenApply(status -> new Job(this, status)));
+    }
+
+    /**
+     * Lists the caller's jobs. An admin sees everyone's.
+     *
+     * @param limit the most jobs to list
+     * @return the jobs, newest first
+     */
+    public List<JobStatus> listJobs(int limit) {
+        return listJobs(limit, null, null);
+    }
+
+    /**
+     * Lists some of the caller's jobs.
+     *
+     * @param limit the most jobs to list
+     * @param dsa only jobs of this DSA; null for all
+     * @param state only jobs in this state; null for all
+     * @return the jobs, newest first
+     */
+    public List<JobStatus> listJobs(int limit, @Nullable String dsa, @Nullable JobState state) {
+        return await(listJobsAsync(limit, dsa, state));
+    }
+
+    /**
+     * Does what {@link #listJobs(int, String, JobState)} does, without blocking.
+     *
+     * @param limit the most jobs to list
+     * @param dsa only jobs of this DSA; null for all
+     * @param state only jobs in this state; null for all
+     * @return the jobs, newest first
+     */
+    public CompletableFuture<List<JobStatus>> listJobsAsync(int limit, @Nullable String dsa, @Nullable JobState state) {
+        return connection.perform(operation -> {
+            if (limit < 0) {
+                throw new InvalidInputException("the limit cannot be negative, as " + limit + " is");
+            }
+            var filter = ListJobsRequest.newBuilder()
+                    .setDsa(Texts.optional(dsa, "the DSA's name"))
+                    .setState(Objects.requireNonNullElse(state, JobState.JOB_STATE_UNSPECIFIED));
+            return limit == 0 ? completedFuture(List.of()) : listPages(operation, filter, limit, new ArrayList<>());
+        });
+    }
+
+    /**
+     * Reads the catalogue.
+     *
+     * @return the DSAs that the caller may run
+     */
+    public List<Dsa> getProcessMaps() {
+        return await(getProcessMapsAsync());
+    }
+
+    /**
+     * Does what {@link #getProcessMaps} does, without blocking.
+     *
+     * @return the DSAs that the caller may run
+     */
+    public CompletableFuture<List<Dsa>> getProcessMapsAsync() {
+        return connection.perform(operation -> operation
+                .ask(CatalogServiceGrpc.getListDsasMethod(), ListDsasRequest.getDefaultInstance())
+                .thenApply(ListDsasResponse::getDsasList));
+    }
+
+    /**
+     * Describes one DSA.
+     *
+     * @param name the DSA's name
+     * @return its fields, parameters, outputs and connections
+     */
+    public Dsa getProcessMap(String name) {
+        return await(getProcessMapAsync(name));
+    }
+
+    /**
+     * Does what {@link #getProcessMap} does, without blocking.
+     *
+     * @param name the DSA's name
+     * @return its fields, parameters, outputs and connections
+     */
+    public CompletableFuture<Dsa> getProcessMapAsync(String name) {
+        return connection.perform(operation -> {
+            var request = GetDsaRequest.newBuilder().setName(Texts.required(name, () -> "the DSA's name"));
+            return operation
+                    .ask(CatalogServiceGrpc.getGetDsaMethod(), request.build())
+                    .thenApply(GetDsaResponse::getDsa);
+        });
+    }
+
+    /**
+     * Describes the server.
+     *
+     * @return its version and limits
+     */
+    public GetServerInfoResponse getServerInfo() {
+        return await(getServerInfoAsync());
+    }
+
+    /**
+     * Does what {@link #getServerInfo} does, without blocking.
+     *
+     * @return its version and limits
+     */
+    public CompletableFuture<GetServerInfoResponse> getServerInfoAsync() {
+        return connection.perform(operation ->
+                operation.ask(CatalogServiceGrpc.getGetServerInfoMethod(), GetServerInfoRequest.getDefaultInstance()));
+    }
+
+    /**
+     * Tries the server once, with no retry.
+     *
+     * @return whether it answers, even if only to refuse the token
+     */
+    public boolean ping() {
+        return await(pingAsync());
+    }
+
+    /**
+     * Does what {@link #ping} does, without blocking.
+     *
+     * @return whether it answers, even if only to refuse the token
+     */
+    public CompletableFuture<Boolean> pingAsync() {
+        return connection.perform(operation -> operation
+                .askOnce(CatalogServiceGrpc.getGetServerInfoMethod(), GetServerInfoRequest.getDefaultInstance())
+                .handle((info, failure) ->
+                        failure == null || !(Failures.unwrap(failure) instanceof UnavailableException)));
+    }
+
+    /** {@return the channel, for the stubs in {@code dev.lenswork.v1}. It sends the token, and retries nothing} */
+    public Channel channel() {
+        return connection.channel;
+    }
+
+    /** Closes the connection. Calls under way and later ones fail with {@link IllegalStateException}; jobs go on. */
+    @Override
+    public void close() {
+        connection.channel.shutdownNow();
+    }
+
+    @Override
+    public String toString() {
+        return "TransformServer[" + connection.address + "]";
+    }
+
+    private static CompletableFuture<List<JobStatus>> listPages(
+            Operation operation, ListJobsRequest.Builder request, int limit, List<JobStatus> found) {
+        request.setPageSize(limit - found.size());
+        return operation
+                .ask(JobServiceGrpc.getListJobsMethod(), request.build())
+                .thenCompose(page -> {
+                    page.getJobsList().forEach(job -> found.add(new JobStatus(job)));
+                    return found.size() >= limit || page.getNextPageToken().isEmpty()
+                            ? completedFuture(List.copyOf(found))
+                            : listPages(operation, request.setPageToken(page.getNextPageToken()), limit, found);
+                });
+    }
+
+    /** The settings of a {@link TransformServer}. */
+    public static final class Builder {
+        /** As good as endless, and safe to add to. */
+        private static final Duration LONGEST_TIMEOUT = Duration.ofDays(36_500);
+
+        private final Address address;
+        private String token = "";
+        private @Nullable Path authority;
+        private Duration timeout = Duration.ofSeconds(60);
+
+        private Builder(Address address) {
+            this.address = address;
+        }
+
+        /**
+         * Sets the token that every call carries.
+         *
+         * @param token from {@code lenswork token create}; null or empty for none
+         * @return this builder
+         */
+        public Builder token(@Nullable String token) {
+            String stripped = token == null ? "" : token.strip();
+            if (!stripped.matches("\\p{Graph}*")) {
+                throw new InvalidInputException("the token holds a space, or a character that is not printable ASCII");
+            }
+            this.token = stripped;
+            return this;
+        }
+
+        /**
+         * Trusts a private authority, in place of the JVM's.
+         *
+         * @param certificates a PEM file; null for the JVM's authorities
+         * @return this builder
+         */
+        public Builder authority(@Nullable Path certificates) {
+            authority = certificates;
+            return this;
+        }
+
+        /**
+         * Sets how long a call goes on trying without progress. It never limits the wait for a healthy job.
+         *
+         * @param timeout 60 seconds by default
+         * @return this builder
+         */
+        public Builder timeout(Duration timeout) {
+            if (timeout.isNegative() || timeout.isZero()) {
+                throw new InvalidInputException("the timeout must be more than zero, not " + timeout);
+            }
+            this.timeout = timeout.compareTo(LONGEST_TIMEOUT) < 0 ? timeout : LONGEST_TIMEOUT;
+            return this;
+        }
+
+        /** {@return a client with these settings} */
+        public TransformServer build() {
+            return new TransformServer(this);
+        }
+    }
+}
