@@ -98,11 +98,18 @@ def main(work: Path) -> None:
         job = Job(start(TransformServer(start(serve(project)).address)))
         job_id = job.start("Medium", "W3", "stream", source)
 
+        def streamed_rows() -> list[tuple[Any, ...]]:
+            rows = []
+            for batch in job.stream_results(job_id, again=True):
+                rows += batch.rows()
+            return rows
+
         readers: dict[str, Callable[[], Any]] = {
             "arrow": lambda: job.get_result_data(job_id, again=True).to_arrow(),
             "Arrow Flight, from memory": lambda: from_memory.do_get(flight.Ticket(b"")).read_all(),
             "ADBC, from PostgreSQL": adbc_table,
             "rows": lambda: job.get_result_data(job_id, again=True).rows(),
+            "streamed rows": streamed_rows,
             "psycopg `fetchall`": lambda: row_db.cursor(binary=True).execute(QUERY).fetchall(),
         }
         seconds = measure(readers, source)
@@ -116,7 +123,8 @@ def main(work: Path) -> None:
         [
             row("as Arrow", "arrow", "Arrow Flight, from memory"),
             row("as Arrow", "arrow", "ADBC, from PostgreSQL"),
-            row("as Python rows", "rows", "psycopg `fetchall`"),
+            row("as a list of Python rows, made after the read", "rows", "psycopg `fetchall`"),
+            row("as a list of Python rows, made as batches arrive", "streamed rows", "psycopg `fetchall`"),
         ],
     )
 

@@ -6,7 +6,6 @@ import contextlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _extras
 from ._values import Texts, from_texts
 from .catalog import Field
 from .v1 import rows_pb2
@@ -16,10 +15,6 @@ if TYPE_CHECKING:
 
 # Arrow's names for the types whose Python values are just what their texts would give.
 _DIRECT = ("string", "large_string", "int", "uint", "double", "bool", "date32")
-
-
-def encoding() -> rows_pb2.Encoding.ValueType:
-    return rows_pb2.ENCODING_ARROW if _extras.has_arrow() else rows_pb2.ENCODING_RECORDS
 
 
 class RecordChunk:
@@ -40,10 +35,10 @@ class RecordChunk:
 
 
 class ArrowChunk:
-    def __init__(self, stream: bytes | memoryview) -> None:
+    def __init__(self, stream: pa.Buffer) -> None:
         import pyarrow as pa
 
-        self.table: pa.Table = pa.ipc.open_stream(pa.py_buffer(stream)).read_all()
+        self.table: pa.Table = pa.ipc.open_stream(stream).read_all()
         self.count = self.table.num_rows
 
     def texts(self, position: int) -> Texts:

@@ -48,6 +48,10 @@ class Endpoint:
             # A new client is not to inherit another's failed connection.
             ("grpc.use_local_subchannel_pool", 1),
             ("grpc.enable_retries", 0),
+            # gRPC reads this far ahead of the caller. Left to itself it goes on to buffer much of a large result.
+            ("grpc.http2.lookahead_bytes", 8 << 20),
+            ("grpc.http2.bdp_probe", 0),
+            ("grpc.http2.max_frame_size", 1 << 20),
             # A chunk holds at least one row, however large.
             ("grpc.max_receive_message_length", -1),
         ]

@@ -6,14 +6,14 @@ import operator
 import time
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import grpc
 
-from . import _chunks
+from . import _wire
 from ._chunks import ArrowChunk, Chunk, RecordChunk
 from ._retry import Patience
-from ._transport import Stream, Transport
+from ._transport import Transport
 from .catalog import Field, read_fields
 from .errors import error, invalid
 from .records import TransformedRecords
@@ -21,6 +21,9 @@ from .status import JobStatus, read_status
 from .v1 import job_service_pb2 as api
 from .v1 import rows_pb2
 from .v1.error_codes import ErrorCode
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # Under the 20 or 30 seconds after which proxies end a quiet call.
 _LONGEST_POLL = 10
@@ -57,9 +60,9 @@ class Output:
     offset: int = 0
     chunks: list[Chunk] = field(default_factory=list)
 
-    def take(self, message: rows_pb2.ResultChunk) -> Chunk | None:
+    def take(self, message: rows_pb2.ResultChunk, arrow: pa.Buffer | None) -> Chunk | None:
         """Decode the next chunk, unless it is a heartbeat or only repeats the schema."""
-        arrow, is_first = message.arrow, not self.fields
+        is_first = not self.fields
         if not (arrow or message.records or message.schema):
             return None
         if message.offset != self.offset:
@@ -84,13 +87,14 @@ async def read_all(transport: Transport, output: Output) -> TransformedRecords:
 async def read_batches(transport: Transport, output: Output) -> AsyncGenerator[TransformedRecords, None]:
     """At least one batch, if none was read before."""
     patience = Patience(transport)
+    reply_kind: Any = api.GetResultStepDataResponse if output.step else api.GetResultDataResponse
     while True:
-        stream = _open(transport, output)
+        stream = transport.open(_request(output))
         try:
-            while (reply := await stream.read()) is not None:
-                message: rows_pb2.ResultChunk = reply.chunk
-                chunk = output.take(message)
-                if chunk or not message.schema:
+            while (message := await stream.read()) is not None:
+                reply, arrow = _wire.parse(reply_kind, message)
+                chunk = output.take(reply.chunk, arrow)
+                if chunk or not reply.chunk.schema:
                     patience.note_progress()
                 if chunk:
                     yield output.records([chunk])
@@ -101,16 +105,15 @@ async def read_batches(transport: Transport, output: Output) -> AsyncGenerator[T
             stream.cancel()
 
 
-def _open(transport: Transport, output: Output) -> Stream[Any]:
-    jobs = transport.stubs.jobs
+def _request(output: Output) -> api.GetResultDataRequest | api.GetResultStepDataRequest:
     shared: dict[str, Any] = {
         "job_id": output.job_id,
         "wait": output.wait,
         "offset": output.offset,
         "again": output.again,
-        "encoding": _chunks.encoding(),
+        "encoding": _wire.encoding(),
         "read_id": output.read_id,
     }
     if output.step:
-        return transport.open(jobs.GetResultStepData, api.GetResultStepDataRequest(step=output.step, **shared))
-    return transport.open(jobs.GetResultData, api.GetResultDataRequest(**shared))
+        return api.GetResultStepDataRequest(step=output.step, **shared)
+    return api.GetResultDataRequest(**shared)

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 
 import grpc
 
-from . import _chunks
+from . import _wire
 from ._read import Output, read_all, status
 from ._request import JobRequest
 from ._retry import Patience
@@ -65,7 +65,7 @@ class Run:
 
     async def _run_in_one_call(self, part: Part) -> bool:
         """False if the call broke once the job's id was known: the rest is then read as from any stored job."""
-        message = api.RunJobRequest(
+        request = api.RunJobRequest(
             options=self._request.options,
             records=part.records,
             lines=part.lines,
@@ -74,21 +74,22 @@ class Run:
             file_options=self._request.input.file_options if self._request.input else None,
             query_params=self._request.query_params,
             step=self._step or "",
-            encoding=_chunks.encoding(),
+            encoding=_wire.encoding(),
             read_id=self._read_id,
         )
         patience = Patience(self._transport)
         while not self._job_id:
             # A job that is not stored runs anew, and its rows may come in another order.
             self._outputs.clear()
-            stream = self._transport.open(self._transport.stubs.jobs.RunJob, message)
+            stream = self._transport.open(request)
             try:
                 self._job_id = int((await stream.headers()).get("lenswork-job-id", 0))
-                while (reply := await stream.read()) is not None:
+                while (message := await stream.read()) is not None:
+                    reply, arrow = _wire.parse(api.RunJobResponse, message)
                     self._job_id = reply.job_id
                     if not reply.step:
                         patience.note_progress()
-                    elif chunk := self._output(reply.step).take(reply.chunk):
+                    elif chunk := self._output(reply.step).take(reply.chunk, arrow):
                         self._output(reply.step).chunks.append(chunk)
                 return True
             except grpc.RpcError as failure:

@@ -11,18 +11,23 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import grpc
 import grpc.aio
+from google.protobuf.message import Message
 
 from ._endpoint import Endpoint
 from .v1.catalog_service_pb2_grpc import CatalogServiceStub
+from .v1.job_service_pb2 import DESCRIPTOR
 from .v1.job_service_pb2_grpc import JobServiceStub
 
 T = TypeVar("T")
 Request = TypeVar("Request")
 Response = TypeVar("Response")
+
+_JOB_SERVICE = DESCRIPTOR.services_by_name["JobService"]
+_PATHS = {method.input_type.name: f"/{_JOB_SERVICE.full_name}/{method.name}" for method in _JOB_SERVICE.methods}
 
 
 class Stubs:
@@ -34,10 +39,10 @@ class Stubs:
 
 
 @dataclass
-class Stream(Generic[Response]):
+class Stream:
     headers: Callable[[], Awaitable[dict[str, str | bytes]]]
-    read: Callable[[], Awaitable[Response | None]]
-    """The next message, or `None` at the end."""
+    read: Callable[[], Awaitable[bytes | None]]
+    """The next message, not yet parsed, or `None` at the end."""
     cancel: Callable[[], object]
 
 
@@ -55,11 +60,16 @@ class Transport(abc.ABC):
         if self.is_closed:
             raise RuntimeError(f"the client of {self.endpoint.url} is closed")
 
-    def _connect(self, library: Any) -> Stubs:
-        target, options = self.endpoint.target, self.endpoint.channel_options()
+    def _connect(self, library: Any, *more_options: tuple[str, int]) -> Stubs:
+        target, options = self.endpoint.target, [*self.endpoint.channel_options(), *more_options]
         if self.endpoint.credentials:
             return Stubs(library.secure_channel(target, self.endpoint.credentials, options))
         return Stubs(library.insecure_channel(target, options))
+
+    def _begin_stream(self, request: Message) -> Any:
+        """Call the method of JobService that takes `request`."""
+        method = self.stubs.channel.unary_stream(_PATHS[request.DESCRIPTOR.name], type(request).SerializeToString)
+        return method(request, metadata=self.endpoint.metadata)
 
     @abc.abstractmethod
     def _current_stubs(self) -> Stubs: ...
@@ -70,7 +80,7 @@ class Transport(abc.ABC):
     ) -> Response: ...
 
     @abc.abstractmethod
-    def open(self, method: grpc.UnaryStreamMultiCallable[Request, Response], request: Request) -> Stream[Response]: ...
+    def open(self, request: Message) -> Stream: ...
 
     @abc.abstractmethod
     async def sleep(self, seconds: float) -> None: ...
@@ -82,7 +92,8 @@ class Transport(abc.ABC):
 class BlockingTransport(Transport):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._stubs = self._connect(grpc)
+        # Otherwise every message of a stream is handed over from another thread.
+        self._stubs = self._connect(grpc, ("SingleThreadedUnaryStream", 1))
 
     def _current_stubs(self) -> Stubs:
         return self._stubs
@@ -92,13 +103,13 @@ class BlockingTransport(Transport):
     ) -> Response:
         return method(request, timeout=timeout, metadata=self.endpoint.metadata)
 
-    def open(self, method: grpc.UnaryStreamMultiCallable[Request, Response], request: Request) -> Stream[Response]:
-        call: Any = method(request, metadata=self.endpoint.metadata)
+    def open(self, request: Message) -> Stream:
+        call = self._begin_stream(request)
 
         async def headers() -> dict[str, str | bytes]:
             return dict(call.initial_metadata() or ())
 
-        async def read() -> Response | None:
+        async def read() -> bytes | None:
             return next(call, None)
 
         return Stream(headers, read, call.cancel)
@@ -129,14 +140,14 @@ class AsyncioTransport(Transport):
     ) -> Response:
         return await cast(Awaitable[Response], method(request, timeout=timeout, metadata=self.endpoint.metadata))
 
-    def open(self, method: grpc.UnaryStreamMultiCallable[Request, Response], request: Request) -> Stream[Response]:
-        call: Any = method(request, metadata=self.endpoint.metadata)
+    def open(self, request: Message) -> Stream:
+        call = self._begin_stream(request)
 
         async def headers() -> dict[str, str | bytes]:
             return dict(tuple(await call.initial_metadata()))
 
-        async def read() -> Response | None:
-            message: Response = await call.read()
+        async def read() -> bytes | None:
+            message: Any = await call.read()
             return None if message is grpc.aio.EOF else message
 
         return Stream(headers, read, call.cancel)

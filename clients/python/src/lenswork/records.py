@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import gc
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -124,7 +126,8 @@ class TransformedRecords:
         """A tuple for each record, of `str`, `int`, `Decimal`, `date` and so on. NULL is `None`."""
         rows: list[tuple[Any, ...]] = []
         for chunk in self._chunks:
-            rows += zip(*(chunk.values(at, field) for at, field in enumerate(self.fields)), strict=True)
+            with _collector_paused():
+                rows += zip(*(chunk.values(at, field) for at, field in enumerate(self.fields)), strict=True)
         return rows
 
     def dicts(self) -> list[dict[str, Any]]:
@@ -192,6 +195,19 @@ class TransformedRecords:
     @functools.cached_property
     def _by_folded_id(self) -> dict[str, TransformedRecord]:
         return {_fold(id): record for id, record in reversed(self._by_id.items())}
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """One collection after a chunk's rows costs less than one after every few hundred."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _fold(id: str) -> str:

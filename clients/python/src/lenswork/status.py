@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from typing import Literal, Protocol, TypeVar
 
@@ -63,7 +63,7 @@ class JobStatus:
     separator: str
     steps: tuple[JobStep, ...]
     is_results_retrieved: bool
-    error: LensworkError | None
+    error: LensworkError | None = field(compare=False)
     """Why the job failed or was cancelled."""
     created: datetime
     started: datetime | None
