@@ -111,6 +111,12 @@ def test_what_only_java_has(java, server, secure_example):
     assert " 0 tests failed" in printed
 
 
+def test_a_file_and_a_stream_may_be_larger_than_the_heap(java, server, tmp_path):
+    file = tmp_path / "rows.csv"
+    file.write_text("id,text\n" + f"1,{'x' * 1000}\n" * 60_000)
+    assert java("-Xmx48m", "SmallHeap", server.url, file).split() == ["ERROR_REASON_LIMIT_EXCEEDED", "60000"]
+
+
 @pytest.mark.parametrize("number", range(len(SAMPLES)))
 def test_a_sample_prints_what_the_page_says(java, secure_example, number):
     printed = java(sample_class(number), cwd=secure_example.folder, timeout=45, LENSWORK_TOKEN=secure_example.token)

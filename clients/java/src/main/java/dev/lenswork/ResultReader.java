@@ -8,7 +8,6 @@ import dev.lenswork.v1.GetResultStepDataResponse;
 import dev.lenswork.v1.JobServiceGrpc;
 import dev.lenswork.v1.ResultChunk;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -38,8 +37,7 @@ final class ResultReader {
     }
 
     CompletableFuture<TransformedRecords> readAll() {
-        List<TransformedRecord> records = new ArrayList<>();
-        return readInto(records).thenApply(end -> new TransformedRecords(request.getJobId(), layout(), records));
+        return next().thenCompose(first -> collect(first, new Chunks(request.getJobId())));
     }
 
     /** Gives the next records, of which there is at least one unless the output has ended. */
@@ -51,8 +49,12 @@ final class ResultReader {
         });
     }
 
-    private CompletableFuture<Void> readInto(List<TransformedRecord> all) {
-        return next().thenCompose(records -> all.addAll(records) ? readInto(all) : completedFuture(null));
+    private CompletableFuture<TransformedRecords> collect(List<TransformedRecord> chunk, Chunks earlier) {
+        if (chunk.isEmpty()) {
+            return completedFuture(new TransformedRecords(request.getJobId(), layout(), earlier.join()));
+        }
+        earlier.add(chunk);
+        return next().thenCompose(following -> collect(following, earlier));
     }
 
     private CompletableFuture<List<TransformedRecord>> receive() {
