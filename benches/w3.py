@@ -9,7 +9,8 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,10 @@ CREATE = f"""
         i % 500 as quantity, (i % 250000)::float8 / 100 as price
     from generate_series(1, {ROWS}) i"""
 QUERY = "select * from source"
+BATCH_ROWS = 10_000
+
+# Gives a result in one part or several: tables, or lists of rows.
+Reader = Callable[[], Iterable[Any]]
 
 
 @contextlib.contextmanager
@@ -53,25 +58,31 @@ def database() -> Iterator[str]:
         yield url
 
 
-def checksum(rows: list[tuple[Any, ...]]) -> tuple[int, int]:
-    """Not the rows themselves, which the collector would have to walk through while others are timed."""
-    return len(rows), hash(tuple(rows))
+def is_right(parts: list[Any], expected: pa.Table) -> bool:
+    if isinstance(parts[0], pa.Table):
+        return bool(pa.concat_tables(parts).equals(expected))
+    rows = (zip(*(column.to_pylist() for column in batch.columns), strict=True) for batch in expected.to_batches())
+    return all(a == b for a, b in zip(chain.from_iterable(parts), chain.from_iterable(rows), strict=True))
 
 
-def measure(readers: dict[str, Callable[[], Any]], expected: pa.Table) -> dict[str, float]:
-    """Each reader's median, after one run to warm up."""
-    expected_rows = checksum(list(zip(*(column.to_pylist() for column in expected.columns), strict=True)))
+def measure(readers: dict[str, Reader], expected: pa.Table) -> dict[str, float]:
+    """Each reader's median. Its first run, which warms up, has every value checked; the timed ones are counted."""
+    for name, read in readers.items():
+        if not is_right(list(read()), expected):
+            raise RuntimeError(f"{name} gave a wrong result")
     seconds = defaultdict(list)
-    for _ in range(REPEATS + 1):
+    for _ in range(REPEATS):
         for name, read in readers.items():
             gc.collect()
-            start = time.perf_counter()
-            result = read()
+            start, count = time.perf_counter(), 0
+            for part in read():
+                count += len(part)
             seconds[name].append(time.perf_counter() - start)
-            if not (checksum(result) == expected_rows if isinstance(result, list) else result.equals(expected)):
-                raise RuntimeError(f"{name} gave a wrong result")
-            del result
-    return {name: statistics.median(times[1:]) for name, times in seconds.items()}
+            # Freeing a whole result is no part of reading it.
+            del part
+            if count != ROWS:
+                raise RuntimeError(f"{name} gave {count} rows")
+    return {name: statistics.median(times) for name, times in seconds.items()}
 
 
 def main(work: Path) -> None:
@@ -98,19 +109,18 @@ def main(work: Path) -> None:
         job = Job(start(TransformServer(start(serve(project)).address)))
         job_id = job.start("Medium", "W3", "stream", source)
 
-        def streamed_rows() -> list[tuple[Any, ...]]:
-            rows = []
-            for batch in job.stream_results(job_id, again=True):
-                rows += batch.rows()
-            return rows
+        def psycopg_batches() -> Iterator[list[Any]]:
+            rows = row_db.cursor(binary=True).stream(QUERY, size=BATCH_ROWS)
+            return iter(lambda: list(islice(rows, BATCH_ROWS)), [])
 
-        readers: dict[str, Callable[[], Any]] = {
-            "arrow": lambda: job.get_result_data(job_id, again=True).to_arrow(),
-            "Arrow Flight, from memory": lambda: from_memory.do_get(flight.Ticket(b"")).read_all(),
-            "ADBC, from PostgreSQL": adbc_table,
-            "rows": lambda: job.get_result_data(job_id, again=True).rows(),
-            "streamed rows": streamed_rows,
-            "psycopg `fetchall`": lambda: row_db.cursor(binary=True).execute(QUERY).fetchall(),
+        readers: dict[str, Reader] = {
+            "arrow": lambda: [job.get_result_data(job_id, again=True).to_arrow()],
+            "Arrow Flight, from memory": lambda: [from_memory.do_get(flight.Ticket(b"")).read_all()],
+            "ADBC, from PostgreSQL": lambda: [adbc_table()],
+            "list": lambda: [job.get_result_data(job_id, again=True).rows()],
+            "batches": lambda: (batch.rows() for batch in job.stream_results(job_id, again=True)),
+            "psycopg `fetchall`": lambda: [row_db.cursor(binary=True).execute(QUERY).fetchall()],
+            "psycopg `stream`": psycopg_batches,
         }
         seconds = measure(readers, source)
 
@@ -123,8 +133,9 @@ def main(work: Path) -> None:
         [
             row("as Arrow", "arrow", "Arrow Flight, from memory"),
             row("as Arrow", "arrow", "ADBC, from PostgreSQL"),
-            row("as a list of Python rows, made after the read", "rows", "psycopg `fetchall`"),
-            row("as a list of Python rows, made as batches arrive", "streamed rows", "psycopg `fetchall`"),
+            row("as Python rows, all in one list", "list", "psycopg `fetchall`"),
+            row("as Python rows, batch by batch", "batches", "psycopg `fetchall`"),
+            row("as Python rows, batch by batch", "batches", "psycopg `stream`"),
         ],
     )
 

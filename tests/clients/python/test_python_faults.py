@@ -77,12 +77,14 @@ def test_a_frozen_server_ends_a_wait(tmp_path, database):
             job.get_result_data(job_id, True)
 
 
-def test_trust_comes_from_the_system_and_its_lack_is_told_at_once(tmp_path, monkeypatch):
+def test_trust_comes_from_the_system_and_its_lack_is_told_at_once(types_server, tmp_path, monkeypatch):
     certificate = make_certificate(tmp_path / "authority")
     with Server(tmp_path / "project", certificate=certificate) as secure:
         start = time.monotonic()
-        with pytest.raises(UnavailableError, match=f"cannot trust {secure.url}.*`ca`"):
+        with pytest.raises(UnavailableError, match=f"{secure.url}: its certificate is not trusted"):
             TransformServer(secure.url).list_dsas()
+        with pytest.raises(UnavailableError, match="does not speak TLS"):
+            TransformServer(types_server.url.replace("http", "https")).list_dsas()
         assert time.monotonic() - start < 30
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate / "ca.pem"))
         assert TransformServer(secure.url).list_dsas()

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from datetime import date, datetime
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,21 @@ def test_nan_is_null_and_a_table_may_be_empty(client, frame):
 )
 def test_pandas_values_arrive_unchanged(client, column, texts):
     assert [text for _, text in client.run("echo", pd.DataFrame({"id": 1, "text": column})).rows()] == texts
+
+
+@pytest.mark.parametrize(
+    "data, text",
+    [
+        (pl.DataFrame({"id": [1], "text": pl.Series([UUID(int=1)], dtype=pl.Object)}), str(UUID(int=1))),
+        (pa.table({"id": [1], "text": pa.array([UUID(int=1).bytes], pa.uuid())}), str(UUID(int=1))),
+        (pl.DataFrame({"id": [1], "text": pl.Series([2**100], dtype=pl.Int128)}), str(2**100)),
+        (np.array([(1, "a")], dtype=[("id", "i4"), ("text", "U1")]), "a"),
+        *((frame({"id": [1], "text": [["é", None]]}), '["é",null]') for frame in (pd.DataFrame, pl.DataFrame)),
+        ([{"id": 1, "text": {"on": date(2027, 1, 2)}}], '{"on":"2027-01-02"}'),
+    ],
+)
+def test_rarer_values_arrive_as_they_are_written(client, data, text):
+    assert client.run("echo", data).rows() == [("1", text)]
 
 
 def test_tables_have_exact_types(client):

@@ -75,6 +75,11 @@ def test_a_result_is_the_same_without_pyarrow(client, monkeypatch, dsa):
     assert list(map(repr, with_arrow.rows())) == list(map(repr, without.rows()))
 
 
+def test_columns_without_null_are_the_same_too(client, monkeypatch):
+    rows = [row for row in random_rows(13, 200) if None not in row]
+    assert [records.rows() for records in both_ways(client, monkeypatch, "typed", rows)] == [rows, rows]
+
+
 def test_a_time_that_python_cannot_hold_is_text_or_an_error(client, monkeypatch):
     rows = [[days] for days in (1, -719_162, -719_163, -719_529, -9_000_000, 2_932_896, 2_932_897, 9_000_000)]
     for records in both_ways(client, monkeypatch, "extreme", rows):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ._values import Texts, from_texts
 from .catalog import Field
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Arrow's names for the types whose Python values are just what their texts would give.
 _DIRECT = ("string", "large_string", "int", "uint", "double", "bool", "date32")
+_NUMBER_FORMATS: dict[str, Any] = {"int64": "q", "int32": "i", "double": "d"}
 
 
 class RecordChunk:
@@ -47,12 +48,16 @@ class ArrowChunk:
         return [text for part in self.table.column(position).chunks for text in texts(part)]
 
     def values(self, position: int, field: Field) -> Sequence[Any]:
-        column = self.table.column(position)
+        column: Any = self.table.column(position)
         kind = str(column.type)
+        if kind in _NUMBER_FORMATS and column.num_chunks == 1 and self.count and not column.null_count:
+            # Read in place, with no list in between.
+            numbers = memoryview(column.chunk(0).buffers()[1]).cast("B")[: self.count * column.type.byte_width]
+            return cast(Sequence[Any], numbers.cast(_NUMBER_FORMATS[kind]))
         if kind == "timestamp[us]" or kind.startswith(_DIRECT):
             # A year that Python lacks is reported below.
             with contextlib.suppress(OverflowError, ValueError):
-                return column.to_pylist()
+                return cast(list[Any], column.to_pylist())
         return from_texts(self.texts(position), field.name, field.type)
 
 

@@ -101,7 +101,9 @@ def _as_table(data: Any, has_locale: bool) -> Input | None:
         data = from_pandas(data, has_locale)
     elif is_instance(data, "polars", "DataFrame", "LazyFrame"):
         require("polars")
-        data = data.lazy().collect().to_arrow()
+        from ._polars import from_polars
+
+        data = from_polars(data, has_locale)
     elif not hasattr(data, "__arrow_c_stream__"):
         return None
     require("pyarrow")

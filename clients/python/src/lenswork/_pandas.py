@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ._rows import spell_cell
+from ._rows import spell_column
 from .errors import invalid
 
 # NumPy's own types have no NULL: integers would turn into floats, and booleans into objects.
@@ -54,8 +54,7 @@ def _array(name: str, column: pd.Series[Any], has_locale: bool) -> Any:
             return pa.array(column, from_pandas=True)
         # pyarrow would find one type for mixed objects, and so make 7 into 7.0 or cut the time off a date.
         if pd.api.types.infer_dtype(column) != "string":
-            cells = enumerate(column, start=1)
-            column = pd.Series([spell_cell(cell, row, name, has_locale) for row, cell in cells], dtype=object)
+            return pa.array(spell_column(column, name, has_locale), pa.large_string())
         return pa.array(column, pa.large_string(), from_pandas=True)
     except (pa.ArrowException, UnicodeError) as cause:
         raise invalid(f"the column `{name}` cannot be sent: {cause}") from None

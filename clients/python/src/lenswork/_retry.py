@@ -28,7 +28,12 @@ _CODES = {
     grpc.StatusCode.PERMISSION_DENIED: ErrorCode.PERMISSION_DENIED,
     grpc.StatusCode.UNIMPLEMENTED: ErrorCode.CALL_NOT_FOUND,
 }
-_UNTRUSTED = re.compile("CERTIFICATE_VERIFY_FAILED|verification (check )?failed|not in peer certificate", re.IGNORECASE)
+# What no retry will mend, as gRPC words it, and the way out.
+_LASTING = {
+    "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; give a private authority's file as `ca`",
+    "not in peer certificate|Hostname Verification Check failed": "its certificate is for another name",
+    "WRONG_VERSION_NUMBER": "it does not speak TLS; write http://",
+}
 
 
 class Patience:
@@ -59,7 +64,7 @@ class Patience:
         """Pause before the next attempt, or raise if there is to be none. An answer was due at the time `since`."""
         self._transport.require_open()
         problem = _translate(failure, self._transport.endpoint.url)
-        if problem.code != ErrorCode.UNAVAILABLE or _UNTRUSTED.search(problem.message):
+        if problem.code != ErrorCode.UNAVAILABLE or _lasting_cause(problem.message):
             raise problem from None
         await self.pause(problem, since)
 
@@ -87,7 +92,11 @@ def _translate(failure: Any, url: str) -> LensworkError:
     if failure.code() in _CODES:
         return error(_CODES[failure.code()], f"{url} refused the call: {failure.details()}")
     is_late = failure.code() == grpc.StatusCode.DEADLINE_EXCEEDED
-    cause = "it did not answer in time" if is_late else failure.details().rpartition("last error: ")[2]
-    if _UNTRUSTED.search(cause):
-        return error(ErrorCode.UNAVAILABLE, f"cannot trust {url}: {cause}; give a private authority's file as `ca`")
+    cause = "it did not answer in time" if is_late else re.sub(r".*last error: [A-Z_]+: ?", "", failure.details())
+    if lasting := _lasting_cause(cause):
+        cause = f"{lasting} ({cause})"
     return error(ErrorCode.UNAVAILABLE, f"cannot reach {url}: {cause}")
+
+
+def _lasting_cause(message: str) -> str | None:
+    return next((cause for pattern, cause in _LASTING.items() if re.search(pattern, message)), None)

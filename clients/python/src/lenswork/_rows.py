@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
+from ._extras import is_instance
 from ._values import to_text
 from .errors import LensworkError, invalid
 from .v1.job_service_pb2 import AppendUploadRequest
@@ -16,7 +17,7 @@ Part = AppendUploadRequest
 PART_BYTES = 1 << 20
 # What a row or a field costs beyond its text.
 _OVERHEAD = 3
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=to_text).encode
 
 
 def row_parts(rows: Iterable[Any], has_locale: bool) -> Iterator[Part]:
@@ -63,7 +64,7 @@ def _record_parts(rows: Iterable[Any], has_locale: bool) -> Iterator[Part]:
             # The quickest test that every field is text already.
             length = len("".join(fields))
         except TypeError:
-            texts = [spell_cell(value, number, at, has_locale) for at, value in enumerate(fields, start=1)]
+            texts = [_spell_cell(value, number, at, has_locale) for at, value in enumerate(fields, start=1)]
             nulls = [at for at, text in enumerate(texts) if text is None]
             fields = [text or "" for text in texts]
             length = sum(map(len, fields))
@@ -84,7 +85,7 @@ def _mapping_parts(rows: Iterable[Any], has_locale: bool) -> Iterator[Part]:
         if len(lines) >= PART_BYTES:
             yield Part(file=bytes(lines))
             lines.clear()
-        texts = {str(key): spell_cell(value, number, key, has_locale) for key, value in row.items()}
+        texts = {str(key): _spell_cell(value, number, key, has_locale) for key, value in row.items()}
         try:
             lines += _to_json(texts).encode() + b"\n"
         except UnicodeError as cause:
@@ -92,15 +93,21 @@ def _mapping_parts(rows: Iterable[Any], has_locale: bool) -> Iterator[Part]:
     yield Part(file=bytes(lines))
 
 
-def spell_cell(value: object, row: int, field: object, has_locale: bool) -> str | None:
+def spell_column(values: Iterable[object], name: str, has_locale: bool) -> list[str | None]:
+    return [_spell_cell(value, row, name, has_locale) for row, value in enumerate(values, start=1)]
+
+
+def _spell_cell(value: object, row: int, field: object, has_locale: bool) -> str | None:
     try:
-        return to_text(value, has_locale)
+        # As the server spells a list or an object that arrives in Arrow.
+        return _to_json(value) if isinstance(value, list | dict) else to_text(value, has_locale)
     except (TypeError, ValueError) as cause:
         raise invalid(f"row {row}, field {field!r}: {cause}") from None
 
 
 def _fields(number: int, row: Any) -> list[Any]:
-    if isinstance(row, str | bytes | bytearray | Mapping | Set) or not isinstance(row, Iterable):
+    is_sequence = isinstance(row, Iterable) or is_instance(row, "numpy", "void")
+    if not is_sequence or isinstance(row, str | bytes | bytearray | Mapping | Set):
         raise _wrong_row(number, row, "a sequence of fields")
     return list(row)
 

@@ -21,7 +21,8 @@ def table_parts(table: Any) -> Iterator[Part]:
         reader = pa.RecordBatchReader.from_stream(table)
     except pa.ArrowException as cause:
         raise invalid(f"a {type(table).__name__} is not a table of named columns: {cause}") from None
-    batches = [_plain(pa.RecordBatch.from_pylist([], reader.schema))]
+    no_rows = [pa.nulls(0, field.type) for field in reader.schema]
+    batches = [_plain(pa.RecordBatch.from_arrays(no_rows, reader.schema.names))]
     size = 0
     for batch in _small_batches(reader):
         if size and size + batch.nbytes > PART_BYTES:
@@ -58,6 +59,8 @@ def _plain_column(column: Any) -> Any:
         return column.cast(pa.large_string())
     if pa.types.is_binary_view(column.type):
         return column.cast(pa.large_binary())
+    if isinstance(column.type, pa.UuidType):
+        return pa.array([value and str(value) for value in column.to_pylist()], pa.string())
     if pa.types.is_float16(column.type):
         return _plain_column(column.cast(pa.float32()))
     if pa.types.is_floating(column.type):
