@@ -1,0 +1,2474 @@
+' The Lenswork client for VBScript. Generated from the VBA modules by tools/generate.py. Do not edit.
+
+Class Job
+' Starts jobs and reads their results. It follows the job that it last started, or that getJob found.
+'
+' No failure is raised: after a start, look at IsError.
+
+' Drops control characters from the input, but not tabs, line breaks or the separator.
+Public filterData
+' Splits lines and joins tabSepResult. Empty means a tab.
+Public separatorChar
+Public Email
+Public ftp
+' How text in the input writes numbers and dates, such as de_DE.
+Public inputLocale
+' A start with an id that was used before returns that job. If empty, each start has an id of its own.
+Public requestId
+' Reads results even if they were already retrieved.
+Public readAgain
+
+Private mServer
+Private mOutcome
+Private mParamNames
+Private mParamValues
+Private mJobId
+' The Job message that was last seen.
+Private mJob
+' The job and step, and then the id, of a read that was cut off: its last page may have been sent, and lost.
+Private mBrokenRead
+
+Private Sub Class_Initialize()
+    filterData = False
+    separatorChar = ""
+    Email = ""
+    ftp = ""
+    inputLocale = ""
+    requestId = ""
+    readAgain = False
+    clearParams
+    mBrokenRead = Array()
+    Prepare Nothing, New LensworkReply, Array()
+End Sub
+
+Public Property Get DataServer()
+    Set DataServer = mServer
+End Property
+
+Public Property Set DataServer(ByVal server)
+    Set mServer = server
+End Property
+
+Public Property Let DataServer(ByVal server)
+    If IsObject(server) Then
+        Set mServer = server
+    ElseIf IsArray(server) Then
+        Set mServer = server(0)
+    Else
+        Err.Raise 13, "Lenswork", "a job's DataServer must be a TransformServer"
+    End If
+End Property
+
+Public Property Get IsError()
+    IsError = (mOutcome.Code <> 0)
+End Property
+
+Public Property Get errorCode()
+    errorCode = mOutcome.Code
+End Property
+
+Public Property Get errorMsg()
+    errorMsg = mOutcome.Message
+End Property
+
+' Sets a parameter of the DSA, for every later start.
+Public Sub setParam(ByVal paramName, ByVal paramValue)
+    Dim place
+    place = 0
+    For place = 0 To UBound(mParamNames)
+        If StrComp(mParamNames(place), paramName, vbBinaryCompare) = 0 Then Exit For
+    Next
+    If place > UBound(mParamNames) Then
+        ReDim Preserve mParamNames(place)
+        ReDim Preserve mParamValues(place)
+    End If
+    mParamNames(place) = paramName
+    mParamValues(place) = LensworkValues.LwValueOf(paramValue)
+End Sub
+
+Public Sub clearParams()
+    mParamNames = Array()
+    mParamValues = Array()
+End Sub
+
+' Starts a job on records, and returns its id, or 0 on an error.
+' records is a Collection or array of Collections or arrays of fields, or an array of rows and columns.
+Public Function Start(ByVal priority, ByVal jobDescription, ByVal dsa, _
+        ByRef records, ByVal locale)
+    Dim rows, options, problem
+    options = "": problem = ""
+    problem = LensworkInput.LwEncodeRecords(records, Len(inputLocale) > 0, rows)
+    If IsReady(problem, priority, jobDescription, dsa, locale, options) Then StartOn options, rows, True
+    Start = mJobId
+End Function
+
+' The same for an array or Collection of separated lines.
+Public Function StartArr(ByVal priority, ByVal jobDescription, ByVal dsa, _
+        ByRef lines, ByVal locale)
+    Dim rows, options, problem
+    options = "": problem = ""
+    problem = LensworkInput.LwEncodeTexts(lines, "line", Len(inputLocale) > 0, rows)
+    If IsReady(problem, priority, jobDescription, dsa, locale, options) Then StartOn options, rows, False
+    StartArr = mJobId
+End Function
+
+' The same for the parameters of the DSA's query.
+Public Function startDb(ByVal priority, ByVal jobDescription, ByVal dsa, _
+        ByRef queryParams, ByVal locale)
+    Dim values, options, problem
+    options = "": problem = ""
+    problem = LensworkInput.LwEncodeTexts(queryParams, "query parameter", False, values)
+    If IsReady(problem, priority, jobDescription, dsa, locale, options) Then
+        Set mOutcome = LensworkCalls.LwCall(mServer, LensworkWire.LwStartDbRequest(options, LensworkJson.LwJsonList(values)))
+        mJobId = CLng(LensworkWire.LwStartDbResponse_JobId(mOutcome.Body))
+    End If
+    startDb = mJobId
+End Function
+
+' The only output of a completed job.
+Public Function getResultData(ByVal jobId, ByVal WaitForResults)
+    Set getResultData = getResultStepData(jobId, "", WaitForResults)
+End Function
+
+' One output, as soon as that step has completed.
+Public Function getResultStepData(ByVal jobId, ByVal stepName, _
+        ByVal WaitForResults)
+    Dim results, readKey, readId
+    readKey = "": readId = ""
+    readKey = jobId & "/" & stepName
+    readId = LensworkJson.LwMember(mBrokenRead, readKey, LensworkPlatform.LwUniqueId())
+    Set results = LensworkResults.LwReadResults(mServer, jobId, stepName, WaitForResults, readAgain, readId)
+    If results.errorCode = LENSWORK_UNAVAILABLE Then mBrokenRead = Array(readKey, readId)
+    If Not results.IsError Then mBrokenRead = Array()
+    Set getResultStepData = results
+End Function
+
+Public Sub Cancel(ByVal jobId)
+    Set mOutcome = LensworkCalls.LwCall(mServer, LensworkWire.LwCancelJobRequest(jobId))
+End Sub
+
+' Of String: the time in UTC, the level, the step and the message, separated by tabs.
+Public Function getLog(ByVal jobId)
+    Dim reply, found, entries, i
+    i = 0
+    Set found = New Collection
+    Set reply = LensworkCalls.LwCall(mServer, LensworkWire.LwGetJobLogRequest(jobId))
+    entries = LensworkWire.LwGetJobLogResponse_Entries(reply.Body)
+    For i = 0 To UBound(entries)
+        found.Add LensworkWire.LwLogEntry_Time(entries(i)) & vbTab & LensworkValues.LwLastWord(LensworkWire.LwLogEntry_Level(entries(i))) & vbTab & _
+            LensworkWire.LwLogEntry_Step(entries(i)) & vbTab & LensworkWire.LwLogEntry_Message(entries(i))
+    Next
+    Set getLog = LensworkResults.LwListOf(reply, found)
+End Function
+
+Public Property Get Id()
+    Id = mJobId
+End Property
+
+Public Property Get dsaName()
+    If UBound(mJob) < 0 Then Refresh
+    dsaName = LensworkWire.LwJob_Dsa(mJob)
+End Property
+
+Public Property Get Description()
+    If UBound(mJob) < 0 Then Refresh
+    Description = LensworkWire.LwJob_Description(mJob)
+End Property
+
+' Queued, Running, Completed, Failed or Cancelled.
+Public Property Get State()
+    If Not HasEnded() Then Refresh
+    State = LensworkValues.LwLastWord(LensworkWire.LwJob_State(mJob))
+End Property
+
+' Also true for a job that failed or was cancelled.
+Public Property Get IsDone()
+    If Not HasEnded() Then Refresh
+    IsDone = HasEnded()
+End Property
+
+' Why the job failed or was cancelled.
+Public Property Get failureMsg()
+    If Not HasEnded() Then Refresh
+    failureMsg = LensworkWire.LwJobError_Message(LensworkWire.LwJob_Error(mJob))
+End Property
+
+Public Property Get isResultsRetrieved()
+    If Not LensworkWire.LwJob_ResultsRetrieved(mJob) Then Refresh
+    isResultsRetrieved = LensworkWire.LwJob_ResultsRetrieved(mJob)
+End Property
+
+' Of JobStep.
+Public Property Get steps()
+    Dim found, messages, made, i
+    i = 0
+    If Not HasEnded() Then Refresh
+    Set found = New Collection
+    messages = LensworkWire.LwJob_Steps(mJob)
+    For i = 0 To UBound(messages)
+        Set made = New LensworkJobStep
+        made.PrepareForJob mJobId, messages(i)
+        found.Add made
+    Next
+    steps = found.Items
+End Property
+
+Public Sub Prepare(ByVal server, ByVal outcome, ByRef jobMessage)
+    Set mServer = server
+    Set mOutcome = outcome
+    mJob = jobMessage
+    mJobId = CLng(LensworkWire.LwJob_Id(jobMessage))
+End Sub
+
+Private Function HasEnded()
+    Dim seen
+    seen = ""
+    seen = LensworkWire.LwJob_State(mJob)
+    HasEnded = (seen = "JOB_STATE_COMPLETED" Or seen = "JOB_STATE_FAILED" Or seen = "JOB_STATE_CANCELLED")
+End Function
+
+Private Sub Refresh()
+    If mJobId = 0 Then Exit Sub
+    Set mOutcome = LensworkCalls.LwCall(mServer, LensworkWire.LwGetJobRequest(mJobId, 0))
+    If mOutcome.Code = 0 Then mJob = LensworkWire.LwGetJobResponse_Job(mOutcome.Body)
+End Sub
+
+Private Sub StartOn(ByVal options, ByRef rows, ByVal areRecords)
+    Dim jobId
+    jobId = 0
+    Set mOutcome = LensworkStart.LwStartRows(mServer, options, rows, areRecords, jobId)
+    mJobId = jobId
+End Sub
+
+' Forgets the last job. Then either sets the options of the next, or keeps what is wrong as the job's error.
+Private Function IsReady(ByVal problem, ByVal priority, ByVal jobDescription, _
+        ByVal dsa, ByVal locale, ByRef options)
+    Dim priorityName, params, startId
+    priorityName = "": params = "": startId = ""
+    If Len(problem) = 0 Then problem = EncodePriority(priority, priorityName)
+    If Len(problem) = 0 Then problem = EncodeParams(params)
+    IsReady = (Len(problem) = 0)
+    If Len(problem) > 0 Then
+        Prepare mServer, LensworkCalls.LwFailure(LENSWORK_INVALID_INPUT, problem), Array()
+        Exit Function
+    End If
+    Prepare mServer, New LensworkReply, Array()
+    If Len(requestId) > 0 Then startId = requestId Else startId = LensworkPlatform.LwUniqueId()
+    options = LensworkWire.LwNewJobOptions(dsa, priorityName, jobDescription, locale, params, separatorChar, filterData, _
+        Email, ftp, startId, inputLocale)
+End Function
+
+Private Function EncodePriority(ByVal priority, ByRef priorityName)
+    EncodePriority = ""
+    ' Under Turkish settings, LCase may take the dot off an i.
+    Select Case LCase(Replace(priority, "I", "i"))
+        Case "low"
+            priorityName = "PRIORITY_LOW"
+        Case "medium", ""
+            priorityName = "PRIORITY_MEDIUM"
+        Case "high"
+            priorityName = "PRIORITY_HIGH"
+        Case Else
+            EncodePriority = "the priority """ & priority & """ is not Low, Medium or High"
+    End Select
+End Function
+
+Private Function EncodeParams(ByRef json)
+    Dim members, valueJson, problem, i
+    members = "": valueJson = "": problem = "": i = 0
+    For i = 0 To UBound(mParamNames)
+        problem = LensworkInput.LwEncodeValue(mParamValues(i), False, valueJson)
+        If Len(problem) > 0 Then
+            EncodeParams = "the parameter " & mParamNames(i) & " " & problem
+            Exit Function
+        End If
+        members = members & "," & LensworkJson.LwJsonText(mParamNames(i)) & ":" & valueJson
+    Next
+    json = "{" & Mid(members, 2) & "}"
+    EncodeParams = ""
+End Function
+
+' The rest of this file is generated from proto/ by tools/generate.py.
+
+Public Property Get JOB_NOT_COMPLETED()
+    JOB_NOT_COMPLETED = LENSWORK_JOB_NOT_COMPLETED
+End Property
+
+Public Property Get JOB_NOT_FOUND()
+    JOB_NOT_FOUND = LENSWORK_JOB_NOT_FOUND
+End Property
+
+Public Property Get DSA_NOT_FOUND()
+    DSA_NOT_FOUND = LENSWORK_DSA_NOT_FOUND
+End Property
+
+Public Property Get STEP_NOT_FOUND()
+    STEP_NOT_FOUND = LENSWORK_STEP_NOT_FOUND
+End Property
+
+Public Property Get MULTIPLE_OUTPUTS()
+    MULTIPLE_OUTPUTS = LENSWORK_MULTIPLE_OUTPUTS
+End Property
+
+Public Property Get INVALID_INPUT()
+    INVALID_INPUT = LENSWORK_INVALID_INPUT
+End Property
+
+Public Property Get RESULTS_ALREADY_RETRIEVED()
+    RESULTS_ALREADY_RETRIEVED = LENSWORK_RESULTS_ALREADY_RETRIEVED
+End Property
+
+Public Property Get RESULTS_DELIVERED()
+    RESULTS_DELIVERED = LENSWORK_RESULTS_DELIVERED
+End Property
+
+Public Property Get JOB_FAILED()
+    JOB_FAILED = LENSWORK_JOB_FAILED
+End Property
+
+Public Property Get JOB_CANCELLED()
+    JOB_CANCELLED = LENSWORK_JOB_CANCELLED
+End Property
+
+Public Property Get INTERRUPTED()
+    INTERRUPTED = LENSWORK_INTERRUPTED
+End Property
+
+Public Property Get LIMIT_EXCEEDED()
+    LIMIT_EXCEEDED = LENSWORK_LIMIT_EXCEEDED
+End Property
+
+Public Property Get REQUEST_ID_REUSED()
+    REQUEST_ID_REUSED = LENSWORK_REQUEST_ID_REUSED
+End Property
+
+Public Property Get DSA_INVALID()
+    DSA_INVALID = LENSWORK_DSA_INVALID
+End Property
+
+Public Property Get JOB_ALREADY_ENDED()
+    JOB_ALREADY_ENDED = LENSWORK_JOB_ALREADY_ENDED
+End Property
+
+Public Property Get UNAVAILABLE()
+    UNAVAILABLE = LENSWORK_UNAVAILABLE
+End Property
+
+Public Property Get PERMISSION_DENIED()
+    PERMISSION_DENIED = LENSWORK_PERMISSION_DENIED
+End Property
+
+Public Property Get INTERNAL()
+    INTERNAL = LENSWORK_INTERNAL
+End Property
+
+Public Property Get UNAUTHENTICATED()
+    UNAUTHENTICATED = LENSWORK_UNAUTHENTICATED
+End Property
+
+Public Property Get UPLOAD_NOT_FOUND()
+    UPLOAD_NOT_FOUND = LENSWORK_UPLOAD_NOT_FOUND
+End Property
+
+Public Property Get CALL_NOT_FOUND()
+    CALL_NOT_FOUND = LENSWORK_CALL_NOT_FOUND
+End Property
+End Class
+
+Class LensworkJobStep
+' A step of a job, as it was when the job's steps were read, or of a DSA in the catalogue.
+
+Private mJobId
+Private mStep
+Private mName
+Private mIsOutput
+Private mFieldNames
+
+Public Property Get Name()
+    Name = mName
+End Property
+
+Public Property Get isOutputStep()
+    isOutputStep = mIsOutput
+End Property
+
+Public Property Get isCompleted()
+    isCompleted = (LensworkWire.LwJobStep_State(mStep) = "STEP_STATE_COMPLETED")
+End Property
+
+' Pending, Running, Completed, Failed, Cancelled or Skipped; "" in the catalogue.
+Public Property Get State()
+    State = LensworkValues.LwLastWord(LensworkWire.LwJobStep_State(mStep))
+End Property
+
+Public Property Get rowsIn()
+    rowsIn = LensworkWire.LwJobStep_RowsIn(mStep)
+End Property
+
+Public Property Get rowsOut()
+    rowsOut = LensworkWire.LwJobStep_RowsOut(mStep)
+End Property
+
+Public Property Get rowsRejected()
+    rowsRejected = LensworkWire.LwJobStep_RowsRejected(mStep)
+End Property
+
+' Only in the catalogue.
+Public Property Get fieldNames()
+    fieldNames = LensworkArrays.LwCollectionOf(mFieldNames).Items
+End Property
+
+Public Function getResults(ByVal server, ByVal WaitForResults)
+    Dim results
+    If mJobId = 0 Then
+        Set results = New LensworkTransformedRecords
+        results.Fail LENSWORK_JOB_NOT_FOUND, "the step " & mName & " is from the catalogue; take it from a job's steps"
+    Else
+        Set results = LensworkResults.LwReadResults(server, mJobId, mName, WaitForResults, False, LensworkPlatform.LwUniqueId())
+    End If
+    Set getResults = results
+End Function
+
+Public Sub PrepareForJob(ByVal jobId, ByRef stepMessage)
+    PrepareForCatalogue LensworkWire.LwJobStep_Name(stepMessage), LensworkWire.LwJobStep_IsOutput(stepMessage), Array()
+    mJobId = jobId
+    mStep = stepMessage
+End Sub
+
+Public Sub PrepareForCatalogue(ByVal stepName, ByVal isOutput, ByRef fields)
+    mJobId = 0
+    mStep = Array()
+    mName = stepName
+    mIsOutput = isOutput
+    mFieldNames = LensworkResults.LwFieldNames(fields)
+End Sub
+End Class
+
+Dim LensworkArrays
+Set LensworkArrays = New LensworkArraysModule
+Class LensworkArraysModule
+' Arrays from 0, made of whatever holds a caller's values, and Collections made of them.
+
+Public Function LwNewArray(ByVal size)
+    Dim values
+    If size = 0 Then values = Array() Else ReDim values(size - 1)
+    LwNewArray = values
+End Function
+
+Public Function LwSlice(ByRef values, ByVal first, ByVal size)
+    Dim part, i
+    i = 0
+    part = LwNewArray(size)
+    For i = 0 To size - 1
+        part(i) = values(first + i)
+    Next
+    LwSlice = part
+End Function
+
+Public Function LwCollectionOf(ByRef values)
+    Dim gathered, i
+    i = 0
+    Set gathered = New Collection
+    For i = 0 To UBound(values)
+        gathered.Add values(i)
+    Next
+    Set LwCollectionOf = gathered
+End Function
+
+' Returns False unless list is a Collection or an array of one dimension.
+Public Function LwElementsOf(ByRef list, ByRef elements)
+    LwElementsOf = False
+    If IsObject(list) Then
+        On Error Resume Next
+        elements = list.Items
+        LwElementsOf = (Err.Number = 0)
+        Err.Clear
+    ElseIf IsArray(list) Then
+        If LwExtent(list, 2) >= 0 Then Exit Function
+        elements = CopyOf(list, LwExtent(list, 1))
+        LwElementsOf = True
+    End If
+End Function
+
+' How many places an array has in a dimension, or -1 if it has no such dimension.
+Public Function LwExtent(ByRef values, ByVal dimension)
+    LwExtent = -1
+    On Error Resume Next
+    LwExtent = UBound(values, dimension) - LBound(values, dimension) + 1
+    Err.Clear
+End Function
+
+Private Function CopyOf(ByRef list, ByVal size)
+    Dim values, element, i
+    i = 0
+    ' For Each fails on an array that was never given a size.
+    If size <= 0 Then
+        values = Array()
+    Else
+        ReDim values(size - 1)
+        For Each element In list
+            If IsObject(element) Then Set values(i) = element Else values(i) = element
+            i = i + 1
+        Next
+    End If
+    CopyOf = values
+End Function
+End Class
+
+Dim LensworkCalls
+Set LensworkCalls = New LensworkCallsModule
+Class LensworkCallsModule
+' Sends the requests of LensworkWire, and repeats them while the server is unavailable.
+
+Public Function LwFailure(ByVal errorNumber, ByVal cause)
+    Dim reply
+    Set reply = New LensworkReply
+    reply.Code = errorNumber
+    reply.Message = cause
+    Set LwFailure = reply
+End Function
+
+' Only for requests that are safe to repeat.
+Public Function LwCall(ByVal server, ByRef request)
+    Dim reply, since
+    since = 0
+    since = LensworkPlatform.LwClock()
+    Do
+        Set reply = LwCallOnce(server, request)
+        If reply.Code <> LENSWORK_UNAVAILABLE Then Exit Do
+    Loop While LwBackOff(server, since)
+    Set LwCall = reply
+End Function
+
+Public Function LwCallOnce(ByVal server, ByRef request)
+    Dim problem, address, answer, status
+    problem = "": address = "": answer = "": status = 0
+    problem = ProblemWith(server)
+    If Len(problem) > 0 Then
+        Set LwCallOnce = LwFailure(LENSWORK_INVALID_INPUT, problem)
+        Exit Function
+    End If
+
+    address = FullUrl(server.Url)
+    status = LensworkPlatform.LwPost(address & request(0), server.Token, LensworkJson.LwEscapeControls(request(1)), server.Timeout, answer)
+    If status = 0 Then
+        Set LwCallOnce = LwFailure(LENSWORK_UNAVAILABLE, "cannot reach " & address & ": " & answer)
+    Else
+        Set LwCallOnce = ReplyOf(address, status, answer)
+    End If
+End Function
+
+' Pauses before another try, for longer as time goes by. Returns False once the timeout has passed.
+Public Function LwBackOff(ByVal server, ByVal since)
+    Dim waited, seconds
+    waited = 0: seconds = 0
+    waited = LensworkPlatform.LwClock() - since
+    LwBackOff = (waited < server.Timeout)
+    If waited >= server.Timeout Then Exit Function
+    seconds = 0.05 + Abs(waited) / 2
+    If seconds > 5 Then seconds = 5
+    If seconds > server.Timeout - waited Then seconds = server.Timeout - waited
+    LensworkPlatform.LwPause seconds
+End Function
+
+Private Function ReplyOf(ByVal address, ByVal status, ByVal answer)
+    Dim reply, parsed, errorNumber
+    errorNumber = 0
+    If Not LensworkJson.LwParseJson(answer, parsed) Then parsed = Empty
+
+    If status = 200 And Not IsEmpty(parsed) Then
+        Set reply = New LensworkReply
+        reply.Body = parsed
+    Else
+        If Not IsEmpty(parsed) Then errorNumber = NumberOfError(parsed)
+        If errorNumber > 0 Then
+            Set reply = LwFailure(errorNumber, LensworkJson.LwMember(parsed, "message", ""))
+        ElseIf status = 200 Or status = 408 Or status = 429 Or status >= 502 Then
+            ' The answer was cut short, or a proxy is waiting for the server too.
+            Set reply = LwFailure(LENSWORK_UNAVAILABLE, address & " gave no whole answer (HTTP " & status & ")")
+        Else
+            Set reply = LwFailure(LENSWORK_INTERNAL, address & " answered HTTP " & status & _
+                ", and not as a Lenswork server does; check the Url, and any proxy on the way")
+        End If
+    End If
+    Set ReplyOf = reply
+End Function
+
+' 0 for the JSON of some other server, whose members may be anything.
+Private Function NumberOfError(ByRef parsed)
+    NumberOfError = 0
+    On Error Resume Next
+    NumberOfError = CLng(LensworkJson.LwMember(parsed, "number", 0))
+    Err.Clear
+End Function
+
+Private Function ProblemWith(ByVal server)
+    Dim address
+    address = ""
+    ProblemWith = ""
+    If server Is Nothing Then
+        ProblemWith = "the job has no server; set its DataServer"
+        Exit Function
+    End If
+    address = FullUrl(server.Url)
+    ' Neither is repeated in its message, since a secret may have been put in the wrong place.
+    If InStr(address, "://") = 0 Or Not HasOnly(address, ":/[]%") Then
+        ProblemWith = "the server's Url must be host:port, http://host:port or https://host:port"
+    ElseIf Not HasOnly(server.Token, "+/=") Then
+        ProblemWith = "the server's Token has a space, a line break or another character that no token has"
+    ElseIf Not (server.Timeout > 0 And server.Timeout <= 2000000) Then
+        ProblemWith = "the server's Timeout must be more than 0 and at most " & 2000000 & " seconds"
+    End If
+End Function
+
+' Returns "" for a scheme other than http and https.
+Private Function FullUrl(ByVal given)
+    Dim address, scheme
+    address = "": scheme = ""
+    address = Trim(given)
+    If InStr(address, "://") = 0 Then address = "http://" & address
+    scheme = LCase(Left(address, InStr(address, "://") - 1))
+    Do While Right(address, 1) = "/"
+        address = Left(address, Len(address) - 1)
+    Loop
+    If scheme = "http" Or scheme = "https" Then FullUrl = address Else FullUrl = ""
+End Function
+
+Private Function HasOnly(ByVal text, ByVal punctuation)
+    Dim allowed, i
+    allowed = "": i = 0
+    allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~" & punctuation
+    HasOnly = True
+    For i = 1 To Len(text)
+        If InStr(1, allowed, Mid(text, i, 1), vbBinaryCompare) = 0 Then HasOnly = False
+    Next
+End Function
+End Class
+
+Class LensworkIndex
+' Internal: finds a row by its id in constant time.
+'
+' A Collection's keys ignore case, and Scripting.Dictionary is only on Windows, so this is a hash table of its own.
+' Ids that differ only in case or outer spaces share a chain, in the order of their rows. Rows count from 1.
+
+Private mIds
+Private mFirstOfChain
+Private mNextOfRow
+
+Public Sub Prepare(ByVal rowCount)
+    ReDim mIds(rowCount)
+    ReDim mNextOfRow(rowCount)
+    ReDim mFirstOfChain(2 * rowCount)
+End Sub
+
+Public Sub Add(ByVal id, ByVal row)
+    Dim chain, other, previous
+    chain = 0: other = 0: previous = 0
+    chain = ChainOf(UCase(Trim(id)))
+    other = mFirstOfChain(chain)
+    Do While other > 0
+        If StrComp(mIds(other), id, vbBinaryCompare) = 0 Then Exit Sub
+        previous = other
+        other = mNextOfRow(other)
+    Loop
+    If previous > 0 Then mNextOfRow(previous) = row Else mFirstOfChain(chain) = row
+    mIds(row) = id
+End Sub
+
+' The first row with exactly that id, or else the first that differs only in case and outer spaces, or else 0.
+Public Function Find(ByVal id)
+    Dim folded, row, similar
+    folded = "": row = 0: similar = 0
+    folded = UCase(Trim(id))
+    row = mFirstOfChain(ChainOf(folded))
+    Do While row > 0
+        If StrComp(mIds(row), id, vbBinaryCompare) = 0 Then
+            Find = row
+            Exit Function
+        ElseIf similar = 0 Then
+            If StrComp(UCase(Trim(mIds(row))), folded, vbBinaryCompare) = 0 Then similar = row
+        End If
+        row = mNextOfRow(row)
+    Loop
+    Find = similar
+End Function
+
+Private Function ChainOf(ByVal folded)
+    Dim hash, i
+    hash = 0: i = 0
+    For i = 1 To Len(folded)
+        ' The prime is small enough for the next product to fit a Long.
+        hash = (hash * 127 + LensworkPlatform.LwUnitCode(Mid(folded, i, 1))) Mod 16000057
+    Next
+    ChainOf = hash Mod (UBound(mFirstOfChain) + 1)
+End Function
+End Class
+
+Dim LensworkInput
+Set LensworkInput = New LensworkInputModule
+Class LensworkInputModule
+' A caller's input as JSON, one piece for each row. All of it is checked before any is sent.
+'
+' Each function returns what is wrong with the input, or else "".
+
+' data holds a list of fields for each record, or is an array of rows and columns.
+Public Function LwEncodeRecords(ByRef data, ByVal hasLocale, ByRef encoded)
+    Dim records, fields, i, json, problem
+    i = 0: json = "": problem = ""
+    LwEncodeRecords = ""
+    If IsTable(data) Then
+        records = LwRowsOf(data)
+    ElseIf Not LensworkArrays.LwElementsOf(data, records) Then
+        LwEncodeRecords = "the input is neither a Collection nor an array of one or two dimensions"
+        Exit Function
+    End If
+
+    encoded = LensworkArrays.LwNewArray(UBound(records) + 1)
+    For i = 0 To UBound(records)
+        If LensworkArrays.LwElementsOf(records(i), fields) Then
+            problem = EncodeRecord(fields, hasLocale, json)
+        Else
+            problem = " is neither a Collection nor an array of one dimension" & "; for separated lines, use StartArr"
+        End If
+        If Len(problem) > 0 Then
+            LwEncodeRecords = "record " & (i + 1) & problem
+            Exit Function
+        End If
+        encoded(i) = json
+    Next
+End Function
+
+' For lines and query parameters. noun names one of them in a message.
+Public Function LwEncodeTexts(ByRef data, ByVal noun, ByVal hasLocale, _
+        ByRef encoded)
+    Dim values, i, json, problem
+    i = 0: json = "": problem = ""
+    LwEncodeTexts = ""
+    If Not LensworkArrays.LwElementsOf(data, values) Then
+        LwEncodeTexts = "the list of " & noun & "s" & " is neither a Collection nor an array of one dimension"
+        Exit Function
+    End If
+
+    encoded = LensworkArrays.LwNewArray(UBound(values) + 1)
+    For i = 0 To UBound(values)
+        problem = LwEncodeValue(values(i), hasLocale, json)
+        If Len(problem) > 0 Then
+            LwEncodeTexts = noun & " " & (i + 1) & " " & problem
+            Exit Function
+        End If
+        encoded(i) = json
+    Next
+End Function
+
+Public Function LwEncodeValue(ByRef value, ByVal hasLocale, ByRef json)
+    Dim text, problem
+    text = "": problem = ""
+    LwEncodeValue = ""
+    If Not IsObject(value) Then
+        If VarType(value) = vbString Then
+            json = LensworkJson.LwJsonText(value)
+            Exit Function
+        End If
+    End If
+    problem = LensworkValues.LwTextOf(value, text)
+    ' Under de_DE the server would take the 1.234 that is written here for 1234.
+    If hasLocale And InStr(text, ".") > 0 And InStr(text, ":") = 0 Then
+        problem = "is a number with a fraction; pass it as text in the inputLocale, or leave inputLocale empty"
+    End If
+    json = LensworkJson.LwJsonText(text)
+    LwEncodeValue = problem
+End Function
+
+' The rows of an array of two dimensions, each as an array from 0.
+Public Function LwRowsOf(ByRef table)
+    Dim rows, i
+    i = 0
+    rows = LensworkArrays.LwNewArray(LensworkArrays.LwExtent(table, 1))
+    For i = 0 To UBound(rows)
+        rows(i) = RowOf(table, LBound(table, 1) + i)
+    Next
+    LwRowsOf = rows
+End Function
+
+Private Function RowOf(ByRef table, ByVal row)
+    Dim fields, first, i
+    first = 0: i = 0
+    first = LBound(table, 2)
+    fields = LensworkArrays.LwNewArray(UBound(table, 2) - first + 1)
+    For i = 0 To UBound(fields)
+        If IsObject(table(row, first + i)) Then
+            Set fields(i) = table(row, first + i)
+        Else
+            fields(i) = table(row, first + i)
+        End If
+    Next
+    RowOf = fields
+End Function
+
+Private Function IsTable(ByRef data)
+    IsTable = False
+    If Not IsObject(data) Then
+        If IsArray(data) Then IsTable = (LensworkArrays.LwExtent(data, 2) >= 0 And LensworkArrays.LwExtent(data, 3) < 0)
+    End If
+End Function
+
+Private Function EncodeRecord(ByRef fields, ByVal hasLocale, ByRef json)
+    Dim texts, nulls, fieldJson, problem, isMissingValue, i
+    texts = "": nulls = "": fieldJson = "": problem = "": isMissingValue = False: i = 0
+    For i = 0 To UBound(fields)
+        isMissingValue = False
+        If Not IsObject(fields(i)) Then isMissingValue = IsNull(fields(i))
+        If isMissingValue Then
+            nulls = nulls & "," & i
+            fieldJson = """"""
+        Else
+            problem = LwEncodeValue(fields(i), hasLocale, fieldJson)
+            If Len(problem) > 0 Then
+                EncodeRecord = ", field " & (i + 1) & " " & problem
+                Exit Function
+            End If
+        End If
+        texts = texts & "," & fieldJson
+    Next
+    If Len(nulls) > 0 Then nulls = "[" & Mid(nulls, 2) & "]"
+    json = LensworkWire.LwNewRecord("[" & Mid(texts, 2) & "]", nulls)
+    EncodeRecord = ""
+End Function
+End Class
+
+Dim LensworkJson
+Set LensworkJson = New LensworkJsonModule
+Class LensworkJsonModule
+' JSON, in time that grows with its length.
+'
+' A parsed list is an array from 0, and a parsed object an array of name, value, name, value. A number stays text.
+
+' Returns False unless text is one whole object.
+Public Function LwParseJson(ByVal text, ByRef parsed)
+    Dim pieces, stack, opened
+    Dim top, depth, last, i, place, room
+    top = 0: depth = 0: last = 0: i = 0: place = 0: room = 0
+    Dim between, symbol, word
+    between = "": symbol = "": word = ""
+
+    LwParseJson = False
+    If Left(text, 1) <> "{" Then Exit Function
+    pieces = SplitAtQuotes(text)
+    last = UBound(pieces)
+    If last Mod 2 = 1 Then Exit Function
+
+    ' Values wait on the stack for their bracket to close. For each open bracket, opened has where its values begin.
+    ReDim stack(0)
+    ReDim opened(63)
+    For i = 0 To last Step 2
+        between = pieces(i)
+        ' A comma and these two make up a page of rows, and are worth not spelling out.
+        If between = ":[" And depth = 3 Then
+            opened(3) = top
+            depth = 4
+        ElseIf between = "]},{" And depth = 4 Then
+            Gather stack, opened(3), top
+            Gather stack, opened(2), top
+            opened(2) = top
+            depth = 3
+        ElseIf between <> "," Then
+            ' Room for what this piece holds, and for a value from each piece after it.
+            room = top + Len(between) + last - i
+            If room > UBound(stack) Then ReDim Preserve stack(2 * room)
+            For place = 1 To Len(between)
+                symbol = Mid(between, place, 1)
+                If InStr(1, "[]{},: " & vbTab & vbCr & vbLf, symbol, vbBinaryCompare) = 0 Then
+                    word = word & symbol
+                ElseIf Len(word) > 0 Then
+                    stack(top) = ValueOfWord(word)
+                    top = top + 1
+                    word = ""
+                End If
+                If symbol = "[" Or symbol = "{" Then
+                    If depth > UBound(opened) Then Exit Function
+                    opened(depth) = top
+                    depth = depth + 1
+                ElseIf symbol = "]" Or symbol = "}" Then
+                    If depth = 0 Then Exit Function
+                    depth = depth - 1
+                    Gather stack, opened(depth), top
+                End If
+            Next
+        End If
+        If i < last Then
+            stack(top) = pieces(i + 1)
+            top = top + 1
+        End If
+    Next
+    If depth > 0 Or top <> 1 Or Len(word) > 0 Then Exit Function
+    parsed = stack(0)
+    LwParseJson = True
+End Function
+
+' The member of a parsed object, or else the value that the server leaves out.
+Public Function LwMember(ByRef parsed, ByVal memberName, ByRef absent)
+    Dim i
+    i = 0
+    For i = 1 To UBound(parsed) Step 2
+        If parsed(i - 1) = memberName Then
+            If IsEmpty(parsed(i)) Then Exit For
+            LwMember = parsed(i)
+            Exit Function
+        End If
+    Next
+    LwMember = absent
+End Function
+
+' Leaves control characters to LwEscapeControls, which does a whole request in one go.
+Public Function LwJsonText(ByVal text)
+    LwJsonText = """" & Replace(Replace(text, "\", "\\"), """", "\""") & """"
+End Function
+
+Public Function LwEscapeControls(ByVal json)
+    Dim code
+    code = 0
+    For code = 0 To 31
+        If InStr(1, json, Chr(code), vbBinaryCompare) > 0 Then
+            json = Replace(json, Chr(code), "\u" & Right("000" & Hex(code), 4))
+        End If
+    Next
+    LwEscapeControls = json
+End Function
+
+Public Function LwJsonList(ByRef jsonValues)
+    LwJsonList = "[" & LensworkPlatform.LwJoin(jsonValues, ",") & "]"
+End Function
+
+' Replaces the values of the stack from first on by one array of them.
+Private Sub Gather(ByRef stack, ByVal first, ByRef top)
+    If top = first + 2 Then
+        stack(first) = Array(stack(first), stack(first + 1))
+    Else
+        stack(first) = LensworkArrays.LwSlice(stack, first, top - first)
+    End If
+    top = first + 1
+End Sub
+
+Private Function ValueOfWord(ByVal word)
+    If word = "true" Or word = "false" Then
+        ValueOfWord = (word = "true")
+    ElseIf word = "null" Then
+        ValueOfWord = Empty
+    Else
+        ValueOfWord = word
+    End If
+End Function
+
+' Returns the strings, decoded, at the odd places, and what stands between them at the even ones.
+' JSON has no raw control characters, so some can stand in for others while the whole text is decoded at once.
+Private Function SplitAtQuotes(ByVal text)
+    Dim pieces, i
+    i = 0
+    Dim backslash, innerQuote, outerQuote
+    backslash = "": innerQuote = "": outerQuote = ""
+    backslash = Chr(1)
+    innerQuote = Chr(2)
+    outerQuote = Chr(3)
+
+    text = Replace(Replace(text, "\\", backslash), "\""", innerQuote)
+    text = Replace(Replace(text, """", outerQuote), innerQuote, """")
+    If InStr(1, text, "\", vbBinaryCompare) > 0 Then
+        text = Replace(Replace(Replace(text, "\n", vbLf), "\r", vbCr), "\t", vbTab)
+        text = Replace(Replace(Replace(text, "\b", Chr(8)), "\f", Chr(12)), "\/", "/")
+    End If
+
+    If InStr(1, text, "\", vbBinaryCompare) = 0 Then
+        pieces = Split(Replace(text, backslash, "\"), outerQuote)
+    Else
+        ' A \u escape may yield one of the stand-ins, so these wait until the text is split.
+        pieces = Split(text, outerQuote)
+        For i = 1 To UBound(pieces) Step 2
+            If Len(pieces(i)) > 0 Then pieces(i) = DecodeUnits(pieces(i), backslash)
+        Next
+    End If
+    SplitAtQuotes = pieces
+End Function
+
+Private Function DecodeUnits(ByVal text, ByVal backslash)
+    Dim runs, i, code, unit
+    i = 0: code = 0: unit = ""
+    runs = Split(text, "\u")
+    runs(0) = Replace(runs(0), backslash, "\")
+    For i = 1 To UBound(runs)
+        code = CLng("&H" & Left(runs(i), 4)) And 65535
+        ' Wine 8 has no ChrW, and the server escapes nothing above ASCII.
+        If code < 128 Then unit = Chr(code) Else unit = ChrW(code)
+        runs(i) = unit & Replace(Mid(runs(i), 5), backslash, "\")
+    Next
+    DecodeUnits = LensworkPlatform.LwJoin(runs, "")
+End Function
+End Class
+
+Class LensworkList
+' DSAs, jobs or the lines of a log, or why they could not be read. After an error there are none, never a part.
+
+Private mOutcome
+Private mItems
+
+Public Property Get IsError()
+    IsError = (mOutcome.Code <> 0)
+End Property
+
+Public Property Get errorCode()
+    errorCode = mOutcome.Code
+End Property
+
+Public Property Get errorMsg()
+    errorMsg = mOutcome.Message
+End Property
+
+Public Function Count()
+    Count = mItems.Count
+End Function
+
+Public Property Get Items()
+    Items = mItems.Items
+End Property
+
+Public Sub Prepare(ByVal outcome, ByVal found)
+    Set mOutcome = outcome
+    If outcome.Code = 0 Then Set mItems = found Else Set mItems = New Collection
+End Sub
+End Class
+
+Class LensworkReply
+' Internal: how a call went. A new one stands for success.
+
+Public Code
+Public Message
+' The server's answer, parsed.
+Public Body
+
+Private Sub Class_Initialize()
+    Code = 0
+    Message = ""
+    Body = Array()
+End Sub
+End Class
+
+Dim LensworkResults
+Set LensworkResults = New LensworkResultsModule
+Class LensworkResultsModule
+' Reads an output, a page at a time.
+
+' An empty stepName means the only output. Under one readId, a page whose answer was lost can be asked for again.
+Public Function LwReadResults(ByVal server, ByVal jobId, ByVal stepName, _
+        ByVal shouldWait, ByVal again, ByVal readId)
+    Dim results, reply
+    Dim page, separator, pageToken, seconds
+    separator = "": pageToken = "": seconds = 0
+    Set results = New LensworkTransformedRecords
+    Set LwReadResults = results
+
+    ' The waiting is done in short calls of GetJob, so that a slow job is never taken for a silent server.
+    Do
+        Set reply = LensworkCalls.LwCall(server, LensworkWire.LwGetJobRequest(jobId, seconds))
+        If reply.Code <> 0 Then Exit Do
+        separator = LensworkWire.LwJob_Separator(LensworkWire.LwGetJobResponse_Job(reply.Body))
+        Set reply = LensworkCalls.LwCall(server, LensworkWire.LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, ""))
+        seconds = 1
+        If server.Timeout < 2 Then seconds = Int(server.Timeout * 500) / 1000
+    Loop While shouldWait And reply.Code = LENSWORK_JOB_NOT_COMPLETED
+
+    If reply.Code = 0 Then results.Prepare reply.Body, separator
+    Do While reply.Code = 0
+        page = reply.Body
+        results.AddRows LensworkWire.LwListResultRowsResponse_Records(page)
+        pageToken = LensworkWire.LwListResultRowsResponse_NextPageToken(page)
+        If Len(pageToken) = 0 Then Exit Do
+        Set reply = LensworkCalls.LwCall(server, LensworkWire.LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, pageToken))
+    Loop
+    If reply.Code <> 0 Then results.Fail reply.Code, reply.Message
+End Function
+
+' The names of a list of Field messages.
+Public Function LwFieldNames(ByRef fields)
+    Dim names, i
+    i = 0
+    names = LensworkArrays.LwNewArray(UBound(fields) + 1)
+    For i = 0 To UBound(names)
+        names(i) = LensworkWire.LwField_Name(fields(i))
+    Next
+    LwFieldNames = names
+End Function
+
+' The fields of a Record message, with Empty for NULL.
+Public Function LwTextsOf(ByRef row)
+    Dim texts, nulls, i
+    i = 0
+    ' Nearly every record has one member, its fields.
+    If UBound(row) = 1 Then
+        LwTextsOf = row(1)
+        Exit Function
+    End If
+    texts = LensworkWire.LwRecord_Fields(row)
+    nulls = LensworkWire.LwRecord_Nulls(row)
+    For i = 0 To UBound(nulls)
+        texts(CLng(nulls(i))) = Empty
+    Next
+    LwTextsOf = texts
+End Function
+
+Public Function LwListOf(ByVal outcome, ByVal found)
+    Dim made
+    Set made = New LensworkList
+    made.Prepare outcome, found
+    Set LwListOf = made
+End Function
+End Class
+
+' Worksheet ranges in and out. The objects are Excel's, bound late, so this compiles in any host.
+
+' Runs a DSA on the rows of source, which has no header, and writes one output at target as LensworkWriteRange does.
+' An empty stepName means the only output.
+Public Function LensworkCleanRange(ByVal runner, ByVal dsa, ByVal stepName, _
+        ByVal source, ByVal target)
+    Dim results, rows, jobId, problem
+    jobId = 0: problem = ""
+    Set results = New LensworkTransformedRecords
+    Set LensworkCleanRange = results
+
+    On Error Resume Next
+    rows = LensworkSheet_FilledRows(source)
+    If Err.Number <> 0 Then problem = "cannot read the source range: " & Err.Description
+    Err.Clear
+    On Error GoTo 0
+    If Len(problem) > 0 Then
+        results.Fail LENSWORK_INVALID_INPUT, problem
+        Exit Function
+    End If
+
+    jobId = runner.Start("Medium", "a worksheet range", dsa, rows, "")
+    If runner.IsError Then
+        results.Fail runner.errorCode, runner.errorMsg
+        Exit Function
+    End If
+    Set results = runner.getResultStepData(jobId, stepName, True)
+    Set LensworkCleanRange = results
+    If results.IsError Then Exit Function
+    problem = LensworkWriteRange(results, target)
+    If Len(problem) > 0 Then results.Fail LENSWORK_INVALID_INPUT, problem & "; readAgain can still read job " & jobId
+End Function
+
+' Writes the fields' names and then the records, as text, down and right from the first cell of target.
+' Returns why it could not, or else "".
+Public Function LensworkWriteRange(ByVal results, ByVal target)
+    Dim table
+    LensworkWriteRange = results.errorMsg
+    If results.IsError Then Exit Function
+    table = results.ToTable()
+    On Error Resume Next
+    LensworkSheet_WriteTexts table, target
+    If Err.Number <> 0 Then LensworkWriteRange = "cannot write to the target range: " & Err.Description
+    Err.Clear
+End Function
+
+' Without the empty rows at the end, so that a range may be larger than its data.
+Private Function LensworkSheet_FilledRows(ByVal source)
+    Dim rows, size
+    size = 0
+    If LensworkPlatform.LwExcelRange(source).Areas.Count > 1 Then Err.Raise 5, "Lenswork", "it must be one block of cells"
+    rows = LensworkPlatform.LwCellValues(source)
+    For size = UBound(rows) + 1 To 1 Step -1
+        If Not LensworkSheet_IsBlank(rows(size - 1)) Then Exit For
+    Next
+    LensworkSheet_FilledRows = LensworkArrays.LwSlice(rows, 0, size)
+End Function
+
+Private Function LensworkSheet_IsBlank(ByRef values)
+    Dim i
+    i = 0
+    LensworkSheet_IsBlank = False
+    For i = 0 To UBound(values)
+        If VarType(values(i)) <> vbEmpty And VarType(values(i)) <> vbString Then Exit Function
+        If Len(values(i)) > 0 Then Exit Function
+    Next
+    LensworkSheet_IsBlank = True
+End Function
+
+Private Sub LensworkSheet_WriteTexts(ByRef table, ByVal target)
+    Dim block, row, column
+    row = 0: column = 0
+    For row = 0 To UBound(table, 1)
+        For column = 0 To UBound(table, 2)
+            If Len(table(row, column) & "") > 32767 Then
+                Err.Raise 5, "Lenswork", "record " & row & ", field " & (column + 1) & " is too long for a cell"
+            End If
+            ' A sheet swallows one leading apostrophe.
+            If Left(table(row, column) & "", 1) = "'" Then table(row, column) = "'" & table(row, column)
+        Next
+    Next
+    Set block = LensworkPlatform.LwExcelRange(target).Cells(1, 1).Resize(UBound(table, 1) + 1, UBound(table, 2) + 1)
+    ' In cells that are formatted as text, =1+1 is no formula and 007 no number.
+    block.NumberFormat = "@"
+    block.Value = table
+End Sub
+
+Dim LensworkStart
+Set LensworkStart = New LensworkStartModule
+Class LensworkStartModule
+' Starts a job on encoded rows: in one request if they fit, and else as an upload.
+
+' options has a request id, so that nothing here can make a second job. Sets jobId if the reply is no failure.
+Public Function LwStartRows(ByVal server, ByVal options, ByRef rows, _
+        ByVal areRecords, ByRef jobId)
+    Dim reply, sent, furthest, since
+    sent = 0: furthest = 0: since = 0
+    If PartSize(rows, 0) <= UBound(rows) Then
+        ' A server that restarts forgets the upload, which then begins again.
+        furthest = -1
+        Do
+            Set reply = Upload(server, options, rows, areRecords, sent)
+            If reply.Code <> LENSWORK_UPLOAD_NOT_FOUND Then Exit Do
+            If sent > furthest Then
+                furthest = sent
+                since = LensworkPlatform.LwClock()
+            End If
+        Loop While LensworkCalls.LwBackOff(server, since)
+        jobId = CLng(LensworkWire.LwAppendUploadResponse_JobId(reply.Body))
+    ElseIf areRecords Then
+        Set reply = LensworkCalls.LwCall(server, LensworkWire.LwStartJobRequest(options, LensworkJson.LwJsonList(rows)))
+        jobId = CLng(LensworkWire.LwStartJobResponse_JobId(reply.Body))
+    Else
+        Set reply = LensworkCalls.LwCall(server, LensworkWire.LwStartArrRequest(options, LensworkJson.LwJsonList(rows)))
+        jobId = CLng(LensworkWire.LwStartArrResponse_JobId(reply.Body))
+    End If
+    Set LwStartRows = reply
+End Function
+
+Private Function Upload(ByVal server, ByVal options, ByRef rows, _
+        ByVal areRecords, ByRef sent)
+    Dim reply, uploadId, size, part, isLast
+    uploadId = "": size = 0: part = "": isLast = False
+    sent = 0
+    Set reply = LensworkCalls.LwCall(server, LensworkWire.LwCreateUploadRequest(options, ""))
+    uploadId = LensworkWire.LwCreateUploadResponse_UploadId(reply.Body)
+    Do While reply.Code = 0 And sent <= UBound(rows)
+        size = PartSize(rows, sent)
+        part = LensworkJson.LwJsonList(LensworkArrays.LwSlice(rows, sent, size))
+        isLast = (sent + size > UBound(rows))
+        If areRecords Then
+            Set reply = LensworkCalls.LwCall(server, LensworkWire.LwAppendUploadRequest(uploadId, sent, part, "", "", "", isLast))
+        Else
+            Set reply = LensworkCalls.LwCall(server, LensworkWire.LwAppendUploadRequest(uploadId, sent, "", part, "", "", isLast))
+        End If
+        If reply.Code = 0 Then sent = sent + size
+    Loop
+    Set Upload = reply
+End Function
+
+' How many rows, from first on, go into one request.
+Private Function PartSize(ByRef rows, ByVal first)
+    Dim characters, i
+    characters = 0: i = 0
+    For i = first To UBound(rows)
+        characters = characters + Len(rows(i))
+        If characters > 500000 And i > first Then Exit For
+    Next
+    PartSize = i - first
+End Function
+End Class
+
+Dim LensworkValues
+Set LensworkValues = New LensworkValuesModule
+Class LensworkValuesModule
+' A caller's values as text, the same under any regional settings.
+
+' Returns why the value has no text, to follow the name of its place, or else "".
+Public Function LwTextOf(ByRef value, ByRef text)
+    LwTextOf = ""
+    If IsObject(value) Then
+        LwTextOf = "is an object; pass its value"
+        Exit Function
+    End If
+    Select Case VarType(value)
+        Case vbString
+            text = value
+        Case vbEmpty
+            text = ""
+        Case vbInteger, vbLong, vbByte, 20
+            text = CStr(value)
+        Case vbDouble, vbSingle, vbCurrency, vbDecimal
+            text = LwNumberText(value)
+        Case vbDate
+            text = DateText(CDbl(value))
+        Case vbBoolean
+            text = LwBooleanText(value)
+        Case vbNull
+            LwTextOf = "is Null, which only a record's field can be"
+        Case vbError
+            LwTextOf = "is an error value, such as #N/A"
+        Case Else
+            LwTextOf = "is not text, a number, a date or a Boolean"
+    End Select
+End Function
+
+' A worksheet's cell or a recordset's field stands for its value.
+Public Function LwValueOf(ByRef given)
+    If IsObject(given) Then LwValueOf = given.Value Else LwValueOf = given
+End Function
+
+Public Function LwBooleanText(ByVal truth)
+    If truth Then LwBooleanText = "true" Else LwBooleanText = "false"
+End Function
+
+Public Function LwNumberText(ByVal number)
+    Dim text
+    text = ""
+    If VarType(number) = vbDouble Then
+        ' CStr would round off the last of the 16 digits that these hold exactly.
+        If Abs(number) >= 1E+15 And Abs(number) < 1E+16 And number = Fix(number) Then
+            LwNumberText = SixteenDigits(number)
+            Exit Function
+        End If
+    End If
+    text = Replace(CStr(number), DecimalMark(), ".")
+    ' LibreOffice pads a Currency with zeros.
+    If InStr(text, ".") > 0 And InStr(text, "E") = 0 Then
+        Do While Right(text, 1) = "0"
+            text = Left(text, Len(text) - 1)
+        Loop
+        If Right(text, 1) = "." Then text = Left(text, Len(text) - 1)
+    End If
+    LwNumberText = text
+End Function
+
+' Reads a number as JSON writes it.
+Public Function LwNumberOf(ByVal text)
+    LwNumberOf = CDbl(Replace(text, ".", DecimalMark()))
+End Function
+
+' "JOB_STATE_RUNNING" is "Running".
+Public Function LwLastWord(ByVal enumName)
+    Dim word
+    word = ""
+    word = Mid(enumName, InStrRev(enumName, "_") + 1)
+    ' Under Turkish settings, LCase may take the dot off an i.
+    LwLastWord = Left(word, 1) & LCase(Replace(Mid(word, 2), "I", "i"))
+End Function
+
+Private Function DecimalMark()
+    DecimalMark = Mid(CStr(1.5), 2, 1)
+End Function
+
+Private Function SixteenDigits(ByVal number)
+    Dim upper
+    upper = 0
+    upper = Fix(number / 100000000)
+    If Abs(upper * 100000000) > Abs(number) Then upper = upper - Sgn(number)
+    SixteenDigits = CStr(CLng(upper)) & Padded(CLng(Abs(number - upper * 100000000)), 8)
+End Function
+
+' ISO 8601. A Date counts days from 1899-12-30, and on that day it is only a time.
+Private Function DateText(ByVal serial)
+    Dim days, milliseconds, calendarDay, text
+    days = 0: milliseconds = 0: text = ""
+    days = CLng(Fix(serial))
+    milliseconds = CLng(Abs(serial - days) * 86400000)
+    If milliseconds = 86400000 Then
+        days = days + 1
+        milliseconds = 0
+    End If
+    If days = 0 Then
+        DateText = TimeText(milliseconds)
+        Exit Function
+    End If
+    calendarDay = CDate(days)
+    text = Padded(Year(calendarDay), 4) & "-" & Padded(Month(calendarDay), 2) & "-" & Padded(Day(calendarDay), 2)
+    If milliseconds > 0 Then text = text & " " & TimeText(milliseconds)
+    DateText = text
+End Function
+
+Private Function TimeText(ByVal milliseconds)
+    Dim seconds, text
+    seconds = 0: text = ""
+    seconds = milliseconds \ 1000
+    text = Padded(seconds \ 3600, 2) & ":" & Padded((seconds \ 60) Mod 60, 2) & ":" & Padded(seconds Mod 60, 2)
+    If milliseconds Mod 1000 > 0 Then text = text & "." & Padded(milliseconds Mod 1000, 3)
+    TimeText = text
+End Function
+
+Private Function Padded(ByVal number, ByVal digits)
+    Padded = Right("00000000" & CStr(number), digits)
+End Function
+End Class
+
+Public Const LENSWORK_JOB_NOT_COMPLETED = 1
+Public Const LENSWORK_JOB_NOT_FOUND = 2
+Public Const LENSWORK_DSA_NOT_FOUND = 3
+Public Const LENSWORK_STEP_NOT_FOUND = 4
+Public Const LENSWORK_MULTIPLE_OUTPUTS = 5
+Public Const LENSWORK_INVALID_INPUT = 6
+Public Const LENSWORK_RESULTS_ALREADY_RETRIEVED = 7
+Public Const LENSWORK_RESULTS_DELIVERED = 8
+Public Const LENSWORK_JOB_FAILED = 9
+Public Const LENSWORK_JOB_CANCELLED = 10
+Public Const LENSWORK_INTERRUPTED = 11
+Public Const LENSWORK_LIMIT_EXCEEDED = 12
+Public Const LENSWORK_REQUEST_ID_REUSED = 13
+Public Const LENSWORK_DSA_INVALID = 14
+Public Const LENSWORK_JOB_ALREADY_ENDED = 15
+Public Const LENSWORK_UNAVAILABLE = 16
+Public Const LENSWORK_PERMISSION_DENIED = 17
+Public Const LENSWORK_INTERNAL = 18
+Public Const LENSWORK_UNAUTHENTICATED = 19
+Public Const LENSWORK_UPLOAD_NOT_FOUND = 20
+Public Const LENSWORK_CALL_NOT_FOUND = 21
+Dim LensworkWire
+Set LensworkWire = New LensworkWireModule
+Class LensworkWireModule
+' Generated from proto/ by tools/generate.py. Do not edit.
+'
+' Lw...Request returns the path and the JSON of a call, for LwCall. LwNew... returns the JSON of a message in it.
+' They take a message, a list or a map as JSON too, and leave out what is "", 0 or False.
+' LwMessage_Field reads a field of a parsed message.
+
+Public Function LwListDsasRequest()
+    Dim json
+    json = ""
+    LwListDsasRequest = Array("/lenswork.v1.CatalogService/ListDsas", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetDsaRequest(ByVal theName)
+    Dim json
+    json = ""
+    If Len(theName) > 0 Then json = json & ",""name"":" & LensworkJson.LwJsonText(theName)
+    LwGetDsaRequest = Array("/lenswork.v1.CatalogService/GetDsa", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetServerInfoRequest()
+    Dim json
+    json = ""
+    LwGetServerInfoRequest = Array("/lenswork.v1.CatalogService/GetServerInfo", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwStartJobRequest(ByVal theOptions, ByVal theRecords)
+    Dim json
+    json = ""
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theRecords) > 0 Then json = json & ",""records"":" & theRecords
+    LwStartJobRequest = Array("/lenswork.v1.JobService/StartJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwNewJobOptions(ByVal theDsa, ByVal thePriority, ByVal theDescription, _
+        ByVal theLocale, ByVal theParams, ByVal theSeparator, _
+        ByVal theFilterData, ByVal theEmail, ByVal theFtp, _
+        ByVal theRequestId, ByVal theInputLocale)
+    Dim json
+    json = ""
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LensworkJson.LwJsonText(theDsa)
+    If Len(thePriority) > 0 Then json = json & ",""priority"":" & LensworkJson.LwJsonText(thePriority)
+    If Len(theDescription) > 0 Then json = json & ",""description"":" & LensworkJson.LwJsonText(theDescription)
+    If Len(theLocale) > 0 Then json = json & ",""locale"":" & LensworkJson.LwJsonText(theLocale)
+    If Len(theParams) > 0 Then json = json & ",""params"":" & theParams
+    If Len(theSeparator) > 0 Then json = json & ",""separator"":" & LensworkJson.LwJsonText(theSeparator)
+    If theFilterData Then json = json & ",""filterData"":" & "true"
+    If Len(theEmail) > 0 Then json = json & ",""email"":" & LensworkJson.LwJsonText(theEmail)
+    If Len(theFtp) > 0 Then json = json & ",""ftp"":" & LensworkJson.LwJsonText(theFtp)
+    If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LensworkJson.LwJsonText(theRequestId)
+    If Len(theInputLocale) > 0 Then json = json & ",""inputLocale"":" & LensworkJson.LwJsonText(theInputLocale)
+    LwNewJobOptions = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwNewRecord(ByVal theFields, ByVal theNulls)
+    Dim json
+    json = ""
+    If Len(theFields) > 0 Then json = json & ",""fields"":" & theFields
+    If Len(theNulls) > 0 Then json = json & ",""nulls"":" & theNulls
+    LwNewRecord = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwStartArrRequest(ByVal theOptions, ByVal theLines)
+    Dim json
+    json = ""
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theLines) > 0 Then json = json & ",""lines"":" & theLines
+    LwStartArrRequest = Array("/lenswork.v1.JobService/StartArr", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwStartDbRequest(ByVal theOptions, ByVal theQueryParams)
+    Dim json
+    json = ""
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theQueryParams) > 0 Then json = json & ",""queryParams"":" & theQueryParams
+    LwStartDbRequest = Array("/lenswork.v1.JobService/StartDb", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwCreateUploadRequest(ByVal theOptions, ByVal theFileOptions)
+    Dim json
+    json = ""
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theFileOptions) > 0 Then json = json & ",""fileOptions"":" & theFileOptions
+    LwCreateUploadRequest = Array("/lenswork.v1.JobService/CreateUpload", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwNewFileOptions(ByVal theEncoding, ByVal theSheet)
+    Dim json
+    json = ""
+    If Len(theEncoding) > 0 Then json = json & ",""encoding"":" & LensworkJson.LwJsonText(theEncoding)
+    If Len(theSheet) > 0 Then json = json & ",""sheet"":" & LensworkJson.LwJsonText(theSheet)
+    LwNewFileOptions = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwAppendUploadRequest(ByVal theUploadId, ByVal theOffset, _
+        ByVal theRecords, ByVal theLines, ByVal theArrow, ByVal theFile, _
+        ByVal theLast)
+    Dim json
+    json = ""
+    If Len(theUploadId) > 0 Then json = json & ",""uploadId"":" & LensworkJson.LwJsonText(theUploadId)
+    If theOffset <> 0 Then json = json & ",""offset"":" & LensworkValues.LwNumberText(CDbl(theOffset))
+    If Len(theRecords) > 0 Then json = json & ",""records"":" & theRecords
+    If Len(theLines) > 0 Then json = json & ",""lines"":" & theLines
+    If Len(theArrow) > 0 Then json = json & ",""arrow"":" & LensworkJson.LwJsonText(theArrow)
+    If Len(theFile) > 0 Then json = json & ",""file"":" & LensworkJson.LwJsonText(theFile)
+    If theLast Then json = json & ",""last"":" & "true"
+    LwAppendUploadRequest = Array("/lenswork.v1.JobService/AppendUpload", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetJobRequest(ByVal theJobId, ByVal theWait)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    If theWait <> 0 Then json = json & ",""wait"":" & LensworkJson.LwJsonText(LensworkValues.LwNumberText(theWait) & "s")
+    LwGetJobRequest = Array("/lenswork.v1.JobService/GetJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListJobsRequest(ByVal thePageSize, ByVal thePageToken, ByVal theDsa, _
+        ByVal theState)
+    Dim json
+    json = ""
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LensworkJson.LwJsonText(theDsa)
+    If Len(theState) > 0 Then json = json & ",""state"":" & LensworkJson.LwJsonText(theState)
+    LwListJobsRequest = Array("/lenswork.v1.JobService/ListJobs", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetJobLogRequest(ByVal theJobId)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    LwGetJobLogRequest = Array("/lenswork.v1.JobService/GetJobLog", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwCancelJobRequest(ByVal theJobId)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    LwCancelJobRequest = Array("/lenswork.v1.JobService/CancelJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListResultRowsRequest(ByVal theJobId, ByVal theStep, ByVal theWait, _
+        ByVal theOffset, ByVal theAgain, ByVal theReadId, ByVal thePageSize, _
+        ByVal thePageToken)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LensworkJson.LwJsonText(theStep)
+    If theWait Then json = json & ",""wait"":" & "true"
+    If theOffset <> 0 Then json = json & ",""offset"":" & LensworkValues.LwNumberText(CDbl(theOffset))
+    If theAgain Then json = json & ",""again"":" & "true"
+    If Len(theReadId) > 0 Then json = json & ",""readId"":" & LensworkJson.LwJsonText(theReadId)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListDsasResponse_Dsas(ByRef parsed)
+    LwListDsasResponse_Dsas = LensworkJson.LwMember(parsed, "dsas", Array())
+End Function
+
+Public Function LwDsa_Name(ByRef parsed)
+    LwDsa_Name = LensworkJson.LwMember(parsed, "name", "")
+End Function
+
+Public Function LwDsa_Description(ByRef parsed)
+    LwDsa_Description = LensworkJson.LwMember(parsed, "description", "")
+End Function
+
+Public Function LwDsa_InputFields(ByRef parsed)
+    LwDsa_InputFields = LensworkJson.LwMember(parsed, "inputFields", Array())
+End Function
+
+Public Function LwDsa_Params(ByRef parsed)
+    LwDsa_Params = LensworkJson.LwMember(parsed, "params", Array())
+End Function
+
+Public Function LwDsa_Outputs(ByRef parsed)
+    LwDsa_Outputs = LensworkJson.LwMember(parsed, "outputs", Array())
+End Function
+
+Public Function LwDsa_InputKind(ByRef parsed)
+    LwDsa_InputKind = LensworkJson.LwMember(parsed, "inputKind", "")
+End Function
+
+Public Function LwDsa_QueryParamCount(ByRef parsed)
+    LwDsa_QueryParamCount = CLng(LensworkJson.LwMember(parsed, "queryParamCount", "0"))
+End Function
+
+Public Function LwDsa_Connections(ByRef parsed)
+    LwDsa_Connections = LensworkJson.LwMember(parsed, "connections", Array())
+End Function
+
+Public Function LwDsa_Version(ByRef parsed)
+    LwDsa_Version = LensworkJson.LwMember(parsed, "version", "")
+End Function
+
+Public Function LwField_Name(ByRef parsed)
+    LwField_Name = LensworkJson.LwMember(parsed, "name", "")
+End Function
+
+Public Function LwField_Type(ByRef parsed)
+    LwField_Type = LensworkJson.LwMember(parsed, "type", "")
+End Function
+
+Public Function LwParam_Name(ByRef parsed)
+    LwParam_Name = LensworkJson.LwMember(parsed, "name", "")
+End Function
+
+Public Function LwParam_Type(ByRef parsed)
+    LwParam_Type = LensworkJson.LwMember(parsed, "type", "")
+End Function
+
+Public Function LwParam_Description(ByRef parsed)
+    LwParam_Description = LensworkJson.LwMember(parsed, "description", "")
+End Function
+
+Public Function LwParam_DefaultValue(ByRef parsed)
+    LwParam_DefaultValue = LensworkJson.LwMember(parsed, "defaultValue", "")
+End Function
+
+Public Function LwParam_OneOf(ByRef parsed)
+    LwParam_OneOf = LensworkJson.LwMember(parsed, "oneOf", Array())
+End Function
+
+Public Function LwOutput_Name(ByRef parsed)
+    LwOutput_Name = LensworkJson.LwMember(parsed, "name", "")
+End Function
+
+Public Function LwOutput_Fields(ByRef parsed)
+    LwOutput_Fields = LensworkJson.LwMember(parsed, "fields", Array())
+End Function
+
+Public Function LwGetDsaResponse_Dsa(ByRef parsed)
+    LwGetDsaResponse_Dsa = LensworkJson.LwMember(parsed, "dsa", Array())
+End Function
+
+Public Function LwGetServerInfoResponse_Version(ByRef parsed)
+    LwGetServerInfoResponse_Version = LensworkJson.LwMember(parsed, "version", "")
+End Function
+
+Public Function LwGetServerInfoResponse_LowSlots(ByRef parsed)
+    LwGetServerInfoResponse_LowSlots = CLng(LensworkJson.LwMember(parsed, "lowSlots", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_MediumSlots(ByRef parsed)
+    LwGetServerInfoResponse_MediumSlots = CLng(LensworkJson.LwMember(parsed, "mediumSlots", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_HighSlots(ByRef parsed)
+    LwGetServerInfoResponse_HighSlots = CLng(LensworkJson.LwMember(parsed, "highSlots", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_MaxMessageBytes(ByRef parsed)
+    LwGetServerInfoResponse_MaxMessageBytes = CDbl(LensworkJson.LwMember(parsed, "maxMessageBytes", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_Problems(ByRef parsed)
+    LwGetServerInfoResponse_Problems = LensworkJson.LwMember(parsed, "problems", Array())
+End Function
+
+Public Function LwStartJobResponse_JobId(ByRef parsed)
+    LwStartJobResponse_JobId = CDbl(LensworkJson.LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwStartArrResponse_JobId(ByRef parsed)
+    LwStartArrResponse_JobId = CDbl(LensworkJson.LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwStartDbResponse_JobId(ByRef parsed)
+    LwStartDbResponse_JobId = CDbl(LensworkJson.LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwCreateUploadResponse_UploadId(ByRef parsed)
+    LwCreateUploadResponse_UploadId = LensworkJson.LwMember(parsed, "uploadId", "")
+End Function
+
+Public Function LwAppendUploadResponse_Offset(ByRef parsed)
+    LwAppendUploadResponse_Offset = CDbl(LensworkJson.LwMember(parsed, "offset", "0"))
+End Function
+
+Public Function LwAppendUploadResponse_JobId(ByRef parsed)
+    LwAppendUploadResponse_JobId = CDbl(LensworkJson.LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwGetJobResponse_Job(ByRef parsed)
+    LwGetJobResponse_Job = LensworkJson.LwMember(parsed, "job", Array())
+End Function
+
+Public Function LwJob_Id(ByRef parsed)
+    LwJob_Id = CDbl(LensworkJson.LwMember(parsed, "id", "0"))
+End Function
+
+Public Function LwJob_Dsa(ByRef parsed)
+    LwJob_Dsa = LensworkJson.LwMember(parsed, "dsa", "")
+End Function
+
+Public Function LwJob_State(ByRef parsed)
+    LwJob_State = LensworkJson.LwMember(parsed, "state", "")
+End Function
+
+Public Function LwJob_ResultsRetrieved(ByRef parsed)
+    LwJob_ResultsRetrieved = LensworkJson.LwMember(parsed, "resultsRetrieved", False)
+End Function
+
+Public Function LwJob_Error(ByRef parsed)
+    LwJob_Error = LensworkJson.LwMember(parsed, "error", Array())
+End Function
+
+Public Function LwJob_CreateTime(ByRef parsed)
+    LwJob_CreateTime = LensworkJson.LwMember(parsed, "createTime", "")
+End Function
+
+Public Function LwJob_StartTime(ByRef parsed)
+    LwJob_StartTime = LensworkJson.LwMember(parsed, "startTime", "")
+End Function
+
+Public Function LwJob_EndTime(ByRef parsed)
+    LwJob_EndTime = LensworkJson.LwMember(parsed, "endTime", "")
+End Function
+
+Public Function LwJob_Steps(ByRef parsed)
+    LwJob_Steps = LensworkJson.LwMember(parsed, "steps", Array())
+End Function
+
+Public Function LwJob_Priority(ByRef parsed)
+    LwJob_Priority = LensworkJson.LwMember(parsed, "priority", "")
+End Function
+
+Public Function LwJob_Description(ByRef parsed)
+    LwJob_Description = LensworkJson.LwMember(parsed, "description", "")
+End Function
+
+Public Function LwJob_Locale(ByRef parsed)
+    LwJob_Locale = LensworkJson.LwMember(parsed, "locale", "")
+End Function
+
+Public Function LwJob_Params(ByRef parsed)
+    LwJob_Params = LensworkJson.LwMember(parsed, "params", Array())
+End Function
+
+Public Function LwJob_Separator(ByRef parsed)
+    LwJob_Separator = LensworkJson.LwMember(parsed, "separator", "")
+End Function
+
+Public Function LwJob_ExpireTime(ByRef parsed)
+    LwJob_ExpireTime = LensworkJson.LwMember(parsed, "expireTime", "")
+End Function
+
+Public Function LwJob_Input(ByRef parsed)
+    LwJob_Input = LensworkJson.LwMember(parsed, "input", Array())
+End Function
+
+Public Function LwJob_Owner(ByRef parsed)
+    LwJob_Owner = LensworkJson.LwMember(parsed, "owner", "")
+End Function
+
+Public Function LwJobError_Reason(ByRef parsed)
+    LwJobError_Reason = LensworkJson.LwMember(parsed, "reason", "")
+End Function
+
+Public Function LwJobError_Message(ByRef parsed)
+    LwJobError_Message = LensworkJson.LwMember(parsed, "message", "")
+End Function
+
+Public Function LwJobError_Step(ByRef parsed)
+    LwJobError_Step = LensworkJson.LwMember(parsed, "step", "")
+End Function
+
+Public Function LwJobStep_Name(ByRef parsed)
+    LwJobStep_Name = LensworkJson.LwMember(parsed, "name", "")
+End Function
+
+Public Function LwJobStep_IsOutput(ByRef parsed)
+    LwJobStep_IsOutput = LensworkJson.LwMember(parsed, "isOutput", False)
+End Function
+
+Public Function LwJobStep_State(ByRef parsed)
+    LwJobStep_State = LensworkJson.LwMember(parsed, "state", "")
+End Function
+
+Public Function LwJobStep_RowsIn(ByRef parsed)
+    LwJobStep_RowsIn = CDbl(LensworkJson.LwMember(parsed, "rowsIn", "0"))
+End Function
+
+Public Function LwJobStep_RowsOut(ByRef parsed)
+    LwJobStep_RowsOut = CDbl(LensworkJson.LwMember(parsed, "rowsOut", "0"))
+End Function
+
+Public Function LwJobStep_RowsRejected(ByRef parsed)
+    LwJobStep_RowsRejected = CDbl(LensworkJson.LwMember(parsed, "rowsRejected", "0"))
+End Function
+
+Public Function LwJobStep_Duration(ByRef parsed)
+    LwJobStep_Duration = LensworkValues.LwNumberOf(Replace(LensworkJson.LwMember(parsed, "duration", "0s"), "s", ""))
+End Function
+
+Public Function LwJobStep_Kind(ByRef parsed)
+    LwJobStep_Kind = LensworkJson.LwMember(parsed, "kind", "")
+End Function
+
+Public Function LwJobStep_ResultsRetrieved(ByRef parsed)
+    LwJobStep_ResultsRetrieved = LensworkJson.LwMember(parsed, "resultsRetrieved", False)
+End Function
+
+Public Function LwListJobsResponse_Jobs(ByRef parsed)
+    LwListJobsResponse_Jobs = LensworkJson.LwMember(parsed, "jobs", Array())
+End Function
+
+Public Function LwListJobsResponse_NextPageToken(ByRef parsed)
+    LwListJobsResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwGetJobLogResponse_Entries(ByRef parsed)
+    LwGetJobLogResponse_Entries = LensworkJson.LwMember(parsed, "entries", Array())
+End Function
+
+Public Function LwLogEntry_Time(ByRef parsed)
+    LwLogEntry_Time = LensworkJson.LwMember(parsed, "time", "")
+End Function
+
+Public Function LwLogEntry_Level(ByRef parsed)
+    LwLogEntry_Level = LensworkJson.LwMember(parsed, "level", "")
+End Function
+
+Public Function LwLogEntry_Step(ByRef parsed)
+    LwLogEntry_Step = LensworkJson.LwMember(parsed, "step", "")
+End Function
+
+Public Function LwLogEntry_Message(ByRef parsed)
+    LwLogEntry_Message = LensworkJson.LwMember(parsed, "message", "")
+End Function
+
+Public Function LwCancelJobResponse_Job(ByRef parsed)
+    LwCancelJobResponse_Job = LensworkJson.LwMember(parsed, "job", Array())
+End Function
+
+Public Function LwListResultRowsResponse_Schema(ByRef parsed)
+    LwListResultRowsResponse_Schema = LensworkJson.LwMember(parsed, "schema", Array())
+End Function
+
+Public Function LwListResultRowsResponse_Records(ByRef parsed)
+    LwListResultRowsResponse_Records = LensworkJson.LwMember(parsed, "records", Array())
+End Function
+
+Public Function LwListResultRowsResponse_NextPageToken(ByRef parsed)
+    LwListResultRowsResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwListResultRowsResponse_Offset(ByRef parsed)
+    LwListResultRowsResponse_Offset = CDbl(LensworkJson.LwMember(parsed, "offset", "0"))
+End Function
+
+Public Function LwListResultRowsResponse_TotalSize(ByRef parsed)
+    LwListResultRowsResponse_TotalSize = CDbl(LensworkJson.LwMember(parsed, "totalSize", "0"))
+End Function
+
+Public Function LwRecord_Fields(ByRef parsed)
+    LwRecord_Fields = LensworkJson.LwMember(parsed, "fields", Array())
+End Function
+
+Public Function LwRecord_Nulls(ByRef parsed)
+    LwRecord_Nulls = LensworkJson.LwMember(parsed, "nulls", Array())
+End Function
+End Class
+
+Class LensworkProcessMap
+' A DSA in the server's catalogue, or why it could not be read.
+
+Private mOutcome
+Private mDsa
+
+Public Property Get IsError()
+    IsError = (mOutcome.Code <> 0)
+End Property
+
+Public Property Get errorCode()
+    errorCode = mOutcome.Code
+End Property
+
+Public Property Get errorMsg()
+    errorMsg = mOutcome.Message
+End Property
+
+Public Property Get Name()
+    Name = LensworkWire.LwDsa_Name(mDsa)
+End Property
+
+Public Property Get Description()
+    Description = LensworkWire.LwDsa_Description(mDsa)
+End Property
+
+' Of JobStep: one, named input, unless the DSA has no input.
+Public Property Get inputSteps()
+    Dim found, kind
+    kind = ""
+    Set found = New Collection
+    kind = LensworkWire.LwDsa_InputKind(mDsa)
+    If kind = "INPUT_KIND_ROWS" Or kind = "INPUT_KIND_QUERY" Then
+        found.Add NewStep("input", False, LensworkWire.LwDsa_InputFields(mDsa))
+    End If
+    inputSteps = found.Items
+End Property
+
+' Of JobStep.
+Public Property Get outputSteps()
+    Dim found, outputs, i
+    i = 0
+    Set found = New Collection
+    outputs = LensworkWire.LwDsa_Outputs(mDsa)
+    For i = 0 To UBound(outputs)
+        found.Add NewStep(LensworkWire.LwOutput_Name(outputs(i)), True, LensworkWire.LwOutput_Fields(outputs(i)))
+    Next
+    outputSteps = found.Items
+End Property
+
+Public Property Get dbConnections()
+    dbConnections = LensworkArrays.LwCollectionOf(LensworkWire.LwDsa_Connections(mDsa)).Items
+End Property
+
+' The names that Job.setParam takes.
+Public Property Get paramNames()
+    Dim found, params, i
+    i = 0
+    Set found = New Collection
+    params = LensworkWire.LwDsa_Params(mDsa)
+    For i = 0 To UBound(params)
+        found.Add LensworkWire.LwParam_Name(params(i))
+    Next
+    paramNames = found.Items
+End Property
+
+' How many values Job.startDb needs.
+Public Property Get queryParamCount()
+    queryParamCount = LensworkWire.LwDsa_QueryParamCount(mDsa)
+End Property
+
+Public Sub Prepare(ByVal outcome, ByRef dsa)
+    Set mOutcome = outcome
+    mDsa = dsa
+End Sub
+
+Private Function NewStep(ByVal stepName, ByVal isOutput, ByRef fields)
+    Dim made
+    Set made = New LensworkJobStep
+    made.PrepareForCatalogue stepName, isOutput, fields
+    Set NewStep = made
+End Function
+End Class
+
+Class TransformServer
+' A Lenswork server: where it is, what it can run, and its jobs.
+
+' host:port or http://host:port; for TLS, https://host:port.
+Public Url
+Public Token
+' For how many seconds a call goes on without progress. It does not limit how long a job may take.
+Public Timeout
+
+Private Sub Class_Initialize()
+    Url = "127.0.0.1:2229"
+    Token = ""
+    Timeout = 30
+End Sub
+
+' Internal. Given "oJob.DataServer = server", without Set, VBScript passes this default member in the server's place.
+Public Default Property Get Boxed()
+    Dim box
+    ReDim box(0)
+    Set box(0) = Me
+    Boxed = box
+End Property
+
+' Whether the server answers at the first try, even if only to refuse the token.
+Public Function ping()
+    Dim code
+    code = 0
+    code = LensworkCalls.LwCallOnce(Me, LensworkWire.LwGetServerInfoRequest()).Code
+    ping = (code = 0 Or code = LENSWORK_UNAUTHENTICATED Or code = LENSWORK_PERMISSION_DENIED)
+End Function
+
+Public Function getJob(ByVal jobId)
+    Dim reply
+    Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwGetJobRequest(jobId, 0))
+    Set getJob = NewJob(reply, LensworkWire.LwGetJobResponse_Job(reply.Body))
+End Function
+
+' Of Job, newest first: at most mostJobs of those that the token may see.
+Public Function getJobs(ByVal mostJobs)
+    Dim reply, found, jobs, pageToken, wanted, i
+    pageToken = "": wanted = 0: i = 0
+    Set found = New Collection
+    Set reply = New LensworkReply
+    Do While found.Count < CLng(mostJobs)
+        wanted = CLng(mostJobs) - found.Count
+        If wanted > 1000 Then wanted = 1000
+        Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwListJobsRequest(wanted, pageToken, "", ""))
+        jobs = LensworkWire.LwListJobsResponse_Jobs(reply.Body)
+        For i = 0 To UBound(jobs)
+            found.Add NewJob(reply, jobs(i))
+        Next
+        pageToken = LensworkWire.LwListJobsResponse_NextPageToken(reply.Body)
+        If Len(pageToken) = 0 Then Exit Do
+    Loop
+    Set getJobs = LensworkResults.LwListOf(reply, found)
+End Function
+
+' Of ProcessMap.
+Public Function getProcessMaps()
+    Dim reply, found, dsas, i
+    i = 0
+    Set found = New Collection
+    Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwListDsasRequest())
+    dsas = LensworkWire.LwListDsasResponse_Dsas(reply.Body)
+    For i = 0 To UBound(dsas)
+        found.Add NewProcessMap(reply, dsas(i))
+    Next
+    Set getProcessMaps = LensworkResults.LwListOf(reply, found)
+End Function
+
+Public Function getProcessMap(ByVal dsaName)
+    Dim reply
+    Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwGetDsaRequest(dsaName))
+    Set getProcessMap = NewProcessMap(reply, LensworkWire.LwGetDsaResponse_Dsa(reply.Body))
+End Function
+
+Private Function NewJob(ByVal reply, ByRef jobMessage)
+    Dim made
+    Set made = New Job
+    made.Prepare Me, reply, jobMessage
+    Set NewJob = made
+End Function
+
+Private Function NewProcessMap(ByVal reply, ByRef dsa)
+    Dim made
+    Set made = New LensworkProcessMap
+    made.Prepare reply, dsa
+    Set NewProcessMap = made
+End Function
+End Class
+
+Class LensworkTransformedField
+' One field of a result, as text.
+
+Private mName
+Private mValue
+Private mIsNull
+
+Public Property Get Name()
+    Name = mName
+End Property
+
+' "" for NULL.
+Public Default Property Get Value()
+    Value = mValue
+End Property
+
+Public Property Get IsNull()
+    IsNull = mIsNull
+End Property
+
+Public Sub Prepare(ByVal fieldName, ByVal text, ByVal hasNoValue)
+    mName = fieldName
+    mValue = text
+    mIsNull = hasNoValue
+End Sub
+End Class
+
+Class LensworkTransformedRecord
+' One row of results.
+
+' Empty stands for NULL.
+Private mTexts
+Private mNames
+Private mSeparator
+
+Public Function Count()
+    Count = UBound(mNames) + 1
+End Function
+
+' Of TransformedField.
+Public Property Get Items()
+    Dim fields, i
+    i = 0
+    Set fields = New Collection
+    For i = 0 To UBound(mTexts)
+        fields.Add FieldAt(i)
+    Next
+    Items = fields.Items
+End Property
+
+' The field of that name, or at that position from 1. Raises error 5 if there is none.
+Public Default Function Item(ByVal nameOrPosition)
+    Dim place
+    place = 0
+    If VarType(nameOrPosition) = vbString Then
+        place = PlaceOf(nameOrPosition, vbBinaryCompare)
+        If place < 0 Then place = PlaceOf(nameOrPosition, vbTextCompare)
+    Else
+        place = CLng(nameOrPosition) - 1
+    End If
+    If place < 0 Or place > UBound(mNames) Then
+        Err.Raise 5, "Lenswork", "there is no field " & nameOrPosition & "; the fields are " & LensworkPlatform.LwJoin(mNames, ", ")
+    End If
+    Set Item = FieldAt(place)
+End Function
+
+' The fields, joined by the job's separator. Only a field that holds it or a line break is quoted.
+Public Property Get tabSepResult()
+    Dim text, joined, i
+    text = "": joined = "": i = 0
+    For i = 0 To UBound(mTexts)
+        text = mTexts(i) & ""
+        If InStr(text, mSeparator) > 0 Or InStr(text, vbLf) > 0 Or InStr(text, vbCr) > 0 Then
+            text = """" & Replace(text, """", """""") & """"
+        End If
+        If i = 0 Then joined = text Else joined = joined & mSeparator & text
+    Next
+    tabSepResult = joined
+End Property
+
+Public Sub Prepare(ByRef texts, ByRef names, ByVal separator)
+    mTexts = texts
+    mNames = names
+    mSeparator = separator
+End Sub
+
+Private Function PlaceOf(ByVal fieldName, ByVal comparison)
+    Dim place
+    place = 0
+    For place = 0 To UBound(mNames)
+        If StrComp(mNames(place), fieldName, comparison) = 0 Then Exit For
+    Next
+    If place > UBound(mNames) Then PlaceOf = -1 Else PlaceOf = place
+End Function
+
+Private Function FieldAt(ByVal place)
+    Dim found
+    Set found = New LensworkTransformedField
+    found.Prepare mNames(place), mTexts(place) & "", IsEmpty(mTexts(place))
+    Set FieldAt = found
+End Function
+End Class
+
+Class LensworkTransformedRecords
+' The records of one output, or why they could not be read. After an error there are none, never a part.
+
+Private mOutcome
+Private mNames
+Private mSeparator
+' The texts of each record, from 1. Objects are made of them only on demand, since that is what takes time in VB.
+Private mRows
+Private mCount
+Private mItems
+Private mIndex
+
+Private Sub Class_Initialize()
+    Clear
+End Sub
+
+Public Property Get IsError()
+    IsError = (mOutcome.Code <> 0)
+End Property
+
+Public Property Get errorCode()
+    errorCode = mOutcome.Code
+End Property
+
+Public Property Get errorMsg()
+    errorMsg = mOutcome.Message
+End Property
+
+Public Function Count()
+    Count = mCount
+End Function
+
+' Of TransformedRecord.
+Public Property Get Items()
+    Dim i
+    i = 0
+    If mItems Is Nothing Then
+        Set mItems = New Collection
+        For i = 1 To mCount
+            mItems.Add RecordAt(i)
+        Next
+    End If
+    Items = mItems.Items
+End Property
+
+' The first record whose first field is id: exactly, or else ignoring case and outer spaces. Raises error 5 if none is.
+Public Default Function Item(ByVal id)
+    Dim text, row
+    text = "": row = 0
+    row = RowWithId(id, text)
+    If row = 0 Then Err.Raise 5, "Lenswork", "no record has the id """ & text & """"
+    Set Item = RecordAt(row)
+End Function
+
+Public Function Exists(ByVal id)
+    Dim text
+    text = ""
+    Exists = (RowWithId(id, text) > 0)
+End Function
+
+' position counts from 1.
+Public Function RecordAt(ByVal position)
+    Dim found
+    If position < 1 Or position > mCount Then
+        Err.Raise 9, "Lenswork", "there is no record " & position & " of " & mCount
+    End If
+    Set found = New LensworkTransformedRecord
+    found.Prepare mRows(position), mNames, mSeparator
+    Set RecordAt = found
+End Function
+
+Public Property Get fieldNames()
+    fieldNames = LensworkArrays.LwCollectionOf(mNames).Items
+End Property
+
+' The texts as an array of rows and columns, from 0, with the fields' names in row 0. NULL is Empty.
+Public Function ToTable()
+    Dim table, texts, row, column
+    row = 0: column = 0
+    If UBound(mNames) < 0 Then Exit Function
+    ReDim table(mCount, UBound(mNames))
+    For row = 0 To mCount
+        If row = 0 Then texts = mNames Else texts = mRows(row)
+        For column = 0 To UBound(mNames)
+            table(row, column) = texts(column)
+        Next
+    Next
+    ToTable = table
+End Function
+
+Public Sub Prepare(ByRef firstPage, ByVal separator)
+    mNames = LensworkResults.LwFieldNames(LensworkWire.LwListResultRowsResponse_Schema(firstPage))
+    If Len(separator) = 0 Then mSeparator = vbTab Else mSeparator = separator
+    mRows = LensworkArrays.LwNewArray(CLng(LensworkWire.LwListResultRowsResponse_TotalSize(firstPage)) + 1)
+End Sub
+
+Public Sub AddRows(ByRef rows)
+    Dim i
+    i = 0
+    For i = 0 To UBound(rows)
+        mRows(mCount + i + 1) = LensworkResults.LwTextsOf(rows(i))
+    Next
+    mCount = mCount + UBound(rows) + 1
+End Sub
+
+Public Sub Fail(ByVal errorNumber, ByVal cause)
+    Clear
+    Set mOutcome = LensworkCalls.LwFailure(errorNumber, cause)
+End Sub
+
+Private Sub Clear()
+    Set mOutcome = New LensworkReply
+    mNames = Array()
+    mRows = Array()
+    mCount = 0
+    Set mItems = Nothing
+    Set mIndex = Nothing
+End Sub
+
+Private Function RowWithId(ByRef id, ByRef text)
+    RowWithId = 0
+    If Len(LensworkValues.LwTextOf(LensworkValues.LwValueOf(id), text)) > 0 Then Exit Function
+    If mIndex Is Nothing Then BuildIndex
+    RowWithId = mIndex.Find(text)
+End Function
+
+Private Sub BuildIndex()
+    Dim texts, row
+    row = 0
+    Set mIndex = New LensworkIndex
+    mIndex.Prepare mCount
+    For row = 1 To mCount
+        texts = mRows(row)
+        If Not IsEmpty(texts(0)) Then mIndex.Add texts(0), row
+    Next
+End Sub
+End Class
+
+Dim LensworkPlatform
+Set LensworkPlatform = New LensworkPlatformModule
+Class LensworkPlatformModule
+' What the client needs of Windows, in VBA, VB6 and VBScript. LibreOffice has a module of its own with the same names.
+
+' Wine 8 has no AscW.
+Private mHasher
+
+' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
+Public Function LwPost(ByVal address, ByVal bearer, ByVal json, _
+        ByVal seconds, ByRef answer)
+    Dim status
+    status = 0
+    On Error Resume Next
+    status = Exchange(address, bearer, json, CLng(seconds * 1000) + 1, answer)
+    If Err.Number <> 0 Then
+        status = 0
+        answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
+    End If
+    Err.Clear
+    LwPost = status
+End Function
+
+Private Function Exchange(ByVal address, ByVal bearer, ByVal json, _
+        ByVal milliseconds, ByRef answer)
+    Dim http
+    Set http = CreateObject("WinHttp.WinHttpRequest.5.1")
+    http.SetTimeouts milliseconds, milliseconds, milliseconds, milliseconds
+    http.Open "POST", address, False
+    http.Option(6) = False
+    http.SetRequestHeader "Content-Type", "application/json; charset=utf-8"
+    If Len(bearer) > 0 Then http.SetRequestHeader "Authorization", "Bearer " & bearer
+    ' Given a variable, late binding passes a reference to it. CStr makes it the string itself.
+    http.Send CStr(json)
+    answer = http.ResponseText
+    Exchange = http.Status
+End Function
+
+' Seconds since some fixed time.
+Public Function LwClock()
+    Dim today, seconds
+    today = 0: seconds = 0
+    Do
+        today = Int(CDbl(Now))
+        seconds = Timer
+    Loop Until today = Int(CDbl(Now))
+    LwClock = today * 86400 + seconds
+End Function
+
+Public Sub LwPause(ByVal seconds)
+    Dim since
+    since = 0
+    since = LwClock()
+    On Error Resume Next
+    WScript.Sleep CLng(seconds * 1000)
+    Err.Clear
+    ' Only Windows Script Host can sleep.
+    Do While Abs(LwClock() - since) < seconds
+    Loop
+End Sub
+
+Public Function LwUniqueId()
+    LwUniqueId = Mid(CreateObject("Scriptlet.TypeLib").Guid, 2, 36)
+End Function
+
+Public Function LwJoin(ByRef texts, ByVal separator)
+    ' Wine 8 has no Join.
+    LwJoin = JoinByHalves(texts, separator, 0, UBound(texts))
+End Function
+
+Private Function JoinByHalves(ByRef texts, ByVal separator, ByVal first, _
+        ByVal last)
+    Dim joined, middle, i
+    joined = "": middle = 0: i = 0
+    If last - first > 16 Then
+        middle = (first + last) \ 2
+        joined = JoinByHalves(texts, separator, first, middle) & separator & _
+            JoinByHalves(texts, separator, middle + 1, last)
+    ElseIf last >= first Then
+        joined = texts(first)
+        For i = first + 1 To last
+            joined = joined & separator & texts(i)
+        Next
+    End If
+    JoinByHalves = joined
+End Function
+
+' A number below 65536 that tells most characters apart.
+Public Function LwUnitCode(ByVal unit)
+    If IsEmpty(mHasher) Then
+        On Error Resume Next
+        LwUnitCode = AscW(unit) And 65535
+        If Err.Number = 0 Then Exit Function
+        Err.Clear
+        Set mHasher = CreateObject("Scripting.Dictionary")
+    End If
+    LwUnitCode = mHasher.HashVal(unit)
+End Function
+
+Public Function LwExcelRange(ByVal cells)
+    Set LwExcelRange = cells
+End Function
+
+' An array of values for each row.
+Public Function LwCellValues(ByVal cells)
+    Dim values, exact, row, column
+    row = 0: column = 0
+    ' Only Value knows dates, but it rounds what is formatted as money to four places.
+    values = AsTable(cells.Value)
+    exact = AsTable(cells.Value2)
+    For row = LBound(values, 1) To UBound(values, 1)
+        For column = LBound(values, 2) To UBound(values, 2)
+            If VarType(values(row, column)) = vbCurrency Then values(row, column) = exact(row, column)
+        Next
+    Next
+    LwCellValues = LensworkInput.LwRowsOf(values)
+End Function
+
+' A range of one cell gives a value and no array.
+Private Function AsTable(ByRef values)
+    Dim table
+    If IsArray(values) Then
+        AsTable = values
+    Else
+        ReDim table(0, 0)
+        table(0, 0) = values
+        AsTable = table
+    End If
+End Function
+End Class
+
+Class Collection
+' As much of VB's Collection as input needs, since VBScript has none. For Each walks its Items.
+
+Private mValues
+Private mCount
+
+Private Sub Class_Initialize()
+    ReDim mValues(3)
+    mCount = 0
+End Sub
+
+Public Sub Add(ByVal element)
+    If mCount > UBound(mValues) Then ReDim Preserve mValues(2 * mCount)
+    If IsObject(element) Then Set mValues(mCount) = element Else mValues(mCount) = element
+    mCount = mCount + 1
+End Sub
+
+Public Function Count()
+    Count = mCount
+End Function
+
+' position counts from 1.
+Public Default Function Item(ByVal position)
+    If position < 1 Or position > mCount Then Err.Raise 9
+    If IsObject(mValues(position - 1)) Then Set Item = mValues(position - 1) Else Item = mValues(position - 1)
+End Function
+
+Public Function Items()
+    Dim values
+    values = Array()
+    If mCount > 0 Then
+        values = mValues
+        ReDim Preserve values(mCount - 1)
+    End If
+    Items = values
+End Function
+End Class

@@ -1,0 +1,500 @@
+Attribute VB_Name = "LensworkWire"
+' Generated from proto/ by tools/generate.py. Do not edit.
+'
+' Lw...Request returns the path and the JSON of a call, for LwCall. LwNew... returns the JSON of a message in it.
+' They take a message, a list or a map as JSON too, and leave out what is "", 0 or False.
+' LwMessage_Field reads a field of a parsed message.
+Option Explicit
+
+Public Const LENSWORK_JOB_NOT_COMPLETED As Long = 1
+Public Const LENSWORK_JOB_NOT_FOUND As Long = 2
+Public Const LENSWORK_DSA_NOT_FOUND As Long = 3
+Public Const LENSWORK_STEP_NOT_FOUND As Long = 4
+Public Const LENSWORK_MULTIPLE_OUTPUTS As Long = 5
+Public Const LENSWORK_INVALID_INPUT As Long = 6
+Public Const LENSWORK_RESULTS_ALREADY_RETRIEVED As Long = 7
+Public Const LENSWORK_RESULTS_DELIVERED As Long = 8
+Public Const LENSWORK_JOB_FAILED As Long = 9
+Public Const LENSWORK_JOB_CANCELLED As Long = 10
+Public Const LENSWORK_INTERRUPTED As Long = 11
+Public Const LENSWORK_LIMIT_EXCEEDED As Long = 12
+Public Const LENSWORK_REQUEST_ID_REUSED As Long = 13
+Public Const LENSWORK_DSA_INVALID As Long = 14
+Public Const LENSWORK_JOB_ALREADY_ENDED As Long = 15
+Public Const LENSWORK_UNAVAILABLE As Long = 16
+Public Const LENSWORK_PERMISSION_DENIED As Long = 17
+Public Const LENSWORK_INTERNAL As Long = 18
+Public Const LENSWORK_UNAUTHENTICATED As Long = 19
+Public Const LENSWORK_UPLOAD_NOT_FOUND As Long = 20
+Public Const LENSWORK_CALL_NOT_FOUND As Long = 21
+
+Public Const LW_INPUT_KIND_NONE As String = "INPUT_KIND_NONE"
+Public Const LW_INPUT_KIND_ROWS As String = "INPUT_KIND_ROWS"
+Public Const LW_INPUT_KIND_QUERY As String = "INPUT_KIND_QUERY"
+
+Public Const LW_PRIORITY_LOW As String = "PRIORITY_LOW"
+Public Const LW_PRIORITY_MEDIUM As String = "PRIORITY_MEDIUM"
+Public Const LW_PRIORITY_HIGH As String = "PRIORITY_HIGH"
+
+Public Const LW_JOB_STATE_QUEUED As String = "JOB_STATE_QUEUED"
+Public Const LW_JOB_STATE_RUNNING As String = "JOB_STATE_RUNNING"
+Public Const LW_JOB_STATE_COMPLETED As String = "JOB_STATE_COMPLETED"
+Public Const LW_JOB_STATE_FAILED As String = "JOB_STATE_FAILED"
+Public Const LW_JOB_STATE_CANCELLED As String = "JOB_STATE_CANCELLED"
+
+Public Const LW_STEP_STATE_PENDING As String = "STEP_STATE_PENDING"
+Public Const LW_STEP_STATE_RUNNING As String = "STEP_STATE_RUNNING"
+Public Const LW_STEP_STATE_COMPLETED As String = "STEP_STATE_COMPLETED"
+Public Const LW_STEP_STATE_FAILED As String = "STEP_STATE_FAILED"
+Public Const LW_STEP_STATE_CANCELLED As String = "STEP_STATE_CANCELLED"
+Public Const LW_STEP_STATE_SKIPPED As String = "STEP_STATE_SKIPPED"
+
+Public Const LW_LOG_LEVEL_INFO As String = "LOG_LEVEL_INFO"
+Public Const LW_LOG_LEVEL_WARNING As String = "LOG_LEVEL_WARNING"
+Public Const LW_LOG_LEVEL_ERROR As String = "LOG_LEVEL_ERROR"
+
+Public Const LW_ENCODING_RECORDS As String = "ENCODING_RECORDS"
+Public Const LW_ENCODING_ARROW As String = "ENCODING_ARROW"
+
+Public Function LwListDsasRequest() As Variant
+    Dim json As String
+    LwListDsasRequest = Array("/lenswork.v1.CatalogService/ListDsas", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetDsaRequest(ByVal theName As String) As Variant
+    Dim json As String
+    If Len(theName) > 0 Then json = json & ",""name"":" & LwJsonText(theName)
+    LwGetDsaRequest = Array("/lenswork.v1.CatalogService/GetDsa", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetServerInfoRequest() As Variant
+    Dim json As String
+    LwGetServerInfoRequest = Array("/lenswork.v1.CatalogService/GetServerInfo", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwStartJobRequest(ByVal theOptions As String, ByVal theRecords As String) As Variant
+    Dim json As String
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theRecords) > 0 Then json = json & ",""records"":" & theRecords
+    LwStartJobRequest = Array("/lenswork.v1.JobService/StartJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwNewJobOptions(ByVal theDsa As String, ByVal thePriority As String, ByVal theDescription As String, _
+        ByVal theLocale As String, ByVal theParams As String, ByVal theSeparator As String, _
+        ByVal theFilterData As Boolean, ByVal theEmail As String, ByVal theFtp As String, _
+        ByVal theRequestId As String, ByVal theInputLocale As String) As String
+    Dim json As String
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
+    If Len(thePriority) > 0 Then json = json & ",""priority"":" & LwJsonText(thePriority)
+    If Len(theDescription) > 0 Then json = json & ",""description"":" & LwJsonText(theDescription)
+    If Len(theLocale) > 0 Then json = json & ",""locale"":" & LwJsonText(theLocale)
+    If Len(theParams) > 0 Then json = json & ",""params"":" & theParams
+    If Len(theSeparator) > 0 Then json = json & ",""separator"":" & LwJsonText(theSeparator)
+    If theFilterData Then json = json & ",""filterData"":" & "true"
+    If Len(theEmail) > 0 Then json = json & ",""email"":" & LwJsonText(theEmail)
+    If Len(theFtp) > 0 Then json = json & ",""ftp"":" & LwJsonText(theFtp)
+    If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LwJsonText(theRequestId)
+    If Len(theInputLocale) > 0 Then json = json & ",""inputLocale"":" & LwJsonText(theInputLocale)
+    LwNewJobOptions = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwNewRecord(ByVal theFields As String, ByVal theNulls As String) As String
+    Dim json As String
+    If Len(theFields) > 0 Then json = json & ",""fields"":" & theFields
+    If Len(theNulls) > 0 Then json = json & ",""nulls"":" & theNulls
+    LwNewRecord = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwStartArrRequest(ByVal theOptions As String, ByVal theLines As String) As Variant
+    Dim json As String
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theLines) > 0 Then json = json & ",""lines"":" & theLines
+    LwStartArrRequest = Array("/lenswork.v1.JobService/StartArr", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwStartDbRequest(ByVal theOptions As String, ByVal theQueryParams As String) As Variant
+    Dim json As String
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theQueryParams) > 0 Then json = json & ",""queryParams"":" & theQueryParams
+    LwStartDbRequest = Array("/lenswork.v1.JobService/StartDb", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwCreateUploadRequest(ByVal theOptions As String, ByVal theFileOptions As String) As Variant
+    Dim json As String
+    If Len(theOptions) > 0 Then json = json & ",""options"":" & theOptions
+    If Len(theFileOptions) > 0 Then json = json & ",""fileOptions"":" & theFileOptions
+    LwCreateUploadRequest = Array("/lenswork.v1.JobService/CreateUpload", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwNewFileOptions(ByVal theEncoding As String, ByVal theSheet As String) As String
+    Dim json As String
+    If Len(theEncoding) > 0 Then json = json & ",""encoding"":" & LwJsonText(theEncoding)
+    If Len(theSheet) > 0 Then json = json & ",""sheet"":" & LwJsonText(theSheet)
+    LwNewFileOptions = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwAppendUploadRequest(ByVal theUploadId As String, ByVal theOffset As Double, _
+        ByVal theRecords As String, ByVal theLines As String, ByVal theArrow As String, ByVal theFile As String, _
+        ByVal theLast As Boolean) As Variant
+    Dim json As String
+    If Len(theUploadId) > 0 Then json = json & ",""uploadId"":" & LwJsonText(theUploadId)
+    If theOffset <> 0 Then json = json & ",""offset"":" & LwNumberText(CDbl(theOffset))
+    If Len(theRecords) > 0 Then json = json & ",""records"":" & theRecords
+    If Len(theLines) > 0 Then json = json & ",""lines"":" & theLines
+    If Len(theArrow) > 0 Then json = json & ",""arrow"":" & LwJsonText(theArrow)
+    If Len(theFile) > 0 Then json = json & ",""file"":" & LwJsonText(theFile)
+    If theLast Then json = json & ",""last"":" & "true"
+    LwAppendUploadRequest = Array("/lenswork.v1.JobService/AppendUpload", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetJobRequest(ByVal theJobId As Double, ByVal theWait As Double) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    If theWait <> 0 Then json = json & ",""wait"":" & LwJsonText(LwNumberText(theWait) & "s")
+    LwGetJobRequest = Array("/lenswork.v1.JobService/GetJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListJobsRequest(ByVal thePageSize As Long, ByVal thePageToken As String, ByVal theDsa As String, _
+        ByVal theState As String) As Variant
+    Dim json As String
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
+    If Len(theState) > 0 Then json = json & ",""state"":" & LwJsonText(theState)
+    LwListJobsRequest = Array("/lenswork.v1.JobService/ListJobs", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetJobLogRequest(ByVal theJobId As Double) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    LwGetJobLogRequest = Array("/lenswork.v1.JobService/GetJobLog", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwCancelJobRequest(ByVal theJobId As Double) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    LwCancelJobRequest = Array("/lenswork.v1.JobService/CancelJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListResultRowsRequest(ByVal theJobId As Double, ByVal theStep As String, ByVal theWait As Boolean, _
+        ByVal theOffset As Double, ByVal theAgain As Boolean, ByVal theReadId As String, ByVal thePageSize As Long, _
+        ByVal thePageToken As String) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LwJsonText(theStep)
+    If theWait Then json = json & ",""wait"":" & "true"
+    If theOffset <> 0 Then json = json & ",""offset"":" & LwNumberText(CDbl(theOffset))
+    If theAgain Then json = json & ",""again"":" & "true"
+    If Len(theReadId) > 0 Then json = json & ",""readId"":" & LwJsonText(theReadId)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListDsasResponse_Dsas(ByRef parsed As Variant) As Variant
+    LwListDsasResponse_Dsas = LwMember(parsed, "dsas", Array())
+End Function
+
+Public Function LwDsa_Name(ByRef parsed As Variant) As String
+    LwDsa_Name = LwMember(parsed, "name", "")
+End Function
+
+Public Function LwDsa_Description(ByRef parsed As Variant) As String
+    LwDsa_Description = LwMember(parsed, "description", "")
+End Function
+
+Public Function LwDsa_InputFields(ByRef parsed As Variant) As Variant
+    LwDsa_InputFields = LwMember(parsed, "inputFields", Array())
+End Function
+
+Public Function LwDsa_Params(ByRef parsed As Variant) As Variant
+    LwDsa_Params = LwMember(parsed, "params", Array())
+End Function
+
+Public Function LwDsa_Outputs(ByRef parsed As Variant) As Variant
+    LwDsa_Outputs = LwMember(parsed, "outputs", Array())
+End Function
+
+Public Function LwDsa_InputKind(ByRef parsed As Variant) As String
+    LwDsa_InputKind = LwMember(parsed, "inputKind", "")
+End Function
+
+Public Function LwDsa_QueryParamCount(ByRef parsed As Variant) As Long
+    LwDsa_QueryParamCount = CLng(LwMember(parsed, "queryParamCount", "0"))
+End Function
+
+Public Function LwDsa_Connections(ByRef parsed As Variant) As Variant
+    LwDsa_Connections = LwMember(parsed, "connections", Array())
+End Function
+
+Public Function LwDsa_Version(ByRef parsed As Variant) As String
+    LwDsa_Version = LwMember(parsed, "version", "")
+End Function
+
+Public Function LwField_Name(ByRef parsed As Variant) As String
+    LwField_Name = LwMember(parsed, "name", "")
+End Function
+
+Public Function LwField_Type(ByRef parsed As Variant) As String
+    LwField_Type = LwMember(parsed, "type", "")
+End Function
+
+Public Function LwParam_Name(ByRef parsed As Variant) As String
+    LwParam_Name = LwMember(parsed, "name", "")
+End Function
+
+Public Function LwParam_Type(ByRef parsed As Variant) As String
+    LwParam_Type = LwMember(parsed, "type", "")
+End Function
+
+Public Function LwParam_Description(ByRef parsed As Variant) As String
+    LwParam_Description = LwMember(parsed, "description", "")
+End Function
+
+Public Function LwParam_DefaultValue(ByRef parsed As Variant) As String
+    LwParam_DefaultValue = LwMember(parsed, "defaultValue", "")
+End Function
+
+Public Function LwParam_OneOf(ByRef parsed As Variant) As Variant
+    LwParam_OneOf = LwMember(parsed, "oneOf", Array())
+End Function
+
+Public Function LwOutput_Name(ByRef parsed As Variant) As String
+    LwOutput_Name = LwMember(parsed, "name", "")
+End Function
+
+Public Function LwOutput_Fields(ByRef parsed As Variant) As Variant
+    LwOutput_Fields = LwMember(parsed, "fields", Array())
+End Function
+
+Public Function LwGetDsaResponse_Dsa(ByRef parsed As Variant) As Variant
+    LwGetDsaResponse_Dsa = LwMember(parsed, "dsa", Array())
+End Function
+
+Public Function LwGetServerInfoResponse_Version(ByRef parsed As Variant) As String
+    LwGetServerInfoResponse_Version = LwMember(parsed, "version", "")
+End Function
+
+Public Function LwGetServerInfoResponse_LowSlots(ByRef parsed As Variant) As Long
+    LwGetServerInfoResponse_LowSlots = CLng(LwMember(parsed, "lowSlots", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_MediumSlots(ByRef parsed As Variant) As Long
+    LwGetServerInfoResponse_MediumSlots = CLng(LwMember(parsed, "mediumSlots", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_HighSlots(ByRef parsed As Variant) As Long
+    LwGetServerInfoResponse_HighSlots = CLng(LwMember(parsed, "highSlots", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_MaxMessageBytes(ByRef parsed As Variant) As Double
+    LwGetServerInfoResponse_MaxMessageBytes = CDbl(LwMember(parsed, "maxMessageBytes", "0"))
+End Function
+
+Public Function LwGetServerInfoResponse_Problems(ByRef parsed As Variant) As Variant
+    LwGetServerInfoResponse_Problems = LwMember(parsed, "problems", Array())
+End Function
+
+Public Function LwStartJobResponse_JobId(ByRef parsed As Variant) As Double
+    LwStartJobResponse_JobId = CDbl(LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwStartArrResponse_JobId(ByRef parsed As Variant) As Double
+    LwStartArrResponse_JobId = CDbl(LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwStartDbResponse_JobId(ByRef parsed As Variant) As Double
+    LwStartDbResponse_JobId = CDbl(LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwCreateUploadResponse_UploadId(ByRef parsed As Variant) As String
+    LwCreateUploadResponse_UploadId = LwMember(parsed, "uploadId", "")
+End Function
+
+Public Function LwAppendUploadResponse_Offset(ByRef parsed As Variant) As Double
+    LwAppendUploadResponse_Offset = CDbl(LwMember(parsed, "offset", "0"))
+End Function
+
+Public Function LwAppendUploadResponse_JobId(ByRef parsed As Variant) As Double
+    LwAppendUploadResponse_JobId = CDbl(LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwGetJobResponse_Job(ByRef parsed As Variant) As Variant
+    LwGetJobResponse_Job = LwMember(parsed, "job", Array())
+End Function
+
+Public Function LwJob_Id(ByRef parsed As Variant) As Double
+    LwJob_Id = CDbl(LwMember(parsed, "id", "0"))
+End Function
+
+Public Function LwJob_Dsa(ByRef parsed As Variant) As String
+    LwJob_Dsa = LwMember(parsed, "dsa", "")
+End Function
+
+Public Function LwJob_State(ByRef parsed As Variant) As String
+    LwJob_State = LwMember(parsed, "state", "")
+End Function
+
+Public Function LwJob_ResultsRetrieved(ByRef parsed As Variant) As Boolean
+    LwJob_ResultsRetrieved = LwMember(parsed, "resultsRetrieved", False)
+End Function
+
+Public Function LwJob_Error(ByRef parsed As Variant) As Variant
+    LwJob_Error = LwMember(parsed, "error", Array())
+End Function
+
+Public Function LwJob_CreateTime(ByRef parsed As Variant) As String
+    LwJob_CreateTime = LwMember(parsed, "createTime", "")
+End Function
+
+Public Function LwJob_StartTime(ByRef parsed As Variant) As String
+    LwJob_StartTime = LwMember(parsed, "startTime", "")
+End Function
+
+Public Function LwJob_EndTime(ByRef parsed As Variant) As String
+    LwJob_EndTime = LwMember(parsed, "endTime", "")
+End Function
+
+Public Function LwJob_Steps(ByRef parsed As Variant) As Variant
+    LwJob_Steps = LwMember(parsed, "steps", Array())
+End Function
+
+Public Function LwJob_Priority(ByRef parsed As Variant) As String
+    LwJob_Priority = LwMember(parsed, "priority", "")
+End Function
+
+Public Function LwJob_Description(ByRef parsed As Variant) As String
+    LwJob_Description = LwMember(parsed, "description", "")
+End Function
+
+Public Function LwJob_Locale(ByRef parsed As Variant) As String
+    LwJob_Locale = LwMember(parsed, "locale", "")
+End Function
+
+Public Function LwJob_Params(ByRef parsed As Variant) As Variant
+    LwJob_Params = LwMember(parsed, "params", Array())
+End Function
+
+Public Function LwJob_Separator(ByRef parsed As Variant) As String
+    LwJob_Separator = LwMember(parsed, "separator", "")
+End Function
+
+Public Function LwJob_ExpireTime(ByRef parsed As Variant) As String
+    LwJob_ExpireTime = LwMember(parsed, "expireTime", "")
+End Function
+
+Public Function LwJob_Input(ByRef parsed As Variant) As Variant
+    LwJob_Input = LwMember(parsed, "input", Array())
+End Function
+
+Public Function LwJob_Owner(ByRef parsed As Variant) As String
+    LwJob_Owner = LwMember(parsed, "owner", "")
+End Function
+
+Public Function LwJobError_Reason(ByRef parsed As Variant) As String
+    LwJobError_Reason = LwMember(parsed, "reason", "")
+End Function
+
+Public Function LwJobError_Message(ByRef parsed As Variant) As String
+    LwJobError_Message = LwMember(parsed, "message", "")
+End Function
+
+Public Function LwJobError_Step(ByRef parsed As Variant) As String
+    LwJobError_Step = LwMember(parsed, "step", "")
+End Function
+
+Public Function LwJobStep_Name(ByRef parsed As Variant) As String
+    LwJobStep_Name = LwMember(parsed, "name", "")
+End Function
+
+Public Function LwJobStep_IsOutput(ByRef parsed As Variant) As Boolean
+    LwJobStep_IsOutput = LwMember(parsed, "isOutput", False)
+End Function
+
+Public Function LwJobStep_State(ByRef parsed As Variant) As String
+    LwJobStep_State = LwMember(parsed, "state", "")
+End Function
+
+Public Function LwJobStep_RowsIn(ByRef parsed As Variant) As Double
+    LwJobStep_RowsIn = CDbl(LwMember(parsed, "rowsIn", "0"))
+End Function
+
+Public Function LwJobStep_RowsOut(ByRef parsed As Variant) As Double
+    LwJobStep_RowsOut = CDbl(LwMember(parsed, "rowsOut", "0"))
+End Function
+
+Public Function LwJobStep_RowsRejected(ByRef parsed As Variant) As Double
+    LwJobStep_RowsRejected = CDbl(LwMember(parsed, "rowsRejected", "0"))
+End Function
+
+Public Function LwJobStep_Duration(ByRef parsed As Variant) As Double
+    LwJobStep_Duration = LwNumberOf(Replace(LwMember(parsed, "duration", "0s"), "s", ""))
+End Function
+
+Public Function LwJobStep_Kind(ByRef parsed As Variant) As String
+    LwJobStep_Kind = LwMember(parsed, "kind", "")
+End Function
+
+Public Function LwJobStep_ResultsRetrieved(ByRef parsed As Variant) As Boolean
+    LwJobStep_ResultsRetrieved = LwMember(parsed, "resultsRetrieved", False)
+End Function
+
+Public Function LwListJobsResponse_Jobs(ByRef parsed As Variant) As Variant
+    LwListJobsResponse_Jobs = LwMember(parsed, "jobs", Array())
+End Function
+
+Public Function LwListJobsResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListJobsResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwGetJobLogResponse_Entries(ByRef parsed As Variant) As Variant
+    LwGetJobLogResponse_Entries = LwMember(parsed, "entries", Array())
+End Function
+
+Public Function LwLogEntry_Time(ByRef parsed As Variant) As String
+    LwLogEntry_Time = LwMember(parsed, "time", "")
+End Function
+
+Public Function LwLogEntry_Level(ByRef parsed As Variant) As String
+    LwLogEntry_Level = LwMember(parsed, "level", "")
+End Function
+
+Public Function LwLogEntry_Step(ByRef parsed As Variant) As String
+    LwLogEntry_Step = LwMember(parsed, "step", "")
+End Function
+
+Public Function LwLogEntry_Message(ByRef parsed As Variant) As String
+    LwLogEntry_Message = LwMember(parsed, "message", "")
+End Function
+
+Public Function LwCancelJobResponse_Job(ByRef parsed As Variant) As Variant
+    LwCancelJobResponse_Job = LwMember(parsed, "job", Array())
+End Function
+
+Public Function LwListResultRowsResponse_Schema(ByRef parsed As Variant) As Variant
+    LwListResultRowsResponse_Schema = LwMember(parsed, "schema", Array())
+End Function
+
+Public Function LwListResultRowsResponse_Records(ByRef parsed As Variant) As Variant
+    LwListResultRowsResponse_Records = LwMember(parsed, "records", Array())
+End Function
+
+Public Function LwListResultRowsResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListResultRowsResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwListResultRowsResponse_Offset(ByRef parsed As Variant) As Double
+    LwListResultRowsResponse_Offset = CDbl(LwMember(parsed, "offset", "0"))
+End Function
+
+Public Function LwListResultRowsResponse_TotalSize(ByRef parsed As Variant) As Double
+    LwListResultRowsResponse_TotalSize = CDbl(LwMember(parsed, "totalSize", "0"))
+End Function
+
+Public Function LwRecord_Fields(ByRef parsed As Variant) As Variant
+    LwRecord_Fields = LwMember(parsed, "fields", Array())
+End Function
+
+Public Function LwRecord_Nulls(ByRef parsed As Variant) As Variant
+    LwRecord_Nulls = LwMember(parsed, "nulls", Array())
+End Function

@@ -1,0 +1,96 @@
+VERSION 1.0 CLASS
+BEGIN
+  MultiUse = -1  'True
+END
+Attribute VB_Name = "TransformServer"
+Attribute VB_GlobalNameSpace = False
+Attribute VB_Creatable = False
+Attribute VB_PredeclaredId = False
+Attribute VB_Exposed = False
+' A Lenswork server: where it is, what it can run, and its jobs.
+Option Explicit
+
+' host:port or http://host:port; for TLS, https://host:port.
+Public Url As String
+Public Token As String
+' For how many seconds a call goes on without progress. It does not limit how long a job may take.
+Public Timeout As Double
+
+Private Sub Class_Initialize()
+    Url = "127.0.0.1:2229"
+    Token = ""
+    Timeout = 30
+End Sub
+
+' Internal. Given "oJob.DataServer = server", without Set, VBScript passes this default member in the server's place.
+Public Property Get Boxed() As Variant
+Attribute Boxed.VB_UserMemId = 0
+    Dim box As Variant
+    ReDim box(0)
+    Set box(0) = Me
+    Boxed = box
+End Property
+
+' Whether the server answers at the first try, even if only to refuse the token.
+Public Function ping() As Boolean
+    Dim code As Long
+    code = LwCallOnce(Me, LwGetServerInfoRequest()).Code
+    ping = (code = 0 Or code = LENSWORK_UNAUTHENTICATED Or code = LENSWORK_PERMISSION_DENIED)
+End Function
+
+Public Function getJob(ByVal jobId As Long) As Job
+    Dim reply As LensworkReply
+    Set reply = LwCall(Me, LwGetJobRequest(jobId, 0))
+    Set getJob = NewJob(reply, LwGetJobResponse_Job(reply.Body))
+End Function
+
+' Of Job, newest first: at most mostJobs of those that the token may see.
+Public Function getJobs(ByVal mostJobs As Long) As LensworkList
+    Dim reply As LensworkReply, found As Collection, jobs As Variant, pageToken As String, wanted As Long, i As Long
+    Set found = New Collection
+    Set reply = New LensworkReply
+    Do While found.Count < CLng(mostJobs)
+        wanted = CLng(mostJobs) - found.Count
+        If wanted > 1000 Then wanted = 1000
+        Set reply = LwCall(Me, LwListJobsRequest(wanted, pageToken, "", ""))
+        jobs = LwListJobsResponse_Jobs(reply.Body)
+        For i = 0 To UBound(jobs)
+            found.Add NewJob(reply, jobs(i))
+        Next
+        pageToken = LwListJobsResponse_NextPageToken(reply.Body)
+        If Len(pageToken) = 0 Then Exit Do
+    Loop
+    Set getJobs = LwListOf(reply, found)
+End Function
+
+' Of ProcessMap.
+Public Function getProcessMaps() As LensworkList
+    Dim reply As LensworkReply, found As Collection, dsas As Variant, i As Long
+    Set found = New Collection
+    Set reply = LwCall(Me, LwListDsasRequest())
+    dsas = LwListDsasResponse_Dsas(reply.Body)
+    For i = 0 To UBound(dsas)
+        found.Add NewProcessMap(reply, dsas(i))
+    Next
+    Set getProcessMaps = LwListOf(reply, found)
+End Function
+
+Public Function getProcessMap(ByVal dsaName As String) As ProcessMap
+    Dim reply As LensworkReply
+    Set reply = LwCall(Me, LwGetDsaRequest(dsaName))
+    Set getProcessMap = NewProcessMap(reply, LwGetDsaResponse_Dsa(reply.Body))
+End Function
+
+Private Function NewJob(ByVal reply As LensworkReply, ByRef jobMessage As Variant) As Job
+    Dim made As Job
+    Set made = New Job
+    made.Prepare Me, reply, jobMessage
+    Set NewJob = made
+End Function
+
+Private Function NewProcessMap(ByVal reply As LensworkReply, ByRef dsa As Variant) As ProcessMap
+    Dim made As ProcessMap
+    Set made = New ProcessMap
+    made.Prepare reply, dsa
+    Set NewProcessMap = made
+End Function

@@ -1,0 +1,152 @@
+Attribute VB_Name = "LensworkPlatform"
+' What the client needs of Windows, in VBA, VB6 and VBScript. LibreOffice has a module of its own with the same names.
+Option Explicit
+
+#If VBScript Then
+' Wine 8 has no AscW.
+Private mHasher As Object
+#ElseIf VBA7 Then
+Private Declare PtrSafe Sub Sleep Lib "kernel32" (ByVal milliseconds As Long)
+Private Declare PtrSafe Function CoCreateGuid Lib "ole32" (ByRef firstByte As Byte) As Long
+#Else
+Private Declare Sub Sleep Lib "kernel32" (ByVal milliseconds As Long)
+Private Declare Function CoCreateGuid Lib "ole32" (ByRef firstByte As Byte) As Long
+#End If
+
+Private Const OPTION_ENABLE_REDIRECTS As Long = 6
+
+' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
+Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal json As String, _
+        ByVal seconds As Double, ByRef answer As String) As Long
+    Dim status As Long
+    On Error Resume Next
+    status = Exchange(address, bearer, json, CLng(seconds * 1000) + 1, answer)
+    If Err.Number <> 0 Then
+        status = 0
+        answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
+    End If
+    Err.Clear
+    LwPost = status
+End Function
+
+Private Function Exchange(ByVal address As String, ByVal bearer As String, ByVal json As String, _
+        ByVal milliseconds As Long, ByRef answer As String) As Long
+    Dim http As Object
+    Set http = CreateObject("WinHttp.WinHttpRequest.5.1")
+    http.SetTimeouts milliseconds, milliseconds, milliseconds, milliseconds
+    http.Open "POST", address, False
+    http.Option(OPTION_ENABLE_REDIRECTS) = False
+    http.SetRequestHeader "Content-Type", "application/json; charset=utf-8"
+    If Len(bearer) > 0 Then http.SetRequestHeader "Authorization", "Bearer " & bearer
+    ' Given a variable, late binding passes a reference to it. CStr makes it the string itself.
+    http.Send CStr(json)
+    answer = http.ResponseText
+    Exchange = http.Status
+End Function
+
+' Seconds since some fixed time.
+Public Function LwClock() As Double
+    Dim today As Double, seconds As Double
+    Do
+        today = Int(CDbl(Now))
+        seconds = Timer
+    Loop Until today = Int(CDbl(Now))
+    LwClock = today * 86400 + seconds
+End Function
+
+Public Sub LwPause(ByVal seconds As Double)
+#If VBScript Then
+    Dim since As Double
+    since = LwClock()
+    On Error Resume Next
+    WScript.Sleep CLng(seconds * 1000)
+    Err.Clear
+    ' Only Windows Script Host can sleep.
+    Do While Abs(LwClock() - since) < seconds
+    Loop
+#Else
+    Sleep CLng(seconds * 1000)
+#End If
+End Sub
+
+Public Function LwUniqueId() As String
+#If VBScript Then
+    LwUniqueId = Mid(CreateObject("Scriptlet.TypeLib").Guid, 2, 36)
+#Else
+    Dim bytes(15) As Byte, text As String, i As Long
+    CoCreateGuid bytes(0)
+    For i = 0 To 15
+        text = text & Right("0" & Hex(bytes(i)), 2)
+    Next
+    LwUniqueId = text
+#End If
+End Function
+
+Public Function LwJoin(ByRef texts As Variant, ByVal separator As String) As String
+#If VBScript Then
+    ' Wine 8 has no Join.
+    LwJoin = JoinByHalves(texts, separator, 0, UBound(texts))
+#Else
+    LwJoin = Join(texts, separator)
+#End If
+End Function
+
+#If VBScript Then
+Private Function JoinByHalves(ByRef texts As Variant, ByVal separator As String, ByVal first As Long, _
+        ByVal last As Long) As String
+    Dim joined As String, middle As Long, i As Long
+    If last - first > 16 Then
+        middle = (first + last) \ 2
+        joined = JoinByHalves(texts, separator, first, middle) & separator & _
+            JoinByHalves(texts, separator, middle + 1, last)
+    ElseIf last >= first Then
+        joined = texts(first)
+        For i = first + 1 To last
+            joined = joined & separator & texts(i)
+        Next
+    End If
+    JoinByHalves = joined
+End Function
+
+' A number below 65536 that tells most characters apart.
+Public Function LwUnitCode(ByVal unit As String) As Long
+    If IsEmpty(mHasher) Then
+        On Error Resume Next
+        LwUnitCode = AscW(unit) And 65535
+        If Err.Number = 0 Then Exit Function
+        Err.Clear
+        Set mHasher = CreateObject("Scripting.Dictionary")
+    End If
+    LwUnitCode = mHasher.HashVal(unit)
+End Function
+#End If
+
+Public Function LwExcelRange(ByVal cells As Object) As Object
+    Set LwExcelRange = cells
+End Function
+
+' An array of values for each row.
+Public Function LwCellValues(ByVal cells As Object) As Variant
+    Dim values As Variant, exact As Variant, row As Long, column As Long
+    ' Only Value knows dates, but it rounds what is formatted as money to four places.
+    values = AsTable(cells.Value)
+    exact = AsTable(cells.Value2)
+    For row = LBound(values, 1) To UBound(values, 1)
+        For column = LBound(values, 2) To UBound(values, 2)
+            If VarType(values(row, column)) = vbCurrency Then values(row, column) = exact(row, column)
+        Next
+    Next
+    LwCellValues = LwRowsOf(values)
+End Function
+
+' A range of one cell gives a value and no array.
+Private Function AsTable(ByRef values As Variant) As Variant
+    Dim table As Variant
+    If IsArray(values) Then
+        AsTable = values
+    Else
+        ReDim table(0, 0)
+        table(0, 0) = values
+        AsTable = table
+    End If
+End Function
