@@ -104,7 +104,7 @@ def test_the_scalars_of_numpy_and_pandas(client):
     noon = datetime(2027, 1, 2, 12, tzinfo=timezone(timedelta(hours=2)))
     given = [
         (np.str_("a"), np.int8(3), np.float32(0.1), np.float64(2.5), np.True_, np.datetime64("2027-01-02"), noon),
-        (float("nan"), pd.NA, Decimal("NaN"), np.float32("nan"), None, np.datetime64("NaT"), pd.NaT),
+        (float("nan"), pd.NA, Decimal("NaN"), np.float32("nan"), None, np.datetime64("NaT", "s"), pd.NaT),
     ]
     expected = ("a", 3, Decimal("0.1"), 2.5, True, date(2027, 1, 2), datetime(2027, 1, 2, 10))
     assert client.run("typed", given).rows() == [expected, (None,) * 7]

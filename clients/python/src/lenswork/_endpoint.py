@@ -49,7 +49,7 @@ class Endpoint:
             ("grpc.use_local_subchannel_pool", 1),
             ("grpc.enable_retries", 0),
             # gRPC reads this far ahead of the caller. Left to itself it goes on to buffer much of a large result.
-            ("grpc.http2.lookahead_bytes", 8 << 20),
+            ("grpc.http2.lookahead_bytes", 4 << 20),
             ("grpc.http2.bdp_probe", 0),
             ("grpc.http2.max_frame_size", 1 << 20),
             # A chunk holds at least one row, however large.
