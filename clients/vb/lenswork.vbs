@@ -76,7 +76,7 @@ Public Sub setParam(ByVal paramName, ByVal paramValue)
     Dim place
     place = 0
     For place = 0 To UBound(mParamNames)
-        If StrComp(mParamNames(place), paramName, vbBinaryCompare) = 0 Then Exit For
+        If StrComp(mParamNames(place), paramName, 0) = 0 Then Exit For
     Next
     If place > UBound(mParamNames) Then
         ReDim Preserve mParamNames(place)
@@ -451,7 +451,11 @@ Class LensworkArraysModule
 
 Public Function LwNewArray(ByVal size)
     Dim values
-    If size = 0 Then values = Array() Else ReDim values(size - 1)
+    If size = 0 Then
+        values = Array()
+    Else
+        ReDim values(size - 1)
+    End If
     LwNewArray = values
 End Function
 
@@ -477,10 +481,12 @@ End Function
 
 ' Returns False unless list is a Collection or an array of one dimension.
 Public Function LwElementsOf(ByRef list, ByRef elements)
+    Dim holder
     LwElementsOf = False
     If IsObject(list) Then
+        Set holder = list
         On Error Resume Next
-        elements = list.Items
+        elements = holder.Items
         LwElementsOf = (Err.Number = 0)
         Err.Clear
     ElseIf IsArray(list) Then
@@ -640,7 +646,7 @@ Private Function HasOnly(ByVal text, ByVal punctuation)
     allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~" & punctuation
     HasOnly = True
     For i = 1 To Len(text)
-        If InStr(1, allowed, Mid(text, i, 1), vbBinaryCompare) = 0 Then HasOnly = False
+        If InStr(1, allowed, Mid(text, i, 1), 0) = 0 Then HasOnly = False
     Next
 End Function
 End Class
@@ -654,11 +660,22 @@ Class LensworkIndex
 Private mIds
 Private mFirstOfChain
 Private mNextOfRow
+Private mChains
+' Wine 8 has no AscW, and its UCase knows only ASCII. There, a character's number is its place among those seen so
+' far, found by InStr, which can ignore any letter's case.
+Private mIsOldWine
+Private mSeen
 
 Public Sub Prepare(ByVal rowCount)
-    ReDim mIds(rowCount)
-    ReDim mNextOfRow(rowCount)
-    ReDim mFirstOfChain(2 * rowCount)
+    mIds = LensworkArrays.LwNewArray(rowCount + 1)
+    mNextOfRow = LensworkArrays.LwNewArray(rowCount + 1)
+    mChains = 2 * rowCount + 1
+    mFirstOfChain = LensworkArrays.LwNewArray(mChains)
+    mSeen = "0123456789"
+    On Error Resume Next
+    mIsOldWine = True
+    mIsOldWine = (AscW("A") <> 65)
+    Err.Clear
 End Sub
 
 Public Sub Add(ByVal id, ByVal row)
@@ -667,7 +684,7 @@ Public Sub Add(ByVal id, ByVal row)
     chain = ChainOf(UCase(Trim(id)))
     other = mFirstOfChain(chain)
     Do While other > 0
-        If StrComp(mIds(other), id, vbBinaryCompare) = 0 Then Exit Sub
+        If StrComp(mIds(other), id, 0) = 0 Then Exit Sub
         previous = other
         other = mNextOfRow(other)
     Loop
@@ -682,25 +699,39 @@ Public Function Find(ByVal id)
     folded = UCase(Trim(id))
     row = mFirstOfChain(ChainOf(folded))
     Do While row > 0
-        If StrComp(mIds(row), id, vbBinaryCompare) = 0 Then
+        If StrComp(mIds(row), id, 0) = 0 Then
             Find = row
             Exit Function
         ElseIf similar = 0 Then
-            If StrComp(UCase(Trim(mIds(row))), folded, vbBinaryCompare) = 0 Then similar = row
+            If AreAlike(UCase(Trim(mIds(row))), folded) Then similar = row
         End If
         row = mNextOfRow(row)
     Loop
     Find = similar
 End Function
 
+Private Function AreAlike(ByVal folded, ByVal other)
+    AreAlike = (StrComp(folded, other, 0) = 0)
+    If mIsOldWine Then AreAlike = (Len(folded) = Len(other) And InStr(1, "." & folded, "." & other, 1) = 1)
+End Function
+
 Private Function ChainOf(ByVal folded)
-    Dim hash, i
-    hash = 0: i = 0
+    Dim hash, code, i
+    hash = 0: code = 0: i = 0
     For i = 1 To Len(folded)
+        If mIsOldWine Then
+            code = InStr(1, mSeen, Mid(folded, i, 1), 1)
+            If code = 0 Then
+                mSeen = mSeen & Mid(folded, i, 1)
+                code = Len(mSeen)
+            End If
+        Else
+            code = AscW(Mid(folded, i, 1)) And 65535
+        End If
         ' The prime is small enough for the next product to fit a Long.
-        hash = (hash * 127 + LensworkPlatform.LwUnitCode(Mid(folded, i, 1))) Mod 16000057
+        hash = (hash * 127 + code) Mod 16000057
     Next
-    ChainOf = hash Mod (UBound(mFirstOfChain) + 1)
+    ChainOf = hash Mod mChains
 End Function
 End Class
 
@@ -765,7 +796,7 @@ Public Function LwEncodeValue(ByRef value, ByVal hasLocale, ByRef json)
     text = "": problem = ""
     LwEncodeValue = ""
     If Not IsObject(value) Then
-        If VarType(value) = vbString Then
+        If VarType(value) = 8 Then
             json = LensworkJson.LwJsonText(value)
             Exit Function
         End If
@@ -874,10 +905,12 @@ Public Function LwParseJson(ByVal text, ByRef parsed)
         ElseIf between <> "," Then
             ' Room for what this piece holds, and for a value from each piece after it.
             room = top + Len(between) + last - i
-            If room > UBound(stack) Then ReDim Preserve stack(2 * room)
+            If room > UBound(stack) Then
+                ReDim Preserve stack(2 * room)
+            End If
             For place = 1 To Len(between)
                 symbol = Mid(between, place, 1)
-                If InStr(1, "[]{},: " & vbTab & vbCr & vbLf, symbol, vbBinaryCompare) = 0 Then
+                If InStr(1, "[]{},: " & vbTab & vbCr & vbLf, symbol, 0) = 0 Then
                     word = word & symbol
                 ElseIf Len(word) > 0 Then
                     stack(top) = ValueOfWord(word)
@@ -921,14 +954,15 @@ End Function
 
 ' Leaves control characters to LwEscapeControls, which does a whole request in one go.
 Public Function LwJsonText(ByVal text)
-    LwJsonText = """" & Replace(Replace(text, "\", "\\"), """", "\""") & """"
+    If InStr(text, "\") > 0 Then text = Replace(text, "\", "\\")
+    LwJsonText = """" & Replace(text, """", "\""") & """"
 End Function
 
 Public Function LwEscapeControls(ByVal json)
     Dim code
     code = 0
     For code = 0 To 31
-        If InStr(1, json, Chr(code), vbBinaryCompare) > 0 Then
+        If InStr(1, json, Chr(code), 0) > 0 Then
             json = Replace(json, Chr(code), "\u" & Right("000" & Hex(code), 4))
         End If
     Next
@@ -972,12 +1006,12 @@ Private Function SplitAtQuotes(ByVal text)
 
     text = Replace(Replace(text, "\\", backslash), "\""", innerQuote)
     text = Replace(Replace(text, """", outerQuote), innerQuote, """")
-    If InStr(1, text, "\", vbBinaryCompare) > 0 Then
+    If InStr(1, text, "\", 0) > 0 Then
         text = Replace(Replace(Replace(text, "\n", vbLf), "\r", vbCr), "\t", vbTab)
         text = Replace(Replace(Replace(text, "\b", Chr(8)), "\f", Chr(12)), "\/", "/")
     End If
 
-    If InStr(1, text, "\", vbBinaryCompare) = 0 Then
+    If InStr(1, text, "\", 0) = 0 Then
         pieces = Split(Replace(text, backslash, "\"), outerQuote)
     Else
         ' A \u escape may yield one of the stand-ins, so these wait until the text is split.
@@ -1185,7 +1219,7 @@ Private Function LensworkSheet_IsBlank(ByRef values)
     i = 0
     LensworkSheet_IsBlank = False
     For i = 0 To UBound(values)
-        If VarType(values(i)) <> vbEmpty And VarType(values(i)) <> vbString Then Exit Function
+        If VarType(values(i)) <> vbEmpty And VarType(values(i)) <> 8 Then Exit Function
         If Len(values(i)) > 0 Then Exit Function
     Next
     LensworkSheet_IsBlank = True
@@ -1204,6 +1238,10 @@ Private Sub LensworkSheet_WriteTexts(ByRef table, ByVal target)
         Next
     Next
     Set block = LensworkPlatform.LwExcelRange(target).Cells(1, 1).Resize(UBound(table, 1) + 1, UBound(table, 2) + 1)
+    ' Excel raises an error at the edge of the sheet, but LibreOffice stops there.
+    If block.Rows.Count <= UBound(table, 1) Or block.Columns.Count <= UBound(table, 2) Then
+        Err.Raise 5, "Lenswork", "the records do not fit in the rest of the sheet"
+    End If
     ' In cells that are formatted as text, =1+1 is no formula and 007 no number.
     block.NumberFormat = "@"
     block.Value = table
@@ -1287,7 +1325,7 @@ Public Function LwTextOf(ByRef value, ByRef text)
         Exit Function
     End If
     Select Case VarType(value)
-        Case vbString
+        Case 8
             text = value
         Case vbEmpty
             text = ""
@@ -1310,7 +1348,14 @@ End Function
 
 ' A worksheet's cell or a recordset's field stands for its value.
 Public Function LwValueOf(ByRef given)
-    If IsObject(given) Then LwValueOf = given.Value Else LwValueOf = given
+    ' LibreOffice takes a Variant for an object throughout, once a dot follows its name.
+    Dim holder
+    If IsObject(given) Then
+        Set holder = given
+        LwValueOf = holder.Value
+    Else
+        LwValueOf = given
+    End If
 End Function
 
 Public Function LwBooleanText(ByVal truth)
@@ -2117,9 +2162,9 @@ End Property
 Public Default Function Item(ByVal nameOrPosition)
     Dim place
     place = 0
-    If VarType(nameOrPosition) = vbString Then
-        place = PlaceOf(nameOrPosition, vbBinaryCompare)
-        If place < 0 Then place = PlaceOf(nameOrPosition, vbTextCompare)
+    If VarType(nameOrPosition) = 8 Then
+        place = PlaceOf(nameOrPosition, 0)
+        If place < 0 Then place = PlaceOf(nameOrPosition, 1)
     Else
         place = CLng(nameOrPosition) - 1
     End If
@@ -2176,6 +2221,8 @@ Private mSeparator
 Private mRows
 Private mCount
 Private mItems
+' The objects of mItems, since a Collection is slow to find one by position.
+Private mRecords
 Private mIndex
 
 Private Sub Class_Initialize()
@@ -2204,8 +2251,10 @@ Public Property Get Items()
     i = 0
     If mItems Is Nothing Then
         Set mItems = New Collection
+        mRecords = LensworkArrays.LwNewArray(mCount + 1)
         For i = 1 To mCount
-            mItems.Add RecordAt(i)
+            Set mRecords(i) = NewRecord(i)
+            mItems.Add mRecords(i)
         Next
     End If
     Items = mItems.Items
@@ -2228,13 +2277,10 @@ End Function
 
 ' position counts from 1.
 Public Function RecordAt(ByVal position)
-    Dim found
     If position < 1 Or position > mCount Then
         Err.Raise 9, "Lenswork", "there is no record " & position & " of " & mCount
     End If
-    Set found = New LensworkTransformedRecord
-    found.Prepare mRows(position), mNames, mSeparator
-    Set RecordAt = found
+    If mItems Is Nothing Then Set RecordAt = NewRecord(position) Else Set RecordAt = mRecords(position)
 End Function
 
 Public Property Get fieldNames()
@@ -2282,8 +2328,16 @@ Private Sub Clear()
     mRows = Array()
     mCount = 0
     Set mItems = Nothing
+    mRecords = Array()
     Set mIndex = Nothing
 End Sub
+
+Private Function NewRecord(ByVal row)
+    Dim made
+    Set made = New LensworkTransformedRecord
+    made.Prepare mRows(row), mNames, mSeparator
+    Set NewRecord = made
+End Function
 
 Private Function RowWithId(ByRef id, ByRef text)
     RowWithId = 0
@@ -2309,8 +2363,7 @@ Set LensworkPlatform = New LensworkPlatformModule
 Class LensworkPlatformModule
 ' What the client needs of Windows, in VBA, VB6 and VBScript. LibreOffice has a module of its own with the same names.
 
-' Wine 8 has no AscW.
-Private mHasher
+' A script can declare no function of a DLL.
 
 ' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
 Public Function LwPost(ByVal address, ByVal bearer, ByVal json, _
@@ -2391,18 +2444,6 @@ Private Function JoinByHalves(ByRef texts, ByVal separator, ByVal first, _
     JoinByHalves = joined
 End Function
 
-' A number below 65536 that tells most characters apart.
-Public Function LwUnitCode(ByVal unit)
-    If IsEmpty(mHasher) Then
-        On Error Resume Next
-        LwUnitCode = AscW(unit) And 65535
-        If Err.Number = 0 Then Exit Function
-        Err.Clear
-        Set mHasher = CreateObject("Scripting.Dictionary")
-    End If
-    LwUnitCode = mHasher.HashVal(unit)
-End Function
-
 Public Function LwExcelRange(ByVal cells)
     Set LwExcelRange = cells
 End Function
@@ -2447,7 +2488,9 @@ Private Sub Class_Initialize()
 End Sub
 
 Public Sub Add(ByVal element)
-    If mCount > UBound(mValues) Then ReDim Preserve mValues(2 * mCount)
+    If mCount > UBound(mValues) Then
+        ReDim Preserve mValues(2 * mCount)
+    End If
     If IsObject(element) Then Set mValues(mCount) = element Else mValues(mCount) = element
     mCount = mCount + 1
 End Sub

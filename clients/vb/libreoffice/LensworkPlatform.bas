@@ -4,6 +4,21 @@ Attribute VB_Name = "LensworkPlatform"
 ' LibreOffice's own HTTP client drops the body of an error, so requests go through curl.
 Option Explicit
 
+' LibreOffice has these too, but finds them so slowly that it would take most of the time of a row.
+Public Const vbEmpty As Long = 0
+Public Const vbNull As Long = 1
+Public Const vbInteger As Long = 2
+Public Const vbLong As Long = 3
+Public Const vbSingle As Long = 4
+Public Const vbDouble As Long = 5
+Public Const vbCurrency As Long = 6
+Public Const vbDate As Long = 7
+Public Const vbString As Long = 8
+Public Const vbError As Long = 10
+Public Const vbBoolean As Long = 11
+Public Const vbDecimal As Long = 14
+Public Const vbByte As Long = 17
+
 Private Const FORMAT_DATE As Long = 2
 Private Const FORMAT_TIME As Long = 4
 Private Const FORMAT_LOGICAL As Long = 1024

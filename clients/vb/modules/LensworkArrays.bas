@@ -4,7 +4,11 @@ Option Explicit
 
 Public Function LwNewArray(ByVal size As Long) As Variant
     Dim values As Variant
-    If size = 0 Then values = Array() Else ReDim values(size - 1)
+    If size = 0 Then
+        values = Array()
+    Else
+        ReDim values(size - 1)
+    End If
     LwNewArray = values
 End Function
 
@@ -28,17 +32,19 @@ End Function
 
 ' Returns False unless list is a Collection or an array of one dimension.
 Public Function LwElementsOf(ByRef list As Variant, ByRef elements As Variant) As Boolean
+    Dim holder As Object
     LwElementsOf = False
     If IsObject(list) Then
+        Set holder = list
 #If VBScript Then
         On Error Resume Next
-        elements = list.Items
+        elements = holder.Items
         LwElementsOf = (Err.Number = 0)
         Err.Clear
 #Else
-        If list Is Nothing Then Exit Function
-        If Not TypeOf list Is Collection Then Exit Function
-        elements = CopyOf(list, list.Count)
+        If holder Is Nothing Then Exit Function
+        If Not TypeOf holder Is Collection Then Exit Function
+        elements = CopyOf(list, holder.Count)
         LwElementsOf = True
 #End If
     ElseIf IsArray(list) Then

@@ -16,11 +16,26 @@ Option Explicit
 Private mIds As Variant
 Private mFirstOfChain As Variant
 Private mNextOfRow As Variant
+Private mChains As Long
+#If VBScript Then
+' Wine 8 has no AscW, and its UCase knows only ASCII. There, a character's number is its place among those seen so
+' far, found by InStr, which can ignore any letter's case.
+Private mIsOldWine As Boolean
+Private mSeen As String
+#End If
 
 Friend Sub Prepare(ByVal rowCount As Long)
-    ReDim mIds(rowCount)
-    ReDim mNextOfRow(rowCount)
-    ReDim mFirstOfChain(2 * rowCount)
+    mIds = LwNewArray(rowCount + 1)
+    mNextOfRow = LwNewArray(rowCount + 1)
+    mChains = 2 * rowCount + 1
+    mFirstOfChain = LwNewArray(mChains)
+#If VBScript Then
+    mSeen = "0123456789"
+    On Error Resume Next
+    mIsOldWine = True
+    mIsOldWine = (AscW("A") <> 65)
+    Err.Clear
+#End If
 End Sub
 
 Friend Sub Add(ByVal id As String, ByVal row As Long)
@@ -46,22 +61,38 @@ Friend Function Find(ByVal id As String) As Long
             Find = row
             Exit Function
         ElseIf similar = 0 Then
-            If StrComp(UCase(Trim(mIds(row))), folded, vbBinaryCompare) = 0 Then similar = row
+            If AreAlike(UCase(Trim(mIds(row))), folded) Then similar = row
         End If
         row = mNextOfRow(row)
     Loop
     Find = similar
 End Function
 
-Private Function ChainOf(ByVal folded As String) As Long
-    Dim hash As Long, i As Long
-    For i = 1 To Len(folded)
-        ' The prime is small enough for the next product to fit a Long.
+Private Function AreAlike(ByVal folded As String, ByVal other As String) As Boolean
+    AreAlike = (StrComp(folded, other, vbBinaryCompare) = 0)
 #If VBScript Then
-        hash = (hash * 127 + LwUnitCode(Mid(folded, i, 1))) Mod 16000057
-#Else
-        hash = (hash * 127 + (AscW(Mid(folded, i, 1)) And 65535)) Mod 16000057
+    If mIsOldWine Then AreAlike = (Len(folded) = Len(other) And InStr(1, "." & folded, "." & other, vbTextCompare) = 1)
 #End If
+End Function
+
+Private Function ChainOf(ByVal folded As String) As Long
+    Dim hash As Long, code As Long, i As Long
+    For i = 1 To Len(folded)
+#If VBScript Then
+        If mIsOldWine Then
+            code = InStr(1, mSeen, Mid(folded, i, 1), vbTextCompare)
+            If code = 0 Then
+                mSeen = mSeen & Mid(folded, i, 1)
+                code = Len(mSeen)
+            End If
+        Else
+            code = AscW(Mid(folded, i, 1)) And 65535
+        End If
+#Else
+        code = AscW(Mid(folded, i, 1)) And 65535
+#End If
+        ' The prime is small enough for the next product to fit a Long.
+        hash = (hash * 127 + code) Mod 16000057
     Next
-    ChainOf = hash Mod (UBound(mFirstOfChain) + 1)
+    ChainOf = hash Mod mChains
 End Function

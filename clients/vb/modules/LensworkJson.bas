@@ -33,7 +33,9 @@ Public Function LwParseJson(ByVal text As String, ByRef parsed As Variant) As Bo
         ElseIf between <> "," Then
             ' Room for what this piece holds, and for a value from each piece after it.
             room = top + Len(between) + last - i
-            If room > UBound(stack) Then ReDim Preserve stack(2 * room)
+            If room > UBound(stack) Then
+                ReDim Preserve stack(2 * room)
+            End If
             For place = 1 To Len(between)
                 symbol = Mid(between, place, 1)
                 If InStr(1, "[]{},: " & vbTab & vbCr & vbLf, symbol, vbBinaryCompare) = 0 Then
@@ -79,7 +81,8 @@ End Function
 
 ' Leaves control characters to LwEscapeControls, which does a whole request in one go.
 Public Function LwJsonText(ByVal text As String) As String
-    LwJsonText = """" & Replace(Replace(text, "\", "\\"), """", "\""") & """"
+    If InStr(text, "\") > 0 Then text = Replace(text, "\", "\\")
+    LwJsonText = """" & Replace(text, """", "\""") & """"
 End Function
 
 Public Function LwEscapeControls(ByVal json As String) As String

@@ -80,6 +80,10 @@ Private Sub WriteTexts(ByRef table As Variant, ByVal target As Object)
         Next
     Next
     Set block = LwExcelRange(target).Cells(1, 1).Resize(UBound(table, 1) + 1, UBound(table, 2) + 1)
+    ' Excel raises an error at the edge of the sheet, but LibreOffice stops there.
+    If block.Rows.Count <= UBound(table, 1) Or block.Columns.Count <= UBound(table, 2) Then
+        Err.Raise 5, "Lenswork", "the records do not fit in the rest of the sheet"
+    End If
     ' In cells that are formatted as text, =1+1 is no formula and 007 no number.
     block.NumberFormat = "@"
     block.Value = table

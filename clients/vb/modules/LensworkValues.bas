@@ -36,7 +36,14 @@ End Function
 
 ' A worksheet's cell or a recordset's field stands for its value.
 Public Function LwValueOf(ByRef given As Variant) As Variant
-    If IsObject(given) Then LwValueOf = given.Value Else LwValueOf = given
+    ' LibreOffice takes a Variant for an object throughout, once a dot follows its name.
+    Dim holder As Object
+    If IsObject(given) Then
+        Set holder = given
+        LwValueOf = holder.Value
+    Else
+        LwValueOf = given
+    End If
 End Function
 
 Public Function LwBooleanText(ByVal truth As Boolean) As String

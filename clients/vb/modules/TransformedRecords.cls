@@ -17,6 +17,8 @@ Private mSeparator As String
 Private mRows As Variant
 Private mCount As Long
 Private mItems As Collection
+' The objects of mItems, since a Collection is slow to find one by position.
+Private mRecords As Variant
 Private mIndex As LensworkIndex
 
 Private Sub Class_Initialize()
@@ -44,8 +46,10 @@ Public Property Get Items() As Collection
     Dim i As Long
     If mItems Is Nothing Then
         Set mItems = New Collection
+        mRecords = LwNewArray(mCount + 1)
         For i = 1 To mCount
-            mItems.Add RecordAt(i)
+            Set mRecords(i) = NewRecord(i)
+            mItems.Add mRecords(i)
         Next
     End If
     Set Items = mItems
@@ -67,13 +71,10 @@ End Function
 
 ' position counts from 1.
 Public Function RecordAt(ByVal position As Long) As TransformedRecord
-    Dim found As TransformedRecord
     If position < 1 Or position > mCount Then
         Err.Raise 9, "Lenswork", "there is no record " & position & " of " & mCount
     End If
-    Set found = New TransformedRecord
-    found.Prepare mRows(position), mNames, mSeparator
-    Set RecordAt = found
+    If mItems Is Nothing Then Set RecordAt = NewRecord(position) Else Set RecordAt = mRecords(position)
 End Function
 
 Public Property Get fieldNames() As Collection
@@ -119,8 +120,16 @@ Private Sub Clear()
     mRows = Array()
     mCount = 0
     Set mItems = Nothing
+    mRecords = Array()
     Set mIndex = Nothing
 End Sub
+
+Private Function NewRecord(ByVal row As Long) As TransformedRecord
+    Dim made As TransformedRecord
+    Set made = New TransformedRecord
+    made.Prepare mRows(row), mNames, mSeparator
+    Set NewRecord = made
+End Function
 
 Private Function RowWithId(ByRef id As Variant, ByRef text As String) As Long
     RowWithId = 0

@@ -12,12 +12,15 @@ from vb_module import Module
 # VBScript lets no variable have a class's name, as `For Each JobStep In ...` needs. Callers never write `New` for
 # these, so they can give their names up.
 RENAMED_CLASSES = ["JobStep", "ProcessMap", "TransformedField", "TransformedRecord", "TransformedRecords"]
+# Those that are looked up for every row.
+BUILT_IN_CONSTANTS = {"vbBinaryCompare": "0", "vbTextCompare": "1", "vbString": "8"}
 FIRST_VALUES = {"String": '""', "Long": "0", "Double": "0", "Boolean": "False"}
 
 
 def translate(module: Module, client: list[Module]) -> str:
     """`client` has the modules whose procedures and constants `module` may use."""
     names = {name: f"{owner.name}.{name}" for owner in client if owner != module for name in internals(owner)}
+    names.update(BUILT_IN_CONSTANTS)
     for owner in client:
         names.update(re.findall(r"^Public Const (LW_\w+) As \w+ = (.*)", owner.code, flags=re.MULTILINE))
     names.update(re.findall(r"^Private Const (\w+) As \w+ = (.*)", module.code, flags=re.MULTILINE))

@@ -19,7 +19,9 @@ Private Sub Class_Initialize()
 End Sub
 
 Public Sub Add(ByVal element As Variant)
-    If mCount > UBound(mValues) Then ReDim Preserve mValues(2 * mCount)
+    If mCount > UBound(mValues) Then
+        ReDim Preserve mValues(2 * mCount)
+    End If
     If IsObject(element) Then Set mValues(mCount) = element Else mValues(mCount) = element
     mCount = mCount + 1
 End Sub

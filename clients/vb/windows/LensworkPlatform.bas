@@ -3,8 +3,7 @@ Attribute VB_Name = "LensworkPlatform"
 Option Explicit
 
 #If VBScript Then
-' Wine 8 has no AscW.
-Private mHasher As Object
+' A script can declare no function of a DLL.
 #ElseIf VBA7 Then
 Private Declare PtrSafe Sub Sleep Lib "kernel32" (ByVal milliseconds As Long)
 Private Declare PtrSafe Function CoCreateGuid Lib "ole32" (ByRef firstByte As Byte) As Long
@@ -106,18 +105,6 @@ Private Function JoinByHalves(ByRef texts As Variant, ByVal separator As String,
         Next
     End If
     JoinByHalves = joined
-End Function
-
-' A number below 65536 that tells most characters apart.
-Public Function LwUnitCode(ByVal unit As String) As Long
-    If IsEmpty(mHasher) Then
-        On Error Resume Next
-        LwUnitCode = AscW(unit) And 65535
-        If Err.Number = 0 Then Exit Function
-        Err.Clear
-        Set mHasher = CreateObject("Scripting.Dictionary")
-    End If
-    LwUnitCode = mHasher.HashVal(unit)
 End Function
 #End If
 

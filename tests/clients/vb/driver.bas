@@ -1,0 +1,211 @@
+' The driver of ../README.md, for both hosts. SCRIPT names its file.
+Option Explicit
+
+Private mServer As TransformServer
+Private mJob As Job
+Private mInput As Collection
+Private mJobId As Long
+Private mResults As TransformedRecords
+Private mMessage As String
+' Each value of the answer, with Between() before it.
+Private mAnswer As String
+
+Public Sub Main()
+    Dim lines As Variant, words As Variant, expected As String, scenario As String, i As Long, j As Long
+    lines = LinesOf(FromEnvironment("SCRIPT"))
+    For i = 0 To UBound(lines) - 2 Step 2
+        ' The array that Split gives cannot hold a Null.
+        words = Split(lines(i), vbTab)
+        words = LwSlice(words, 0, UBound(words) + 1)
+        If words(0) = "scenario" Then scenario = words(1)
+        For j = 0 To UBound(words)
+            If words(j) = "<null>" Then words(j) = Null Else words(j) = Unescaped(words(j))
+        Next
+        expected = Unescaped(Replace(vbTab & lines(i + 1), vbTab, Between()))
+        If lines(i + 1) = "<none>" Then expected = ""
+        mAnswer = ""
+        Perform words
+        Expect scenario & ": " & lines(i), mAnswer, expected
+    Next
+    SayTally
+End Sub
+
+Private Sub Perform(ByRef words As Variant)
+    Dim part As Variant, fields As Collection, i As Long
+    Select Case words(0)
+        Case "scenario"
+            Set mInput = New Collection
+            Set mResults = Nothing
+            mJobId = 0
+        Case "server"
+            Set mServer = ServerAt(words(1))
+            mServer.Token = words(2)
+            mServer.Timeout = CLng(words(4))
+            Set mJob = New Job
+            mJob.DataServer = mServer
+        Case "set"
+            If words(1) = "separator" Then mJob.separatorChar = words(2)
+            If words(1) = "filter_data" Then mJob.filterData = (words(2) = "true")
+            If words(1) = "email" Then mJob.Email = words(2)
+            If words(1) = "ftp" Then mJob.ftp = words(2)
+        Case "param"
+            mJob.setParam words(1), words(2)
+        Case "line"
+            mInput.Add words(1)
+        Case "record"
+            Set fields = New Collection
+            For i = 1 To UBound(words)
+                fields.Add words(i)
+            Next
+            mInput.Add fields
+        Case "lines_numbered"
+            For i = 1 To CLng(words(1))
+                mInput.Add i & vbTab & words(2)
+            Next
+        Case "start"
+            Started mJob.Start(words(1), words(2), words(3), mInput, words(4))
+        Case "start_arr"
+            Started mJob.StartArr(words(1), words(2), words(3), mInput, words(4))
+        Case "start_db"
+            Started mJob.startDb(words(1), words(2), words(3), LwSlice(words, 5, UBound(words) - 4), words(4))
+        Case "job_id"
+            Answer mJobId
+        Case "use_id"
+            mJobId = CLng(words(1))
+        Case "results"
+            Keep mJob.getResultData(mJobId, words(1) = "true")
+        Case "step_results"
+            Keep mJob.getResultStepData(mJobId, words(1), words(2) = "true")
+        Case "poll_results"
+            Do
+                LwPause 0.2
+                mAnswer = ""
+                Keep mJob.getResultData(mJobId, False)
+            Loop While mResults.errorCode = mJob.JOB_NOT_COMPLETED
+        Case "records"
+            For Each part In mResults.Items
+                Answer part.tabSepResult
+            Next
+        Case "fields"
+            For Each part In mResults.RecordAt(CLng(words(1))).Items
+                If part.IsNull Then Answer "<null>" & part.Value
+                If Not part.IsNull Then Answer part.Value
+            Next
+        Case "names"
+            For Each part In mResults.RecordAt(CLng(words(1))).Items
+                Answer part.Name
+            Next
+        Case "item"
+            AnswerItem words(1)
+        Case "check_numbered"
+            CheckNumbered words(1)
+        Case "steps"
+            For Each part In mJob.steps
+                Answer part.Name & ":" & LwBooleanText(part.isOutputStep) & ":" & LwBooleanText(part.isCompleted)
+            Next
+        Case "results_of_steps"
+            For Each part In mJob.steps
+                If part.isOutputStep And part.isCompleted Then
+                    Answer part.Name & ":" & part.getResults(mServer, True).Count()
+                End If
+            Next
+        Case "get_job", "wait_done"
+            Do
+                Set mJob = mServer.getJob(mJobId)
+                If HasFailed(mJob) Or words(0) = "get_job" Then Exit Do
+                If mJob.IsDone Then Exit Do
+                LwPause 0.1
+            Loop
+        Case "job_state"
+            Answer LwBooleanText(mJob.IsDone)
+            Answer LwBooleanText(mJob.isResultsRetrieved)
+        Case "cancel"
+            mJob.Cancel mJobId
+            If HasFailed(mJob) Then Exit Sub
+        Case "dsas"
+            AnswerDsas mServer.getProcessMaps()
+        Case "dsa"
+            AnswerDsa mServer.getProcessMap(words(1))
+        Case "ping"
+            Answer LwBooleanText(mServer.ping())
+        Case "message_has"
+            Answer LwBooleanText(InStr(mMessage, words(1)) > 0)
+        Case Else
+            Answer "an unknown command"
+    End Select
+End Sub
+
+Private Function Between() As String
+    Between = " <|> "
+End Function
+
+Private Sub Answer(ByVal text As String)
+    mAnswer = mAnswer & Between() & text
+End Sub
+
+Private Function HasFailed(ByVal outcome As Object) As Boolean
+    HasFailed = outcome.IsError
+    If Not outcome.IsError Then Exit Function
+    Answer "error"
+    Answer outcome.errorCode
+    mMessage = outcome.errorMsg
+End Function
+
+Private Sub Started(ByVal jobId As Long)
+    Set mInput = New Collection
+    mJobId = jobId
+    If Not HasFailed(mJob) Then Answer "started"
+End Sub
+
+Private Sub Keep(ByVal results As TransformedRecords)
+    Set mResults = results
+    If Not HasFailed(results) Then Answer results.Count()
+End Sub
+
+Private Sub AnswerItem(ByVal id As String)
+    Dim found As TransformedRecord, errorNumber As Long
+    On Error Resume Next
+    Set found = mResults.Item(id)
+    errorNumber = Err.Number
+    On Error GoTo 0
+    If errorNumber = 5 Then
+        Answer "missing"
+    Else
+        Answer found.tabSepResult
+    End If
+End Sub
+
+Private Sub CheckNumbered(ByVal text As String)
+    Dim placed As TransformedRecord, number As Long, matches As Long
+    For Each placed In mResults.Items
+        number = number + 1
+        If StrComp(placed.tabSepResult, number & vbTab & text, vbBinaryCompare) = 0 Then
+            If mResults.Item(number) Is placed Then matches = matches + 1
+        End If
+    Next
+    Answer matches
+End Sub
+
+Private Sub AnswerDsas(ByVal dsas As LensworkList)
+    Dim dsa As ProcessMap
+    If HasFailed(dsas) Then Exit Sub
+    For Each dsa In dsas.Items
+        Answer dsa.Name
+    Next
+End Sub
+
+Private Sub AnswerDsa(ByVal dsa As ProcessMap)
+    Dim part As JobStep, fields As String, outputs As String
+    If HasFailed(dsa) Then Exit Sub
+    For Each part In dsa.inputSteps
+        fields = Listed(part.fieldNames)
+    Next
+    For Each part In dsa.outputSteps
+        outputs = outputs & "," & part.Name
+    Next
+    Answer dsa.Name
+    Answer dsa.Description
+    Answer fields
+    Answer Mid(outputs, 2)
+    Answer Listed(dsa.dbConnections)
+End Sub

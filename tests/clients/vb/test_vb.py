@@ -1,0 +1,166 @@
+import http.server
+import json
+import random
+import re
+import threading
+
+import pytest
+from vb_hosts import CLIENT, HERE, HOSTS
+
+from conformance import escape
+
+
+@pytest.fixture(scope="module")
+def libreoffice(tmp_path_factory):
+    with HOSTS["libreoffice"](tmp_path_factory.mktemp("libreoffice")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def wine(tmp_path_factory):
+    with HOSTS["wine"](tmp_path_factory.mktemp("wine")) as running:
+        yield running
+
+
+@pytest.fixture(params=HOSTS)
+def host(request):
+    return request.getfixturevalue(request.param)
+
+
+def assert_passed(printed, count):
+    assert printed.splitlines() == [f"{count} passed, 0 failed"], printed
+
+
+def test_the_conformance_suite(host, suite):
+    host.trust(suite.ca)
+    suite.check(host.run(HERE / "driver.bas", SCRIPT=host.path(suite.script)))
+
+
+def test_the_documented_idioms_in_vba(libreoffice, server):
+    assert_passed(libreoffice.run(HERE / "idioms.bas", URL=server.url), 5)
+
+
+def test_the_documented_idioms_in_vbscript(wine, server):
+    printed = wine.run_script((HERE / "idioms.vbs").read_text().replace("127.0.0.1:2229", server.url))
+    assert printed.splitlines() == ["True", "b;1;a;0;True", 'no record has the id "B"', "2 0", "awake"]
+
+
+def test_the_other_members(host, server):
+    assert_passed(host.run(HERE / "members.bas", URL=server.url), 34)
+
+
+def test_values_under_other_regional_settings(host, server):
+    with host.in_germany():
+        assert_passed(host.run(HERE / "values.bas", URL=server.url), 22)
+
+
+def test_a_calc_sheet(libreoffice, server):
+    assert_passed(libreoffice.run(HERE / "calc.bas", URL=server.url), 28)
+
+
+def test_money_cells_are_not_rounded(wine):
+    assert wine.run_script((HERE / "money.vbs").read_text()).splitlines() == ["0.123456 Date", "one cell"]
+
+
+def test_random_text_comes_back_and_is_found(host, server, tmp_path):
+    choose = random.Random(2229)
+    atoms = [*'aAbB 7"\\/,:[]{}\n\r\t\b\x01\x02\x03\x1f\x7fΩω🔩', "\\u0041", "\\n", '","', '"]},{"', "null"]
+    calls = [(["scenario", "random"], []), (["server", server.url, "", "", "60"], [])]
+    # With and without control characters, since a page that has a \u escape is decoded in another way.
+    for letters in (atoms, [atom for atom in atoms if atom >= " "]):
+        rows = [
+            ["".join(choose.choices("aAbB Ωω", k=choose.randrange(4))), "".join(choose.choices(letters, k=size % 9))]
+            for size in range(120)
+        ]
+        calls += [(["record", key, text or "<null>"], []) for key, text in rows]
+        calls += [(["start", "High", "", "echo", ""], ["started"]), (["results", "true"], [str(len(rows))])]
+        calls += [(["fields", str(at + 1)], [key, text or "<null>"]) for at, (key, text) in enumerate(rows)]
+        for wanted in ("".join(choose.choices("aAbB Ωω", k=size % 4)) for size in range(120)):
+            found = [row for row in rows if row[0] == wanted]
+            found += [row for row in rows if row[0].strip().upper() == wanted.strip().upper()]
+            calls.append((["item", wanted], [tab_separated(found[0]) if found else "missing"]))
+    script = tmp_path / "script.txt"
+    script.write_text("".join(("\t".join(map(escape, line)) or "<none>") + "\n" for call in calls for line in call))
+    assert_passed(host.run(HERE / "driver.bas", SCRIPT=host.path(script)), len(calls))
+
+
+def tab_separated(fields):
+    return "\t".join('"' + each.replace('"', '""') + '"' if re.search("[\t\r\n]", each) else each for each in fields)
+
+
+class Mock(http.server.BaseHTTPRequestHandler):
+    """Answers as a proxy or a failing server might. The first part of the path says how."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        case = self.path.split("/")[1]
+        page = {"schema": [{"name": "id"}], "records": [{"fields": ["a/b"]}], "totalSize": "1", "later": [None, 1.5]}
+        status, body = 200, json.dumps(page, indent=2).replace("/", "\\/")
+        if case == "lost-page" and "readId" in request:
+            self.server.read_ids.append(request["readId"])
+            if request["readId"] != self.server.read_ids[0]:
+                status, body = 400, '{"number": 7}'
+            elif "pageToken" not in request:
+                self.server.reads += 1
+                body = json.dumps({**page, "totalSize": "2", "nextPageToken": "1"})
+            elif self.server.reads == 1:
+                status = 503
+        elif case == "silent":
+            self.server.has_ended.wait()
+            return
+        elif case == "cut":
+            body = body[:-3]
+        elif case.isdigit():
+            status, body = int(case), "<html>No</html>"
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Location", "/spaced/")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_odd_answers(host):
+    expected = {
+        "spaced": ["0 1 a/b"],
+        "cut": ["16 0"],
+        "silent": ["16 0"],
+        "502": ["16 0"],
+        "404": ["18 0"],
+        "307": ["18 0"],
+        # No part of the rows after a failure, and the same read_id when the caller tries again.
+        "lost-page": ["16 0", "0 2 a/b a/b"],
+    }
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mock) as mock:
+        mock.read_ids, mock.reads, mock.has_ended = [], 0, threading.Event()
+        threading.Thread(target=mock.serve_forever, daemon=True).start()
+        try:
+            printed = host.run(HERE / "answers.bas", URL=f"127.0.0.1:{mock.server_port}", CASES=",".join(expected))
+        finally:
+            mock.has_ended.set()
+            mock.shutdown()
+    assert printed.splitlines() == [line for lines in expected.values() for line in lines]
+
+
+def samples(language, server):
+    page = (CLIENT.parents[1] / "docs/vb.md").read_text().replace("127.0.0.1:2229", server.url)
+    return re.findall(rf"^```{language}\n(.*?)^```", page, flags=re.DOTALL | re.MULTILINE)
+
+
+def test_the_vba_samples_of_the_docs(libreoffice, example_server, tmp_path):
+    module = tmp_path / "Samples.bas"
+    code = "\n".join(samples("vb", example_server)).replace("Debug.Print", "Say").replace("MsgBox", "Say")
+    assert re.findall(r"^Sub (\w+)", code, flags=re.MULTILINE) == ["CleanParts", "ReadEveryOutput", "CleanSheet"]
+    module.write_text(f"Option Explicit\n{code}")
+    printed = libreoffice.run(module, HERE / "samples.bas")
+    assert printed.splitlines() == [
+        "1: Resistor",
+    ]
+
+
+def test_the_vbscript_sample_of_the_docs(wine, example_server):
+    [sample] = samples("vbscript", example_server)
+    assert wine.run_script(sample).splitlines() == ["1"]
