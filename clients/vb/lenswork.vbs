@@ -496,6 +496,11 @@ Public Function LwElementsOf(ByRef list, ByRef elements)
     End If
 End Function
 
+' In LibreOffice, a Collection's own Count overflows above 32,767.
+Public Function LwCountOf(ByVal gathered)
+    LwCountOf = gathered.Count
+End Function
+
 ' How many places an array has in a dimension, or -1 if it has no such dimension.
 Public Function LwExtent(ByRef values, ByVal dimension)
     LwExtent = -1
@@ -1057,7 +1062,7 @@ Public Property Get errorMsg()
 End Property
 
 Public Function Count()
-    Count = mItems.Count
+    Count = LensworkArrays.LwCountOf(mItems)
 End Function
 
 Public Property Get Items()
@@ -2056,18 +2061,21 @@ End Function
 
 ' Of Job, newest first: at most mostJobs of those that the token may see.
 Public Function getJobs(ByVal mostJobs)
-    Dim reply, found, jobs, pageToken, wanted, i
-    pageToken = "": wanted = 0: i = 0
+    Dim reply, found, jobs, pageToken
+    pageToken = ""
+    Dim wanted, pageSize, i
+    wanted = 0: pageSize = 0: i = 0
     Set found = New Collection
     Set reply = New LensworkReply
-    Do While found.Count < CLng(mostJobs)
-        wanted = CLng(mostJobs) - found.Count
-        If wanted > 1000 Then wanted = 1000
-        Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwListJobsRequest(wanted, pageToken, "", ""))
+    wanted = CLng(mostJobs)
+    Do While wanted > 0
+        If wanted > 1000 Then pageSize = 1000 Else pageSize = wanted
+        Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwListJobsRequest(pageSize, pageToken, "", ""))
         jobs = LensworkWire.LwListJobsResponse_Jobs(reply.Body)
         For i = 0 To UBound(jobs)
             found.Add NewJob(reply, jobs(i))
         Next
+        wanted = wanted - (UBound(jobs) + 1)
         pageToken = LensworkWire.LwListJobsResponse_NextPageToken(reply.Body)
         If Len(pageToken) = 0 Then Exit Do
     Loop
@@ -2371,7 +2379,7 @@ Public Function LwPost(ByVal address, ByVal bearer, ByVal json, _
     Dim status
     status = 0
     On Error Resume Next
-    status = Exchange(address, bearer, json, CLng(seconds * 1000) + 1, answer)
+    status = Exchange(address, bearer, json, CLng(-Int(-seconds)), answer)
     If Err.Number <> 0 Then
         status = 0
         answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
@@ -2381,16 +2389,25 @@ Public Function LwPost(ByVal address, ByVal bearer, ByVal json, _
 End Function
 
 Private Function Exchange(ByVal address, ByVal bearer, ByVal json, _
-        ByVal milliseconds, ByRef answer)
-    Dim http
+        ByVal seconds, ByRef answer)
+    Dim http, milliseconds
+    milliseconds = 0
+    milliseconds = seconds * 1000
     Set http = CreateObject("WinHttp.WinHttpRequest.5.1")
     http.SetTimeouts milliseconds, milliseconds, milliseconds, milliseconds
-    http.Open "POST", address, False
+    http.Open "POST", address, True
     http.Option(6) = False
     http.SetRequestHeader "Content-Type", "application/json; charset=utf-8"
     If Len(bearer) > 0 Then http.SetRequestHeader "Authorization", "Bearer " & bearer
     ' Given a variable, late binding passes a reference to it. CStr makes it the string itself.
     http.Send CStr(json)
+    ' The timeouts above let an answer trickle for ever, and Wine does not heed them.
+    If Not CBool(http.WaitForResponse(CLng(seconds))) Then
+        http.Abort
+        answer = "no whole answer came within " & seconds & " s"
+        Exchange = 0
+        Exit Function
+    End If
     answer = http.ResponseText
     Exchange = http.Status
 End Function

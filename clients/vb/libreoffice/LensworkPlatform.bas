@@ -5,6 +5,7 @@ Attribute VB_Name = "LensworkPlatform"
 Option Explicit
 
 ' LibreOffice has these too, but finds them so slowly that it would take most of the time of a row.
+Public Const vbBinaryCompare As Long = 0
 Public Const vbEmpty As Long = 0
 Public Const vbNull As Long = 1
 Public Const vbInteger As Long = 2
@@ -31,14 +32,19 @@ Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal js
     On Error GoTo failed
     ' These files are private to the user, and go with their objects. On a command line, anyone could see the token.
     Set requestFile = FileWith(json)
+    If TextOf(requestFile) <> json Then
+        ' UTF-8 has no form for it, and LibreOffice would drop the character after it as well.
+        answer = "{""number"":" & LENSWORK_INVALID_INPUT & ",""message"":""a text has half a surrogate pair""}"
+        LwPost = 400
+        Exit Function
+    End If
     Set answerFile = FileWith("")
     Set headFile = FileWith("")
     Set complaintFile = FileWith("")
     options = Setting("stderr", PathOf(complaintFile)) & Setting("url", address) & _
         Setting("data-binary", "@" & PathOf(requestFile)) & Setting("output", PathOf(answerFile)) & _
         Setting("header", "Content-Type: application/json; charset=utf-8") & Setting("header", "Expect:") & _
-        Setting("connect-timeout", -Int(-seconds)) & Setting("speed-time", -Int(-seconds)) & _
-        Setting("speed-limit", "1") & Setting("dump-header", PathOf(headFile))
+        Setting("max-time", -Int(-seconds)) & Setting("dump-header", PathOf(headFile))
     If Len(bearer) > 0 Then options = options & Setting("header", "Authorization: Bearer " & bearer)
     Set optionsFile = FileWith(options)
     Shell "curl", 0, "--disable --silent --show-error --globoff --config """ & PathOf(optionsFile) & """", True
@@ -148,6 +154,7 @@ End Function
 Private Function TextOf(ByVal temporary As Object) As String
     Dim reader As Object
     Set reader = CreateUnoService("com.sun.star.io.TextInputStream")
+    temporary.seek 0
     reader.setInputStream temporary.getInputStream()
     reader.setEncoding "UTF-8"
     TextOf = reader.readString(Array(), False)

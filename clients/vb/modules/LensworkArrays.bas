@@ -44,7 +44,7 @@ Public Function LwElementsOf(ByRef list As Variant, ByRef elements As Variant) A
 #Else
         If holder Is Nothing Then Exit Function
         If Not TypeOf holder Is Collection Then Exit Function
-        elements = CopyOf(list, holder.Count)
+        elements = CopyOf(list, LwCountOf(holder))
         LwElementsOf = True
 #End If
     ElseIf IsArray(list) Then
@@ -52,6 +52,19 @@ Public Function LwElementsOf(ByRef list As Variant, ByRef elements As Variant) A
         elements = CopyOf(list, LwExtent(list, 1))
         LwElementsOf = True
     End If
+End Function
+
+' In LibreOffice, a Collection's own Count overflows above 32,767.
+Public Function LwCountOf(ByVal gathered As Collection) As Long
+#If VBScript Then
+    LwCountOf = gathered.Count
+#Else
+    Dim element As Variant, size As Long
+    For Each element In gathered
+        size = size + 1
+    Next
+    LwCountOf = size
+#End If
 End Function
 
 ' How many places an array has in a dimension, or -1 if it has no such dimension.

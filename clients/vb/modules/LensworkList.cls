@@ -26,7 +26,7 @@ Public Property Get errorMsg() As String
 End Property
 
 Public Function Count() As Long
-    Count = mItems.Count
+    Count = LwCountOf(mItems)
 End Function
 
 Public Property Get Items() As Collection

@@ -46,17 +46,19 @@ End Function
 
 ' Of Job, newest first: at most mostJobs of those that the token may see.
 Public Function getJobs(ByVal mostJobs As Long) As LensworkList
-    Dim reply As LensworkReply, found As Collection, jobs As Variant, pageToken As String, wanted As Long, i As Long
+    Dim reply As LensworkReply, found As Collection, jobs As Variant, pageToken As String
+    Dim wanted As Long, pageSize As Long, i As Long
     Set found = New Collection
     Set reply = New LensworkReply
-    Do While found.Count < CLng(mostJobs)
-        wanted = CLng(mostJobs) - found.Count
-        If wanted > 1000 Then wanted = 1000
-        Set reply = LwCall(Me, LwListJobsRequest(wanted, pageToken, "", ""))
+    wanted = CLng(mostJobs)
+    Do While wanted > 0
+        If wanted > 1000 Then pageSize = 1000 Else pageSize = wanted
+        Set reply = LwCall(Me, LwListJobsRequest(pageSize, pageToken, "", ""))
         jobs = LwListJobsResponse_Jobs(reply.Body)
         For i = 0 To UBound(jobs)
             found.Add NewJob(reply, jobs(i))
         Next
+        wanted = wanted - (UBound(jobs) + 1)
         pageToken = LwListJobsResponse_NextPageToken(reply.Body)
         If Len(pageToken) = 0 Then Exit Do
     Loop

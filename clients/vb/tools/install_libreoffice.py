@@ -20,7 +20,7 @@ DEFAULT_PROFILE = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".conf
 def install(profile: Path, own_files: list[Path]) -> None:
     """Modules that the library already has are kept, unless one of the same name takes their place."""
     paths = [*vb_module.client_files("libreoffice"), *own_files]
-    modules = [vb_module.parse(path, path.read_text(encoding="utf-8-sig"), {"LibreOffice"}) for path in paths]
+    modules = [read(path) for path in paths]
     libraries = profile / "user/basic/script.xlc"
     if not libraries.exists():
         first_start = ["--headless", "--terminate_after_init", f"-env:UserInstallation={profile.resolve().as_uri()}"]
@@ -33,6 +33,13 @@ def install(profile: Path, own_files: list[Path]) -> None:
     names = sorted(path.stem for path in folder.glob("*.xba"))
     (folder / "script.xlb").write_text(library_xml(names), encoding="utf-8")
     register(libraries)
+
+
+def read(path: Path) -> Module:
+    try:
+        return vb_module.parse(path, path.read_text(encoding="utf-8-sig"), {"LibreOffice"})
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
 
 
 def module_xml(module: Module) -> str:

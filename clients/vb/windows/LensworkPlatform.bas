@@ -19,7 +19,7 @@ Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal js
         ByVal seconds As Double, ByRef answer As String) As Long
     Dim status As Long
     On Error Resume Next
-    status = Exchange(address, bearer, json, CLng(seconds * 1000) + 1, answer)
+    status = Exchange(address, bearer, json, CLng(-Int(-seconds)), answer)
     If Err.Number <> 0 Then
         status = 0
         answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
@@ -29,16 +29,24 @@ Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal js
 End Function
 
 Private Function Exchange(ByVal address As String, ByVal bearer As String, ByVal json As String, _
-        ByVal milliseconds As Long, ByRef answer As String) As Long
-    Dim http As Object
+        ByVal seconds As Long, ByRef answer As String) As Long
+    Dim http As Object, milliseconds As Long
+    milliseconds = seconds * 1000
     Set http = CreateObject("WinHttp.WinHttpRequest.5.1")
     http.SetTimeouts milliseconds, milliseconds, milliseconds, milliseconds
-    http.Open "POST", address, False
+    http.Open "POST", address, True
     http.Option(OPTION_ENABLE_REDIRECTS) = False
     http.SetRequestHeader "Content-Type", "application/json; charset=utf-8"
     If Len(bearer) > 0 Then http.SetRequestHeader "Authorization", "Bearer " & bearer
     ' Given a variable, late binding passes a reference to it. CStr makes it the string itself.
     http.Send CStr(json)
+    ' The timeouts above let an answer trickle for ever, and Wine does not heed them.
+    If Not CBool(http.WaitForResponse(CLng(seconds))) Then
+        http.Abort
+        answer = "no whole answer came within " & seconds & " s"
+        Exchange = 0
+        Exit Function
+    End If
     answer = http.ResponseText
     Exchange = http.Status
 End Function

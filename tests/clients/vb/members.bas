@@ -55,6 +55,14 @@ Private Sub Mistakes()
         "6 record 1, field 1 is not text, a number, a date or a Boolean"
     Expect "Null", Outcome(mJob.startDb("", "", "query", Array(1, Null, 3), "")), _
         "6 query parameter 2 is Null, which only a record's field can be"
+#If VBScript Then
+    Expect "half a pair", Outcome(mJob.StartArr("", "", "echo", Array(Unescaped("a|\ud83db")), "")), _
+        Unescaped("a|\ufffdb")
+#Else
+    Expect "half a pair", Outcome(mJob.StartArr("", "", "echo", Array(Unescaped("a|\ud83db")), "")), _
+        "6 a text has half a surrogate pair"
+#End If
+    mJob.StartArr "Urgent", "", "echo", Array(), ""
     Expect "no job after a failed start", mJob.Id & mJob.State & mJob.errorCode, "06"
 
     Set stray = New Job

@@ -1,11 +1,13 @@
 import http.server
 import json
+import os
 import random
 import re
 import threading
+import urllib.request
 
 import pytest
-from vb_hosts import CLIENT, HERE, HOSTS
+from vb_hosts import CLIENT, HERE, HOSTS, finish
 
 from conformance import escape
 
@@ -46,7 +48,7 @@ def test_the_documented_idioms_in_vbscript(wine, server):
 
 
 def test_the_other_members(host, server):
-    assert_passed(host.run(HERE / "members.bas", URL=server.url), 34)
+    assert_passed(host.run(HERE / "members.bas", URL=server.url), 35)
 
 
 def test_values_under_other_regional_settings(host, server):
@@ -151,16 +153,36 @@ def samples(language, server):
 
 
 def test_the_vba_samples_of_the_docs(libreoffice, example_server, tmp_path):
-    module = tmp_path / "Samples.bas"
-    code = "\n".join(samples("vb", example_server)).replace("Debug.Print", "Say").replace("MsgBox", "Say")
+    module = tmp_path / "Parts.bas"
+    code = "\n".join(samples("vb", example_server)).replace("MsgBox", "Say")
     assert re.findall(r"^Sub (\w+)", code, flags=re.MULTILINE) == ["CleanParts", "ReadEveryOutput", "CleanSheet"]
     module.write_text(f"Option Explicit\n{code}")
     printed = libreoffice.run(module, HERE / "samples.bas")
     assert printed.splitlines() == [
-        "1: Resistor",
+        "A1\tResistor Surface Mount 4K7 1% 0603\tPassives/Resistors",
+        "A2\tCapacitor Ceramic 100nF 50V\tPassives/Capacitors",
+        "Passives/Capacitors",
+        "cleaned: 1",
+        "doubtful: 2",
+        "007|Resistor Surface Mount 4K7 1% 0603|Passives/Resistors",
     ]
+
+
+def test_the_commands_of_the_docs_on_a_new_machine(example_server, tmp_path):
+    def newest_job():
+        with urllib.request.urlopen(f"{example_server.url}/lenswork.v1.JobService/ListJobs", b"{}") as answer:
+            return json.load(answer).get("jobs", [{}])[0]
+
+    before = newest_job()
+    (tmp_path / "clients").symlink_to(CLIENT.parent)
+    (tmp_path / "Parts.bas").write_text(samples("vb", example_server)[0])
+    [commands] = samples("sh", example_server)
+    finish(["sh", "-ec", commands], cwd=tmp_path, env={"PATH": os.environ["PATH"], "HOME": str(tmp_path)})
+    after = newest_job()
+    assert after.get("id") != before.get("id")
+    assert [step["name"] for step in after["steps"] if step.get("resultsRetrieved")] == ["cleaned"]
 
 
 def test_the_vbscript_sample_of_the_docs(wine, example_server):
     [sample] = samples("vbscript", example_server)
-    assert wine.run_script(sample).splitlines() == ["1"]
+    assert wine.run_script(sample).splitlines() == ["A1: Passives/Resistors"]
