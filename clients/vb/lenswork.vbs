@@ -571,14 +571,15 @@ End Function
 
 ' Pauses before another try, for longer as time goes by. Returns False once the timeout has passed.
 Public Function LwBackOff(ByVal server, ByVal since)
-    Dim waited, seconds
-    waited = 0: seconds = 0
+    Dim waited, remaining, seconds
+    waited = 0: remaining = 0: seconds = 0
     waited = LensworkPlatform.LwClock() - since
-    LwBackOff = (waited < server.Timeout)
-    If waited >= server.Timeout Then Exit Function
+    remaining = server.Timeout - waited
+    LwBackOff = (remaining > 0)
+    If remaining <= 0 Then Exit Function
     seconds = 0.05 + Abs(waited) / 2
     If seconds > 5 Then seconds = 5
-    If seconds > server.Timeout - waited Then seconds = server.Timeout - waited
+    If seconds > remaining Then seconds = remaining
     LensworkPlatform.LwPause seconds
 End Function
 
@@ -614,20 +615,21 @@ Private Function NumberOfError(ByRef parsed)
 End Function
 
 Private Function ProblemWith(ByVal server)
-    Dim address
-    address = ""
+    Dim address, seconds
+    address = "": seconds = 0
     ProblemWith = ""
     If server Is Nothing Then
         ProblemWith = "the job has no server; set its DataServer"
         Exit Function
     End If
     address = FullUrl(server.Url)
+    If IsNumeric(server.Timeout) Then seconds = CDbl(server.Timeout)
     ' Neither is repeated in its message, since a secret may have been put in the wrong place.
     If InStr(address, "://") = 0 Or Not HasOnly(address, ":/[]%") Then
         ProblemWith = "the server's Url must be host:port, http://host:port or https://host:port"
     ElseIf Not HasOnly(server.Token, "+/=") Then
         ProblemWith = "the server's Token has a space, a line break or another character that no token has"
-    ElseIf Not (server.Timeout > 0 And server.Timeout <= 2000000) Then
+    ElseIf seconds <= 0 Or seconds > 2000000 Then
         ProblemWith = "the server's Timeout must be more than 0 and at most " & 2000000 & " seconds"
     End If
 End Function
@@ -676,7 +678,7 @@ Public Sub Prepare(ByVal rowCount)
     mNextOfRow = LensworkArrays.LwNewArray(rowCount + 1)
     mChains = 2 * rowCount + 1
     mFirstOfChain = LensworkArrays.LwNewArray(mChains)
-    mSeen = "0123456789"
+    mSeen = ""
     On Error Resume Next
     mIsOldWine = True
     mIsOldWine = (AscW("A") <> 65)
@@ -898,8 +900,10 @@ Public Function LwParseJson(ByVal text, ByRef parsed)
     ReDim opened(63)
     For i = 0 To last Step 2
         between = pieces(i)
-        ' A comma and these two make up a page of rows, and are worth not spelling out.
-        If between = ":[" And depth = 3 Then
+        ' The first three cases make up a page of rows, and are worth not spelling out.
+        If between = "," Then
+            ' Nothing opens or closes.
+        ElseIf between = ":[" And depth = 3 Then
             opened(3) = top
             depth = 4
         ElseIf between = "]},{" And depth = 4 Then
@@ -907,7 +911,7 @@ Public Function LwParseJson(ByVal text, ByRef parsed)
             Gather stack, opened(2), top
             opened(2) = top
             depth = 3
-        ElseIf between <> "," Then
+        Else
             ' Room for what this piece holds, and for a value from each piece after it.
             room = top + Len(between) + last - i
             If room > UBound(stack) Then
@@ -1111,7 +1115,7 @@ Public Function LwReadResults(ByVal server, ByVal jobId, ByVal stepName, _
         separator = LensworkWire.LwJob_Separator(LensworkWire.LwGetJobResponse_Job(reply.Body))
         Set reply = LensworkCalls.LwCall(server, LensworkWire.LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, ""))
         seconds = 1
-        If server.Timeout < 2 Then seconds = Int(server.Timeout * 500) / 1000
+        If CDbl(server.Timeout) < 2 Then seconds = Int(server.Timeout * 500) / 1000
     Loop While shouldWait And reply.Code = LENSWORK_JOB_NOT_COMPLETED
 
     If reply.Code = 0 Then results.Prepare reply.Body, separator
@@ -1224,7 +1228,7 @@ Private Function LensworkSheet_IsBlank(ByRef values)
     i = 0
     LensworkSheet_IsBlank = False
     For i = 0 To UBound(values)
-        If VarType(values(i)) <> vbEmpty And VarType(values(i)) <> 8 Then Exit Function
+        If VarType(values(i)) <> 0 And VarType(values(i)) <> 8 Then Exit Function
         If Len(values(i)) > 0 Then Exit Function
     Next
     LensworkSheet_IsBlank = True
@@ -1332,9 +1336,9 @@ Public Function LwTextOf(ByRef value, ByRef text)
     Select Case VarType(value)
         Case 8
             text = value
-        Case vbEmpty
+        Case 0
             text = ""
-        Case vbInteger, vbLong, vbByte, 20
+        Case 2, 3, vbByte, 20
             text = CStr(value)
         Case vbDouble, vbSingle, vbCurrency, vbDecimal
             text = LwNumberText(value)

@@ -24,6 +24,10 @@ Private Const FORMAT_DATE As Long = 2
 Private Const FORMAT_TIME As Long = 4
 Private Const FORMAT_LOGICAL As Long = 1024
 
+' For macros in other libraries. LibreOffice knows this one's classes only once something in it has been called.
+Public Sub LensworkLoad()
+End Sub
+
 ' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
 Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal json As String, _
         ByVal seconds As Double, ByRef answer As String) As Long

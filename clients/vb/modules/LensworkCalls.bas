@@ -42,13 +42,14 @@ End Function
 
 ' Pauses before another try, for longer as time goes by. Returns False once the timeout has passed.
 Public Function LwBackOff(ByVal server As TransformServer, ByVal since As Double) As Boolean
-    Dim waited As Double, seconds As Double
+    Dim waited As Double, remaining As Double, seconds As Double
     waited = LwClock() - since
-    LwBackOff = (waited < server.Timeout)
-    If waited >= server.Timeout Then Exit Function
+    remaining = server.Timeout - waited
+    LwBackOff = (remaining > 0)
+    If remaining <= 0 Then Exit Function
     seconds = 0.05 + Abs(waited) / 2
     If seconds > 5 Then seconds = 5
-    If seconds > server.Timeout - waited Then seconds = server.Timeout - waited
+    If seconds > remaining Then seconds = remaining
     LwPause seconds
 End Function
 
@@ -83,19 +84,20 @@ Private Function NumberOfError(ByRef parsed As Variant) As Long
 End Function
 
 Private Function ProblemWith(ByVal server As TransformServer) As String
-    Dim address As String
+    Dim address As String, seconds As Double
     ProblemWith = ""
     If server Is Nothing Then
         ProblemWith = "the job has no server; set its DataServer"
         Exit Function
     End If
     address = FullUrl(server.Url)
+    If IsNumeric(server.Timeout) Then seconds = CDbl(server.Timeout)
     ' Neither is repeated in its message, since a secret may have been put in the wrong place.
     If InStr(address, "://") = 0 Or Not HasOnly(address, ":/[]%") Then
         ProblemWith = "the server's Url must be host:port, http://host:port or https://host:port"
     ElseIf Not HasOnly(server.Token, "+/=") Then
         ProblemWith = "the server's Token has a space, a line break or another character that no token has"
-    ElseIf Not (server.Timeout > 0 And server.Timeout <= MOST_SECONDS) Then
+    ElseIf seconds <= 0 Or seconds > MOST_SECONDS Then
         ProblemWith = "the server's Timeout must be more than 0 and at most " & MOST_SECONDS & " seconds"
     End If
 End Function

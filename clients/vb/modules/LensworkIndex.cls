@@ -30,7 +30,7 @@ Friend Sub Prepare(ByVal rowCount As Long)
     mChains = 2 * rowCount + 1
     mFirstOfChain = LwNewArray(mChains)
 #If VBScript Then
-    mSeen = "0123456789"
+    mSeen = ""
     On Error Resume Next
     mIsOldWine = True
     mIsOldWine = (AscW("A") <> 65)

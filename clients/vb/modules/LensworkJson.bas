@@ -21,8 +21,10 @@ Public Function LwParseJson(ByVal text As String, ByRef parsed As Variant) As Bo
     ReDim opened(63)
     For i = 0 To last Step 2
         between = pieces(i)
-        ' A comma and these two make up a page of rows, and are worth not spelling out.
-        If between = ":[" And depth = 3 Then
+        ' The first three cases make up a page of rows, and are worth not spelling out.
+        If between = "," Then
+            ' Nothing opens or closes.
+        ElseIf between = ":[" And depth = 3 Then
             opened(3) = top
             depth = 4
         ElseIf between = "]},{" And depth = 4 Then
@@ -30,7 +32,7 @@ Public Function LwParseJson(ByVal text As String, ByRef parsed As Variant) As Bo
             Gather stack, opened(2), top
             opened(2) = top
             depth = 3
-        ElseIf between <> "," Then
+        Else
             ' Room for what this piece holds, and for a value from each piece after it.
             room = top + Len(between) + last - i
             If room > UBound(stack) Then

@@ -17,7 +17,7 @@ Public Function LwReadResults(ByVal server As TransformServer, ByVal jobId As Lo
         separator = LwJob_Separator(LwGetJobResponse_Job(reply.Body))
         Set reply = LwCall(server, LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, ""))
         seconds = 1
-        If server.Timeout < 2 Then seconds = Int(server.Timeout * 500) / 1000
+        If CDbl(server.Timeout) < 2 Then seconds = Int(server.Timeout * 500) / 1000
     Loop While shouldWait And reply.Code = LENSWORK_JOB_NOT_COMPLETED
 
     If reply.Code = 0 Then results.Prepare reply.Body, separator

@@ -24,7 +24,7 @@ def install(profile: Path, own_files: list[Path]) -> None:
     libraries = profile / "user/basic/script.xlc"
     if not libraries.exists():
         first_start = ["--headless", "--terminate_after_init", f"-env:UserInstallation={profile.resolve().as_uri()}"]
-        subprocess.run(["soffice", *first_start], check=True)
+        subprocess.run(["soffice", *first_start], check=True, stdout=subprocess.DEVNULL)
 
     folder = libraries.with_name(LIBRARY)
     folder.mkdir(exist_ok=True)

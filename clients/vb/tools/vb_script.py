@@ -13,7 +13,14 @@ from vb_module import Module
 # these, so they can give their names up.
 RENAMED_CLASSES = ["JobStep", "ProcessMap", "TransformedField", "TransformedRecord", "TransformedRecords"]
 # Those that are looked up for every row.
-BUILT_IN_CONSTANTS = {"vbBinaryCompare": "0", "vbTextCompare": "1", "vbString": "8"}
+BUILT_IN_CONSTANTS = {
+    "vbBinaryCompare": "0",
+    "vbTextCompare": "1",
+    "vbEmpty": "0",
+    "vbInteger": "2",
+    "vbLong": "3",
+    "vbString": "8",
+}
 FIRST_VALUES = {"String": '""', "Long": "0", "Double": "0", "Boolean": "False"}
 
 

@@ -6,7 +6,8 @@ Public Sub Main()
     Dim caseName As Variant, seen As String
     For Each caseName In Split(FromEnvironment("CASES"), ",")
         Set server = ServerAt(FromEnvironment("URL") & "/" & caseName)
-        server.Timeout = 0.5
+        ' Text, as a script's arguments are.
+        server.Timeout = CStr(0.5)
         Set runner = New Job
         runner.DataServer = server
         Set results = runner.getResultData(1, True)

@@ -7,7 +7,7 @@ import threading
 import urllib.request
 
 import pytest
-from vb_hosts import CLIENT, HERE, HOSTS, finish
+from vb_hosts import CLIENT, HERE, HOSTS, finish, install_libreoffice, vb_module
 
 from conformance import escape
 
@@ -166,6 +166,14 @@ def test_the_vba_samples_of_the_docs(libreoffice, example_server, tmp_path):
         "doubtful: 2",
         "007|Resistor Surface Mount 4K7 1% 0603|Passives/Resistors",
     ]
+
+
+def test_the_sample_for_another_library(libreoffice, example_server):
+    [sample] = samples("basic", example_server)
+    install_libreoffice.install(libreoffice.profile, [])
+    module = vb_module.Module("Module1", False, sample.replace("MsgBox", "Say"), None)
+    (libreoffice.profile / "user/basic/Standard/Module1.xba").write_text(install_libreoffice.module_xml(module))
+    assert libreoffice.run(macro="Standard.Module1.Main") == "Clean and classify suppliers' part descriptions\n"
 
 
 def test_the_commands_of_the_docs_on_a_new_machine(example_server, tmp_path):

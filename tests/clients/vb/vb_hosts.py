@@ -18,6 +18,7 @@ HERE = Path(__file__).resolve().parent
 CLIENT = HERE.parents[2] / "clients/vb"
 sys.path.insert(0, str(CLIENT / "tools"))
 
+import install_libreoffice  # noqa: E402
 import vb_module  # noqa: E402
 import vb_script  # noqa: E402
 
@@ -54,16 +55,15 @@ class LibreOffice(contextlib.nullcontext):
         yield
         self.environment = before
 
-    def run(self, *modules, **settings):
+    def run(self, *modules, macro="Lenswork.host.RunMain", **settings):
         for old in self.profile.glob("user/basic/Lenswork/*.xba"):
             old.unlink()
-        install = [sys.executable, CLIENT / "tools/install_libreoffice.py", "--profile", self.profile]
-        subprocess.run([*install, HERE / "host.bas", *modules], check=True, capture_output=True)
+        install_libreoffice.install(self.profile, [HERE / "host.bas", *modules])
         said = self.folder / "said.txt"
         said.write_text("")
         command = ["soffice", f"-env:UserInstallation={self.profile.as_uri()}", "--headless", "--norestore"]
         environment = {**self.environment, **settings, "SAID": str(said)}
-        finish([*command, "macro:///Lenswork.host.RunMain"], env=environment, stderr=subprocess.DEVNULL)
+        finish([*command, f"macro:///{macro}"], env=environment, stderr=subprocess.DEVNULL)
         return said.read_text(encoding="utf-8")
 
 
