@@ -6,6 +6,7 @@ mod docs;
 mod durability;
 mod files;
 mod http;
+mod lenses;
 mod lifecycle;
 mod real_data;
 mod results;

@@ -62,4 +62,4 @@ macro_rules! scenarios {
     };
 }
 
-scenarios!(check, command_line, expressions, input_files, lookup, routing, sql, sqlite);
+scenarios!(built_in_lenses, check, command_line, expressions, input_files, lenses, lookup, routing, sql, sqlite);

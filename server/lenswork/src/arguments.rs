@@ -1,10 +1,11 @@
-//! The options that `run` and `job start` share.
+//! The options that `run`, `job start` and `lens` share.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::Args;
 use lenswork_engine::Options;
+use lenswork_lens::Locales;
 use lenswork_tables::read::{Content, FileOptions};
 
 #[derive(Args)]
@@ -17,12 +18,27 @@ pub struct JobArguments {
     /// The value for the next `?` of the DSA's input query
     #[arg(long = "query-param", value_name = "VALUE", allow_hyphen_values = true)]
     query_params: Vec<String>,
+    #[command(flatten)]
+    locales: LocaleArguments,
+    #[command(flatten)]
+    pub file: FileArguments,
+    /// Drop control characters from the input, but not tabs or line breaks
+    #[arg(long)]
+    filter_data: bool,
+}
+
+#[derive(Args)]
+pub struct LocaleArguments {
     /// The locale of the output, such as de-DE
     #[arg(long)]
     locale: Option<String>,
     /// How the input writes numbers and dates, such as de-DE
     #[arg(long, value_name = "LOCALE")]
     input_locale: Option<String>,
+}
+
+#[derive(Args)]
+pub struct FileArguments {
     /// The input's separator, if it cannot be found from the content
     #[arg(long, value_name = "CHARACTER")]
     separator: Option<String>,
@@ -32,9 +48,6 @@ pub struct JobArguments {
     /// The input's sheet, if it is a workbook
     #[arg(long)]
     sheet: Option<String>,
-    /// Drop control characters from the input, but not tabs or line breaks
-    #[arg(long)]
-    filter_data: bool,
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -46,14 +59,26 @@ impl JobArguments {
         Options {
             params: self.params.iter().cloned().collect(),
             query_params: self.query_params.clone(),
-            locale: self.locale.clone().unwrap_or_default(),
-            input_locale: self.input_locale.clone().unwrap_or_default(),
-            separator: self.separator(),
+            separator: self.file.separator(),
             filter_data: self.filter_data,
+            ..self.locales.options()
         }
     }
+}
 
-    pub fn file_options(&self) -> FileOptions {
+impl LocaleArguments {
+    pub fn options(&self) -> Options {
+        let [locale, input_locale] = [&self.locale, &self.input_locale].map(|name| name.clone().unwrap_or_default());
+        Options { locale, input_locale, ..Options::default() }
+    }
+
+    pub fn checked(&self) -> anyhow::Result<Locales> {
+        self.options().locales().map_err(anyhow::Error::msg)
+    }
+}
+
+impl FileArguments {
+    pub fn options(&self) -> FileOptions {
         FileOptions {
             separator: self.separator(),
             encoding: self.encoding.clone().unwrap_or_default(),

@@ -5,6 +5,7 @@ mod check;
 mod destination;
 mod init;
 mod job;
+mod lens;
 mod local;
 mod progress;
 mod run;
@@ -37,6 +38,9 @@ enum Command {
     Test(test::Test),
     /// Start and follow jobs on a server
     Job(job::JobCommand),
+    /// Apply, explain and score a lens, and find what it lacks
+    #[command(subcommand)]
+    Lens(Box<lens::LensCommand>),
     /// Make, list and revoke the tokens that callers need
     Token(token::TokenCommand),
     /// Print the JSON Schema of a kind of project file, for an editor
@@ -52,6 +56,7 @@ impl Command {
             Self::Check(command) => command.execute(),
             Self::Test(command) => command.execute(),
             Self::Job(command) => command.execute(),
+            Self::Lens(command) => command.execute(),
             Self::Token(command) => command.execute(),
             Self::Schema(command) => command.execute(),
         }

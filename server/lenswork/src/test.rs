@@ -190,7 +190,7 @@ impl LoadedCase {
             .as_ref()
             .map(|input| input.open(folder))
             .transpose()?
-            .map(|content| (content, FileOptions::default()));
+            .map(|content| crate::local::Input::File(content, FileOptions::default()));
         let outputs = Outputs::default();
         match (runner.run(plan, &options, input, &Progress::new(plan.pending_reports()), &outputs), &case.error) {
             (Ok(()), Some(_)) => bail!("the job should have failed, but completed"),

@@ -3,7 +3,6 @@
 use std::{
     fs::File,
     io::{self, Read, Seek, Write},
-    os::unix::fs::FileExt,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -151,8 +150,17 @@ impl PayloadReader {
         match self {
             Self::Memory(bytes) => Ok(bytes.slice(offset as usize..offset as usize + length)),
             Self::File(file, _) => {
-                let mut bytes = vec![0; length];
-                file.read_exact_at(&mut bytes, offset)?;
+                // Not into zeros, whose writing would take as long as the reading.
+                let mut bytes = Vec::with_capacity(length);
+                while bytes.len() < length {
+                    let at = offset + bytes.len() as u64;
+                    match rustix::io::pread(file, rustix::buffer::spare_capacity(&mut bytes), at) {
+                        Ok(0) => return Err(Error::Damaged("a payload file is cut short".to_owned())),
+                        Ok(_) | Err(rustix::io::Errno::INTR) => {}
+                        Err(error) => return Err(io::Error::from(error).into()),
+                    }
+                }
+                bytes.truncate(length);
                 Ok(bytes.into())
             }
         }

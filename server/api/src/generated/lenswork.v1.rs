@@ -1258,6 +1258,7 @@ pub struct GetResultDataResponse {
 pub struct GetResultStepDataRequest {
     #[prost(int64, tag = "1")]
     pub job_id: i64,
+    /// Empty means the only output.
     #[prost(string, tag = "2")]
     pub step: ::prost::alloc::string::String,
     /// Waits for the results, where the answer would be JOB_NOT_COMPLETED.

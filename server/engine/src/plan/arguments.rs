@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use datafusion::common::ScalarValue;
+use lenswork_lens::Locales;
 use lenswork_tables::{
     names,
-    parse::{Spelling, parse_locale},
+    parse::{Spelling, decimal_mark, parse_locale},
 };
 use serde::{Deserialize, Serialize};
 
@@ -29,12 +30,24 @@ pub struct Options {
     pub filter_data: bool,
 }
 
+impl Options {
+    pub fn locales(&self) -> Result<Locales, String> {
+        let read = |name| {
+            parse_locale(name)
+                .map(|locale| locale.map(|locale| (locale.id.to_string(), decimal_mark(&locale))).unwrap_or_default())
+        };
+        let ((output, output_decimal_mark), (input, input_decimal_mark)) =
+            (read(&self.locale)?, read(&self.input_locale)?);
+        Ok(Locales { output, output_decimal_mark, input, input_decimal_mark })
+    }
+}
+
 /// [`Options`] that fit a plan.
 pub struct Arguments {
     /// In the order of the plan's parameters.
     pub(crate) params: Vec<ScalarValue>,
     pub(crate) query_params: Vec<String>,
-    pub(crate) locale: String,
+    pub(crate) locales: Locales,
     pub(crate) spelling: Spelling,
     /// If control characters are dropped, the separator, whose own are kept.
     pub(crate) filter_data: Option<String>,
@@ -80,7 +93,7 @@ impl Plan {
         Ok(Arguments {
             params,
             query_params: options.query_params.clone(),
-            locale: parse_locale(&options.locale)?.map_or(String::new(), |locale| locale.id.to_string()),
+            locales: options.locales()?,
             spelling: Spelling::of_locale(&options.input_locale)?,
             filter_data: options.filter_data.then(|| options.separator.clone()),
         })

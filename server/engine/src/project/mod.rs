@@ -13,7 +13,7 @@ use std::{
 };
 
 pub use access::{Role, Tls, TlsFiles, Token};
-pub(crate) use lenses::Lenses;
+pub use lenses::{Compiled, Lenses};
 use serde::{Deserialize, Serialize};
 pub use settings::{Environment, SETTINGS_FILE, Settings, Slots};
 use walkdir::WalkDir;

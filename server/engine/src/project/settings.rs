@@ -87,9 +87,14 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// With the default settings, whatever `root` holds.
+    pub fn empty(root: &Path) -> Self {
+        Self { root: root.to_owned(), settings: Settings::default(), databases: BTreeMap::new() }
+    }
+
     /// Reads as much of the settings as it can, so that the DSAs can be checked even if they have mistakes.
     pub fn load(root: &Path) -> (Arc<Self>, Vec<Problem>) {
-        let mut environment = Self { root: root.to_owned(), settings: Settings::default(), databases: BTreeMap::new() };
+        let mut environment = Self::empty(root);
         let path = root.join(SETTINGS_FILE);
         let file = match super::read_file(root, &path) {
             Ok(file) => file,

@@ -10,7 +10,7 @@ mod stage;
 use std::{collections::HashMap, path::Path, sync::Arc};
 
 use arrow::datatypes::SchemaRef;
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 pub(crate) use context::StepContext;
 use datafusion::common::ScalarValue;
 pub use error::{Cause, Failure};
@@ -77,7 +77,7 @@ impl Plan {
             board: Mutex::new(Board { has_ended: self.finished_stages(job.progress), ..Board::default() }),
             stage_ended: Condvar::new(),
             arguments: job.arguments,
-            start_time: job.start_time,
+            start_time: job.start_time.trunc_subsecs(6),
             progress: job.progress,
             runtime: job.runtime,
             scratch: job.scratch,

@@ -62,7 +62,7 @@ impl Start {
             }
             Some(_) if !given.query_params.is_empty() => bail!("a job has an input file or query parameters, not both"),
             Some(path) => {
-                let file = self.job.file_options();
+                let file = self.job.file.options();
                 let file_options = Some(api::FileOptions { encoding: file.encoding, sheet: file.sheet });
                 let first = api::UploadJobRequest { options, file_options, ..Default::default() };
                 upload(client, first, open_input(path)?.into_stream()).await?

@@ -10,7 +10,7 @@ use arrow::{
     array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, NullBufferBuilder, PrimitiveArray, StringViewArray},
     datatypes::{Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType},
 };
-pub use spelling::{Spelling, parse_locale};
+pub use spelling::{Spelling, decimal_mark, parse_locale};
 
 use crate::{FieldType, Result, names, text::as_text};
 

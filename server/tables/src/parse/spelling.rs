@@ -32,9 +32,7 @@ impl Spelling {
     pub fn of_locale(locale: &str) -> Result<Self, String> {
         let Some(locale) = parse_locale(locale)? else { return Ok(Self::PEOPLE) };
         // The locale's own rendering of a known number and date shows its conventions.
-        let latin: Locale = format!("{}-u-ca-gregory-nu-latn", locale.id).parse().unwrap_or(locale);
-        let numbers = DecimalFormatter::try_new((&latin).into(), Default::default()).ok();
-        let number = numbers.zip("1.5".parse::<Decimal>().ok()).map(|(format, n)| format.format(&n).to_string());
+        let latin = with_latin_digits(&locale);
         let dates = DateTimeFormatter::try_new((&latin).into(), YMD::short()).ok();
         let date = dates.zip(Date::try_new_iso(2033, 11, 22).ok()).map(|(format, day)| format.format(&day).to_string());
         let day_first = date.and_then(|date| {
@@ -42,8 +40,7 @@ impl Spelling {
             // Where the year comes first, a date that ends in one follows no local custom.
             (year > day).then_some(day < month)
         });
-        let decimal_mark = number.map(|number| if number.contains(',') { ',' } else { '.' });
-        Ok(Self { decimal_mark, day_first, ..Self::PEOPLE })
+        Ok(Self { decimal_mark: decimal_mark(&locale), day_first, ..Self::PEOPLE })
     }
 
     /// Respells a number that a file holds as a number, so that it reads back the same beside typed-in cells.
@@ -58,6 +55,15 @@ impl Spelling {
     pub(super) fn blank_is_null(self) -> bool {
         self.writer != Writer::SqlCast
     }
+}
+
+fn with_latin_digits(locale: &Locale) -> Locale {
+    format!("{}-u-ca-gregory-nu-latn", locale.id).parse().unwrap_or_else(|_| locale.clone())
+}
+
+pub fn decimal_mark(locale: &Locale) -> Option<char> {
+    let numbers = DecimalFormatter::try_new(with_latin_digits(locale).into(), Default::default()).ok()?;
+    Some(if numbers.format(&"1.5".parse::<Decimal>().ok()?).to_string().contains(',') { ',' } else { '.' })
 }
 
 /// Reads `en_US` and `en-US` alike. Empty is no locale.

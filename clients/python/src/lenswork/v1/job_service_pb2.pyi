@@ -697,6 +697,7 @@ class GetResultStepDataRequest(_message.Message):
     READ_ID_FIELD_NUMBER: _builtins.int
     job_id: _builtins.int
     step: _builtins.str
+    """Empty means the only output."""
     wait: _builtins.bool
     """Waits for the results, where the answer would be JOB_NOT_COMPLETED."""
     offset: _builtins.int

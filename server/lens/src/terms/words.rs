@@ -13,13 +13,6 @@ pub fn joins(character: char) -> bool {
         || !character.is_ascii() && !stands_alone && (character.is_alphanumeric() || is_combining_mark(character))
 }
 
-/// Whether a word or sign can end at `at`.
-pub fn is_boundary(text: &str, at: usize) -> bool {
-    let mut after = text[at..].chars();
-    let (Some(last), Some(next)) = (text[..at].chars().next_back(), after.next()) else { return true };
-    !(joins(last) && (joins(next) || after.next().is_some_and(|following| bridges(last, next, following))))
-}
-
 /// Whether the letters at `at` start a word, and do not go on with one after a decimal mark or an apostrophe.
 pub fn starts_token(text: &str, at: usize) -> bool {
     let mut before = text[..at].chars().rev();
@@ -35,14 +28,24 @@ fn bridges(before: char, mark: char, after: char) -> bool {
 }
 
 /// The end of the word or sign that starts at `start`.
+#[inline]
 pub fn token_end(text: &str, start: usize) -> usize {
+    let bytes = &text.as_bytes()[start..];
+    let plain = bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    if plain > 0 && !matches!(bytes.get(plain), Some(b'.' | b',' | b'\'' | 0x80..)) {
+        return start + plain;
+    }
     let mut characters = text[start..].char_indices().peekable();
     let Some((_, mut last)) = characters.next() else { return start };
     if !joins(last) {
         return start + last.len_utf8();
     }
     while let Some((offset, next)) = characters.next() {
-        if !joins(next) && !characters.peek().is_some_and(|(_, following)| bridges(last, next, *following)) {
+        // A longer run of numbers and commas is a list, of which each term would look at all the rest.
+        let may_bridge = offset < 40;
+        if !(joins(next)
+            || may_bridge && characters.peek().is_some_and(|(_, following)| bridges(last, next, *following)))
+        {
             return start + offset;
         }
         last = next;
@@ -55,7 +58,11 @@ pub fn fold(character: char) -> impl Iterator<Item = char> {
     character.to_uppercase().flat_map(char::to_lowercase)
 }
 
-/// `text` without case, and with one space for each run of white space.
-pub fn fold_phrase(text: &str) -> String {
-    text.split_whitespace().map(|word| word.chars().flat_map(fold).collect::<String>()).collect::<Vec<_>>().join(" ")
+/// How much of a text `word` is: its letters and digits.
+#[inline]
+pub fn weight(word: &str) -> usize {
+    if word.is_ascii() {
+        return word.bytes().filter(u8::is_ascii_alphanumeric).count();
+    }
+    word.chars().filter(|character| character.is_alphanumeric()).count()
 }

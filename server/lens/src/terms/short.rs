@@ -9,13 +9,14 @@ use wide::u8x32;
 const MAX_BYTES: usize = 127;
 const KEY_BYTES: usize = 16;
 
-/// A word of up to 16 ASCII letters and digits, without case.
+/// A word or sign of up to 16 ASCII characters, without case.
 pub type Key = u128;
 
+#[inline]
 pub fn key(word: &str) -> Option<Key> {
-    let mut bytes = [0; KEY_BYTES];
-    bytes.get_mut(..word.len())?.copy_from_slice(word.as_bytes());
-    word.bytes().all(|byte| byte.is_ascii_alphanumeric()).then(|| key_of(bytes, word.len()))
+    let bytes = Some(word.as_bytes()).filter(|bytes| bytes.len() <= KEY_BYTES)?;
+    let key = bytes.iter().rev().fold(0, |key, byte| key << 8 | Key::from(byte.to_ascii_lowercase()));
+    (key & Key::from_le_bytes([0x80; KEY_BYTES]) == 0).then_some(key)
 }
 
 /// Of the first `length` bytes. Setting this bit lowers a letter and leaves a digit as it is.

@@ -1,0 +1,236 @@
+//! Applies lenses to one text after another, in buffers that it keeps.
+
+use std::{ops::Range, sync::Arc};
+
+use crate::{
+    Lens, Unit,
+    describe::Describer,
+    items::{Fit, Item, Takes, Value},
+    language,
+    quantity::{Figure, Quantity, Wanted},
+    terms::{Languages, Piece, words},
+    tokens::Tokenizer,
+};
+
+/// What a job says of its output and its input. Empty or `None` is nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Locales {
+    pub output: String,
+    pub output_decimal_mark: Option<char>,
+    pub input: String,
+    pub input_decimal_mark: Option<char>,
+}
+
+/// [`Locales`] for one lens.
+pub(crate) struct Style {
+    /// Of the output, and of the input.
+    pub languages: Languages,
+    pub mark: char,
+    pub input_mark: Option<char>,
+}
+
+impl Style {
+    pub fn language(&self) -> usize {
+        self.languages[0]
+    }
+}
+
+pub struct Reader<'a> {
+    readings: Vec<Reading<'a>>,
+    spare: Fit,
+}
+
+/// What a lens made of a text.
+pub struct Reading<'a> {
+    pub description: String,
+    /// The stretches of the text that the lens does not understand, joined by spaces.
+    pub unparsed: String,
+    /// From 0 to 100.
+    pub quality: u8,
+    pub(crate) lens: &'a Lens,
+    pub(crate) style: Style,
+    pub(crate) tokenizer: Tokenizer,
+    pub(crate) item: Option<&'a Item>,
+    pub(crate) fit: Fit,
+    /// The fit's values in standard form, and where each stands in that text.
+    pub(crate) values: (String, Vec<Range<usize>>),
+    /// The last category that was known beforehand, and its items.
+    known: (String, Vec<usize>),
+}
+
+impl<'a> Reader<'a> {
+    /// There must be at least one lens.
+    pub fn new(lenses: &'a [Arc<Lens>], locales: &Locales) -> Self {
+        let readings = lenses.iter().map(|lens| Reading {
+            style: Style {
+                languages: [&locales.output, &locales.input].map(|locale| language::find(&lens.languages, locale)),
+                mark: locales.output_decimal_mark.unwrap_or('.'),
+                input_mark: locales.input_decimal_mark,
+            },
+            description: String::new(),
+            unparsed: String::new(),
+            quality: 0,
+            tokenizer: Tokenizer::default(),
+            item: None,
+            fit: Fit::default(),
+            values: Default::default(),
+            known: Default::default(),
+            lens,
+        });
+        Self { readings: readings.collect(), spare: Fit::default() }
+    }
+
+    /// The best of the lenses' readings: one with an item, named if there is one, and then the highest quality. If `category` is one of a
+    /// lens's, or a level above some, only those items are tried.
+    pub fn read(&mut self, text: &str, category: &str) -> &Reading<'a> {
+        let mut best = (0, None);
+        for (place, reading) in self.readings.iter_mut().enumerate() {
+            reading.judge(text, category, &mut self.spare);
+            let merit =
+                Some((reading.item.map(|_| (!reading.known.1.is_empty(), reading.fit.is_named)), reading.quality));
+            best = if merit > best.1 { (place, merit) } else { best };
+        }
+        let reading = &mut self.readings[best.0];
+        match reading.item {
+            Some(item) => Describer::run(reading, item, text),
+            None => reading.rewrite_terms(text),
+        }
+        reading
+    }
+
+    /// Only the description, which a lone lens of terms makes much sooner.
+    pub fn describe(&mut self, text: &str, category: &str) -> &str {
+        if self.readings.len() > 1 || !self.readings[0].lens.items.all.is_empty() {
+            return &self.read(text, category).description;
+        }
+        self.readings[0].rewrite_terms(text);
+        &self.readings[0].description
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub fn category(&self) -> Option<&'a str> {
+        self.item.and(self.lens.languages[self.style.language()].categories.get(self.fit.item)?.as_deref())
+    }
+
+    /// Each attribute that has values, with those values, the best first.
+    pub fn attributes(&self) -> impl Iterator<Item = (&'a str, impl Iterator<Item = &str>)> {
+        let attributes = self
+            .item
+            .into_iter()
+            .flat_map(|item| item.attributes.iter().enumerate().map(move |attribute| (item, attribute)));
+        attributes.filter_map(|(item, (attribute, name))| {
+            let mut places = self.fit.of(item, attribute).peekable();
+            places.peek()?;
+            Some((name.as_str(), places.map(|place| self.value(place))))
+        })
+    }
+
+    /// An attribute's best value.
+    pub fn text(&self, attribute: &str) -> Option<&str> {
+        self.best(attribute).map(|place| self.value(place))
+    }
+
+    /// An attribute's best value in `unit`, if it is one number of that kind.
+    pub fn number(&self, attribute: &str, unit: &Unit) -> Option<f64> {
+        let Value::Quantity(quantity) = &self.fit.values[self.best(attribute)?].value else { return None };
+        Some(Figure::new(unit.express(quantity.single().filter(|_| quantity.unit.kind == unit.kind)?)).to_f64())
+    }
+
+    /// Whether an attribute's best value is `expected`: in any case, as any variant, or in any unit.
+    pub fn has_value(&self, attribute: &str, expected: &str) -> bool {
+        let (Some(item), Some(place)) = (self.item, self.best(attribute)) else { return false };
+        let (taken, expected) = (&self.fit.values[place], expected.trim());
+        let rule = &item.rules[taken.rule];
+        let is_same_word = || self.value(place).to_lowercase() == expected.to_lowercase();
+        self.value(place) == expected
+            || match (&taken.value, &rule.takes) {
+                (Value::Quantity(found), Takes::Quantity(wanted)) => {
+                    let wanted = Wanted { bare: Some(rule.unit.unwrap_or(wanted.kind.base())), ..wanted.clone() };
+                    Quantity::parse(expected, &wanted).as_ref() == Some(found)
+                }
+                (Value::Term(term), _) => is_same_word() || self.lens.vocabulary.terms.exactly(expected) == Some(*term),
+                _ => is_same_word(),
+            }
+    }
+
+    fn best(&self, attribute: &str) -> Option<usize> {
+        let item = self.item?;
+        self.fit.of(item, item.attributes.get_index_of(attribute)?).next()
+    }
+
+    pub(crate) fn value(&self, place: usize) -> &str {
+        &self.values.0[self.values.1[place].clone()]
+    }
+
+    /// Finds the item and the quality. Without an item, also what is unparsed.
+    fn judge(&mut self, text: &str, category: &str, spare: &mut Fit) {
+        let (lens, items) = (self.lens, &self.lens.items);
+        if self.known.0 != category {
+            self.known = (category.to_owned(), lens.items_in(category.trim()));
+        }
+        self.item = None;
+        if !items.all.is_empty() {
+            self.tokenizer.read(lens, &self.style, text);
+            let only = Some(&self.known.1[..]).filter(|only| !only.is_empty());
+            let has_fit = items.fit(text, &self.tokenizer.tokens, only, &mut self.fit, spare);
+            self.item = has_fit.then(|| &items.all[self.fit.item]);
+        }
+        self.quality = match self.item {
+            Some(item) => {
+                let mut quality = 40 + 60 * self.fit.coverage() / 100;
+                self.doubts(item, |doubt| quality = quality * doubt.percent_kept() / 100);
+                quality
+            }
+            None if items.all.is_empty() => self.weigh_terms(text),
+            None => 40 * self.weigh_terms(text) / 100,
+        } as u8;
+    }
+
+    /// The share of the text's letters and digits that belong to terms, from 0 to 100.
+    fn weigh_terms(&mut self, text: &str) -> usize {
+        self.unparsed.clear();
+        let (mut known, mut unknown) = (0, 0);
+        self.lens.vocabulary.terms.scan(text, self.style.languages, |piece| match piece {
+            Piece::Term { written, .. } => known += words::weight(written).max(1),
+            Piece::Other(other) => {
+                for stretch in other.split_whitespace() {
+                    let letters = words::weight(stretch);
+                    if letters > 0 {
+                        self.unparsed.extend([if unknown == 0 { "" } else { " " }, stretch]);
+                        unknown += letters;
+                    }
+                }
+            }
+        });
+        (100 * known).checked_div(known + unknown).unwrap_or(0)
+    }
+
+    fn rewrite_terms(&mut self, text: &str) {
+        let (lens, language) = (self.lens, self.style.language());
+        self.description.clear();
+        lens.vocabulary.terms.scan(text, self.style.languages, |piece| {
+            self.description.push_str(match piece {
+                Piece::Term { term, written }
+                    if self.fit.is_misnamed && lens.items.is_name.get(term) == Some(&true) =>
+                {
+                    written
+                }
+                Piece::Term { term, .. } if term < lens.vocabulary.declared => lens.wording(term, language),
+                Piece::Term { written, .. } | Piece::Other(written) => written,
+            })
+        });
+    }
+}
+
+impl Lens {
+    /// The items in or under `category`, as any of the lens's languages writes it.
+    fn items_in(&self, category: &str) -> Vec<usize> {
+        let prefix = category.to_lowercase() + "/";
+        let is_within = |item: &usize| {
+            let mut names = self.languages.iter().filter_map(|language| language.categories[*item].as_ref());
+            names.any(|name| (name.to_lowercase() + "/").starts_with(&prefix))
+        };
+        (0..self.items.all.len()).filter(|_| !category.is_empty()).filter(is_within).collect()
+    }
+}

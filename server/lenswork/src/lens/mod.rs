@@ -1,0 +1,173 @@
+//! `lenswork lens`: tries a lens without a DSA.
+
+mod explain;
+mod score;
+mod suggest;
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, anyhow};
+use arrow::{array::RecordBatch, datatypes::SchemaRef};
+use clap::{Args, Subcommand};
+use lenswork_engine::{
+    Host, Options, Plan, Progress, SourceFile,
+    project::{Compiled, Environment, Lenses, Sources},
+};
+use lenswork_tables::{
+    names,
+    read::{self, Table},
+    write::{Encoder, Piece, Writer},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    arguments::{FileArguments, LocaleArguments, open_input},
+    check,
+    destination::OutputArguments,
+    local::{self, LocalRunner},
+    run,
+};
+
+#[derive(Subcommand)]
+pub enum LensCommand {
+    /// Read each row's text, and write its id with the lens's fields
+    Apply {
+        #[command(flatten)]
+        input: Input,
+        /// The column that tells the rows apart
+        #[arg(long, default_value = "id", value_name = "COLUMN")]
+        id: String,
+        #[command(flatten)]
+        output: OutputArguments,
+    },
+    /// Show which words of a text gave which value, by which rule
+    Explain(explain::Explain),
+    /// Compare a lens with labelled rows: `id`, `text`, and `category`, `attribute` with `value`, or `normalized`
+    Score(score::Score),
+    /// List the words that a lens most often leaves unparsed
+    Suggest(suggest::Suggest),
+}
+
+impl LensCommand {
+    pub fn execute(self) -> anyhow::Result<()> {
+        match self {
+            Self::Apply { input, id, output } => apply(&input, &id, output),
+            Self::Explain(command) => command.execute(),
+            Self::Score(command) => command.execute(),
+            Self::Suggest(command) => command.execute(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct LensArgument {
+    /// A lens file, or the name of one in this project or built in: electronics, fasteners
+    lens: String,
+    #[command(flatten)]
+    locales: LocaleArguments,
+}
+
+impl LensArgument {
+    fn open(&self) -> anyhow::Result<(String, Arc<Compiled>)> {
+        let (name, compiled) = Lenses::open(&self.lens).map_err(|message| anyhow!(message))?;
+        Ok((name, compiled.map_err(|problems| check::report(&problems))?))
+    }
+}
+
+#[derive(Args)]
+pub struct Input {
+    #[command(flatten)]
+    lens: LensArgument,
+    /// A CSV, TSV, xlsx, JSON Lines or Parquet file; `-` is standard input
+    input: PathBuf,
+    /// The column that holds the text
+    #[arg(long, default_value = "text", value_name = "COLUMN")]
+    text: String,
+    #[command(flatten)]
+    file: FileArguments,
+}
+
+/// The commands run as DSAs of their own making, so that they read and write files just as a job does.
+struct Source {
+    fields: Value,
+    options: Options,
+    table: Table,
+}
+
+impl Input {
+    /// Opens the file, which must have `columns` and the text.
+    fn open(&self, columns: &[&str]) -> anyhow::Result<Source> {
+        let mut columns = columns.to_vec();
+        columns.retain(|column| *column != self.text);
+        columns.push(&self.text);
+        let (fields, options) = (json!({"fields": columns, "extra": "keep"}), self.lens.locales.options());
+        let plan = plan(&fields, json!({"rows": {"output": "all"}}), None)?;
+        let layout = plan.layout(&plan.arguments(&options).map_err(|message| anyhow!(message))?);
+        let table = read::file(open_input(&self.input)?, &layout.context("the DSA takes rows")?, &self.file.options());
+        Ok(Source { fields, options, table: table.with_context(|| self.input.display().to_string())? })
+    }
+}
+
+impl Source {
+    fn has(&self, column: &str) -> bool {
+        names::position(self.table.schema.fields().iter().map(|field| field.name()), column).is_some()
+    }
+
+    /// Hands on the file's `columns`, batch by batch.
+    fn read(self, columns: &[&str], mut take: impl FnMut(RecordBatch) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        let plan = plan(&self.fields, json!({"rows": {"output": columns}}), None)?;
+        let (runtime, (sender, batches)) = (crate::runtime()?, std::sync::mpsc::sync_channel(2));
+        let runner = LocalRunner::new(runtime.handle());
+        let job = runtime.spawn_blocking(move || {
+            let progress = Progress::new(plan.pending_reports());
+            runner.run(&plan, &self.options, Some(local::Input::Open(self.table)), &progress, &Batches(sender))
+        });
+        batches.into_iter().try_for_each(&mut take)?;
+        runtime.block_on(job)?
+    }
+}
+
+fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<Plan> {
+    let text = json!({"input": input, "steps": steps}).to_string();
+    let dsa = Arc::new(SourceFile { path: "lens".to_owned(), text });
+    let sources =
+        Sources { name: "lens".to_owned(), dsa, lenses: lens.map(|lens| lens.sources.clone()).unwrap_or_default() };
+    sources.compile(&Environment::empty(Path::new(".")).into()).map_err(|problems| anyhow!("{}", problems[0].message))
+}
+
+fn apply(input: &Input, id: &str, output: OutputArguments) -> anyhow::Result<()> {
+    let (name, lens) = input.lens.open()?;
+    let source = input.open(&[id])?;
+    let step = json!({"use": name, "text": input.text, "category": source.has("category").then_some("category")});
+    let fields = [id, "description", "category", "quality", "attributes", "unparsed"];
+    let plan = plan(&source.fields, json!({"read": {"lens": step}, "rows": {"output": fields}}), Some(&lens))?;
+    run::to_files(plan, source.options, Some(local::Input::Open(source.table)), &output, None)
+}
+
+#[derive(Clone)]
+struct Batches(std::sync::mpsc::SyncSender<RecordBatch>);
+
+impl Host for Batches {
+    fn open_output(&self, _: usize, _: &SchemaRef) -> lenswork_tables::Result<Option<(Encoder, Box<dyn Writer>)>> {
+        Ok(Some((Arc::new(|batch| Ok(Piece::Batch(batch.clone()))), Box::new(self.clone()))))
+    }
+}
+
+impl Writer for Batches {
+    fn write(&mut self, piece: Piece) -> lenswork_tables::Result<()> {
+        let Piece::Batch(batch) = piece else { unreachable!("this writer's encoder gives batches") };
+        Ok(self.0.send(batch).map_err(|_| std::io::Error::from(std::io::ErrorKind::BrokenPipe))?)
+    }
+
+    fn finish(self: Box<Self>) -> lenswork_tables::Result<()> {
+        Ok(())
+    }
+}
+
+fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
+    Ok(writeln!(std::io::stdout(), "{text}")?)
+}

@@ -1,0 +1,177 @@
+//! `lenswork lens score`. Each label of a text is a slot, with one answer that is right if it is any of the gold values.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::ensure;
+use arrow::array::Array;
+use clap::Args;
+use indexmap::IndexMap;
+use lenswork_lens::{Reader, Reading};
+use lenswork_tables::text::columns_as_text;
+
+use super::{Input, print};
+use crate::job::display::table;
+
+#[derive(Args)]
+pub struct Score {
+    #[command(flatten)]
+    input: Input,
+    /// The most misses to list
+    #[arg(long, default_value_t = 10)]
+    limit: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Slot {
+    Category,
+    Description,
+    Attribute(String),
+}
+
+/// For each id and text, the values that each slot may have. Where it has none, there should be no answer.
+type Gold = IndexMap<(String, String), IndexMap<Slot, Vec<String>>>;
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    gold: u64,
+    answered: u64,
+    right: u64,
+}
+
+impl Score {
+    pub fn execute(self) -> anyhow::Result<()> {
+        let (lenses, locales) = ([self.input.lens.open()?.1.lens.clone()], self.input.lens.locales.checked()?);
+        let (gold, mut reader) = (self.gold()?, Reader::new(&lenses, &locales));
+        let (mut tallies, mut misses) = (BTreeMap::<&Slot, Tally>::new(), HashMap::<[String; 3], (u64, &str)>::new());
+        // By tens of quality: the texts, and those without a miss.
+        let mut bands = BTreeMap::<u8, (u64, u64)>::new();
+        for ((_, text), slots) in &gold {
+            let (reading, mut is_flawless) = (reader.read(text, ""), true);
+            for (slot, values) in slots {
+                let (answer, tally) = (slot.answer(reading), tallies.entry(slot).or_default());
+                let is_right = values.iter().any(|value| slot.is(reading, value));
+                tally.add(Tally {
+                    gold: (!values.is_empty()).into(),
+                    answered: answer.is_some().into(),
+                    right: is_right.into(),
+                });
+                if !is_right && (answer.is_some() || !values.is_empty()) {
+                    is_flawless = false;
+                    let miss = [Some(slot.name()), values.first().map(String::as_str), answer];
+                    misses.entry(miss.map(|part| part.unwrap_or("-").to_owned())).or_insert((0, text)).0 += 1;
+                }
+            }
+            let band = bands.entry(reading.quality.min(99) / 10).or_default();
+            *band = (band.0 + 1, band.1 + u64::from(is_flawless));
+        }
+
+        let mut all = Tally::default();
+        tallies.values().for_each(|tally| all.add(*tally));
+        let lines = tallies.iter().map(|(slot, tally)| tally.line(slot.name())).chain([all.line("all")]);
+        print(table(
+            [["", "GOLD", "ANSWERED", "RIGHT", "PRECISION", "RECALL", "F1"].map(String::from)].into_iter().chain(lines),
+        ))?;
+
+        let lines = bands.into_iter().rev().map(|(tens, (texts, right))| {
+            [
+                format!("{}-{}", tens * 10, if tens == 9 { 100 } else { tens * 10 + 9 }),
+                texts.to_string(),
+                percent(right, texts),
+            ]
+        });
+        print(format_args!(
+            "\n{}",
+            table([["QUALITY", "TEXTS", "ALL RIGHT"].map(String::from)].into_iter().chain(lines))
+        ))?;
+
+        let mut misses: Vec<_> = misses.into_iter().collect();
+        misses.sort_unstable_by(|one, other| other.1.0.cmp(&one.1.0).then_with(|| one.0.cmp(&other.0)));
+        let lines = misses.into_iter().take(self.limit).map(|([slot, gold, answer], (count, text))| {
+            [count.to_string(), slot, gold, answer, text.chars().take(80).collect()]
+        });
+        if lines.len() > 0 {
+            let header = ["MISSES", "OF", "GOLD", "ANSWER", "EXAMPLE"].map(String::from);
+            print(format_args!("\n{}", table([header].into_iter().chain(lines))))?;
+        }
+        Ok(())
+    }
+
+    fn gold(&self) -> anyhow::Result<Gold> {
+        const LABELS: [&str; 4] = ["category", "attribute", "value", "normalized"];
+        let source = self.input.open(&["id"])?;
+        let labels: Vec<&str> = LABELS.into_iter().filter(|label| source.has(label)).collect();
+        ensure!(
+            !labels.is_empty() && source.has("attribute") == source.has("value"),
+            "the file needs a column `category`, the columns `attribute` and `value`, or a column `normalized`"
+        );
+        let mut gold = Gold::new();
+        source.read(&[&["id", &self.input.text], &labels[..]].concat(), |batch| {
+            let columns = columns_as_text(batch.columns())?;
+            for row in 0..batch.num_rows() {
+                let cell = |column: usize| if columns[column].is_valid(row) { columns[column].value(row) } else { "" };
+                let label = |name| labels.iter().position(|label| *label == name).map(|place| cell(place + 2).trim());
+                let slots = gold.entry((cell(0).to_owned(), cell(1).to_owned())).or_default();
+                let mut add = |slot, values: &mut dyn Iterator<Item = &str>| {
+                    slots.entry(slot).or_default().extend(values.filter(|value| !value.is_empty()).map(str::to_owned))
+                };
+                label("category").into_iter().for_each(|category| add(Slot::Category, &mut [category].into_iter()));
+                match (label("attribute"), label("normalized")) {
+                    (Some(""), _) | (None, None) => {}
+                    (Some(name), normalized) => {
+                        let mut forms = label("value").into_iter().chain(normalized.unwrap_or_default().split(" | "));
+                        add(Slot::Attribute(name.to_owned()), &mut forms)
+                    }
+                    (None, Some(description)) => add(Slot::Description, &mut [description].into_iter()),
+                }
+            }
+            Ok(())
+        })?;
+        Ok(gold)
+    }
+}
+
+impl Slot {
+    fn name(&self) -> &str {
+        match self {
+            Self::Category => "category",
+            Self::Description => "description",
+            Self::Attribute(name) => name,
+        }
+    }
+
+    fn answer<'a>(&self, reading: &'a Reading<'_>) -> Option<&'a str> {
+        match self {
+            Self::Category => reading.category(),
+            Self::Description => Some(&reading.description),
+            Self::Attribute(name) => reading.text(name),
+        }
+    }
+
+    fn is(&self, reading: &Reading<'_>, value: &str) -> bool {
+        match self {
+            Self::Attribute(name) => reading.has_value(name, value),
+            _ => self.answer(reading) == Some(value),
+        }
+    }
+}
+
+impl Tally {
+    fn add(&mut self, more: Self) {
+        *self = Self {
+            gold: self.gold + more.gold,
+            answered: self.answered + more.answered,
+            right: self.right + more.right,
+        };
+    }
+
+    fn line(self, name: &str) -> [String; 7] {
+        let Self { gold, answered, right } = self;
+        let (precision, recall, f1) =
+            (percent(right, answered), percent(right, gold), percent(2 * right, gold + answered));
+        [name.to_owned(), gold.to_string(), answered.to_string(), right.to_string(), precision, recall, f1]
+    }
+}
+
+fn percent(part: u64, whole: u64) -> String {
+    if whole == 0 { "-".to_owned() } else { format!("{:.1}%", 100.0 * part as f64 / whole as f64) }
+}
