@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# Sourced from the repository's root. Puts pytest, the linters and buf on the path, installed outside the clone.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/lenswork
+export PATH="$cache/linters/bin:$PATH:$cache/tools/bin"
+[ -d "$cache/linters" ] || python3 -m venv "$cache/linters"
+pip install -q --disable-pip-version-check -r tests/requirements.txt
+command -v buf >/dev/null || micromamba create -y -q -p "$cache/tools" -c conda-forge buf=1.66
