@@ -1,4 +1,5 @@
-//! Keeps `docs/keys.md` in step with the types that parse the files. `UPDATE_GENERATED=1` writes it anew.
+//! Keeps the README true, and `docs/keys.md` in step with the types that parse the files. `UPDATE_GENERATED=1` writes
+//! that page anew.
 
 use std::{collections::HashSet, fmt::Write, fs};
 
@@ -45,4 +46,16 @@ fn the_page_of_keys_is_current() {
         fs::write(&path, &page).unwrap();
     }
     assert!(fs::read_to_string(path).unwrap() == page, "docs/keys.md is stale: run the tests with UPDATE_GENERATED=1");
+}
+
+#[test]
+fn the_readmes_first_example_gives_what_it_shows() {
+    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
+    let command = readme.lines().find(|line| line.starts_with("lenswork lens apply")).unwrap();
+    let printed = Project::new(&[]).run(&format!("cd '{}' && {command}", repository().display())).unwrap();
+    let shown = readme.lines().filter(|line| line.ends_with("Passives/Resistors |"));
+    let shown: Vec<String> =
+        shown.map(|line| line.trim_end_matches(" |").split(" | ").skip(1).collect::<Vec<_>>().join("\t")).collect();
+    assert_eq!(shown.len(), 3);
+    assert_eq!(printed.lines().skip(1).collect::<Vec<_>>(), shown);
 }

@@ -55,7 +55,7 @@ async fn three_ways_agree(parts: &[(String, String)]) -> [Table; 2] {
 async fn the_example_gives_the_same_rows_every_way() {
     let parts = [("1", "res  4K7 smd"), ("2", "1/2\" glue stick")].map(|(id, text)| (id.to_owned(), text.to_owned()));
     let [cleaned, doubtful] = three_ways_agree(&parts).await;
-    assert_eq!(cleaned, [["1", "Resistor 4K7 Surface Mount", "Passives/Resistors"]]);
+    assert_eq!(cleaned, [["1", "Resistor, 4.7 kΩ, Surface Mount", "Passives/Resistors"]]);
     assert_eq!(doubtful, [["2", "1/2\" glue stick", "0", "1/2\" glue stick"]]);
 }
 

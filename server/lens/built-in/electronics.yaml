@@ -3,18 +3,19 @@ description: Electronic components, as distributors and bills of materials descr
 terms:
   # Kinds of part
   Resistor: [res, resistors, resist, rsistor, resister, resitor, rstr, r_, widerstand, résistance, resistencia, 电阻, 电阻器]
-  Resistor Array: [res array, res arrays, resistor arrays, res net, res ntwrk, res network, resistor network,
+  Resistor Array: [res array, res arrays, resistor arrays, resnet, res net, res ntwrk, res network, resistor network,
     resistor networks, resistor pack, res pack, res ary]
   Potentiometer: [pot, potentiometers, trimpot, trim pot, trimmer potentiometer, variable resistor, variable resistors,
     res adj, rheostat]
   Trimmer: [trimmers]
   Thermistor: [thermistors, therm, icl]
   Varistor: [varistors, mov, mlv, vdr]
-  Capacitor: [cap, caps, capacitors, capacitator, capcitor, capaitor, capacitr, capac, condenser, c_, kondensator,
-    condensateur, condensador, 电容, 电容器]
+  Capacitor: [cap, caps, capacitors, capacitator, capcitor, capaitor, capacitr, capac, capactior, ecap, e-cap,
+    condenser, c_, kondensator, condensateur, condensador, 电容, 电容器]
   Supercapacitor: [supercap, super cap, supercapacitors, super capacitor, edlc, ultracapacitor]
   Inductor: [ind, inductors, induct, inductr, indctr, inducter, fixed ind, fixed inductor, fixed inductors, choke,
     chokes, l_, drossel, induktivität, 电感, 电感器]
+  Toroid: [toroidal, toroids]
   Coil: [coils]
   Ferrite Bead: [ferrite beads, ferr bead, bead, beads, fb, ferrite chip, chip ferrite, chip bead, filter chip,
     filter bead, ferrite chip bead]
@@ -54,7 +55,8 @@ terms:
   Carbon Film: [carb film]
   Metal Oxide: [met oxide]
   Wirewound: [wire wound, ww]
-  Current Sense: [current sensing, curr sense, cur sense]
+  Current Sense: [current sensing, curr sense, cur sense, curr sens, current sens, cur sens]
+  Metal Element: [metal strip, metal plate]
   Shunt: [shunts]
   Jumper: []
   Chassis Mount: [chas mnt, chas mt]
@@ -63,7 +65,9 @@ terms:
   Tantalum: [tant, tantal]
   Aluminum: [alum, aluminium, alu]
   Electrolytic: [elec, elect, elko, lytic]
-  Polymer: [poly]
+  Aluminum Polymer: [alum poly]
+  Tantalum Polymer: [tant poly]
+  Polymer: []
   Film: []
   Polypropylene: []
   Polyester: [mylar]
@@ -73,7 +77,7 @@ terms:
   Array: [arrays, arr]
   C0G: [cog, np0, npo]
   Shielded: [shld, shield]
-  Unshielded: [unshld]
+  Unshielded: [unshld, non-shielded, non shielded, un-shielded]
   Power: [pwr]
   Schottky: [schotky, shottky, schottky barrier, sbd]
   Zener: []
@@ -141,6 +145,7 @@ terms:
   AEC-Q200: [aecq200, aec q200]
   Pitch: [p=, rm, lead spacing]
   DCR: [rdc, dc resistance]
+  Rated: [irms]
   Saturation: [isat]
   Hold: [ihold]
   Rds(on): [rdson, rds on]
@@ -270,7 +275,7 @@ items:
     extends: part
     category: Passives/Resistors
     when: [Resistor]
-    unless: [Thermistor, Varistor, Potentiometer, Digital Potentiometer, Kit, I2C, SPI, NTC, PTC]
+    unless: [Thermistor, Varistor, Potentiometer, Digital Potentiometer, Kit, I2C, SPI, NTC, PTC, NPN, PNP]
     attributes:
       # RES 50 MOHM is a shunt far more often than not, and RES 2.2 MOHM is none.
       resistance:
@@ -286,13 +291,18 @@ items:
       Resistor, {resistance}, {tolerance}, {power}, {voltage}, {temperature_coefficient}, {technology}, {package}
   current_sense_resistor:
     extends: resistor
-    when: [[Current Sense, Resistor], [Shunt, Resistor]]
+    when: [[Current Sense, Resistor], [Shunt, Resistor], [Metal Element, Resistor]]
     attributes:
       resistance: {quantity: resistance, range: [0 Ω, 100 kΩ], bare: Ω, expected: true}
-      use: {one_of: [Current Sense, Shunt], several: true}
+      use: {one_of: [Current Sense, Shunt, Metal Element], several: true}
     describe: >-
       Resistor, {resistance}, {tolerance}, {power}, {voltage}, {temperature_coefficient}, {use}, {technology},
       {package}
+  shunt:
+    extends: current_sense_resistor
+    when: [Shunt]
+    attributes:
+      resistance: {quantity: resistance, range: [1 µΩ, 1 Ω], required: true, needs_unit: true}
   resistor_array:
     extends: resistor
     when: [Resistor Array, [Array, Resistor]]
@@ -338,7 +348,7 @@ items:
     extends: part
     category: Passives/Capacitors
     when: [Capacitor, Supercapacitor]
-    unless: [Kit]
+    unless: [Kit, Housing, Connector]
     attributes:
       capacitance: {quantity: capacitance, range: [0.01 pF, 10000 F], plus_minus: false, expected: true, identifies: true}
       tolerance: *tolerance
@@ -348,21 +358,21 @@ items:
       ripple_current: {quantity: current, range: [1 mA, 500 A]}
       dielectric: {one_of: [C0G, X5R, X5S, X6S, X6T, X7R, X7S, X7T, X8G, X8L, X8R, Y5P, Y5U, Y5V, Z5U, U2J]}
       type:
-        one_of: [Supercapacitor, Ceramic, Aluminum, Tantalum, Polymer, Electrolytic, Film, Polypropylene, Polyester,
-          Mica, Safety, Feedthrough, Trimmer, Array]
+        one_of: [Supercapacitor, Ceramic, Aluminum, Tantalum, Aluminum Polymer, Tantalum Polymer, Polymer,
+          Electrolytic, Film, Polypropylene, Polyester, Mica, Safety, Feedthrough, Trimmer, Array]
         several: true
     describe: "Capacitor, {capacitance}, {tolerance}, {voltage}, {dielectric}, {type}, ESR {esr}, {package}"
 
   inductor:
     extends: part
     category: Passives/Inductors
-    when: [Inductor, Coil]
+    when: [Inductor]
     unless: [Kit, Relay, Common Mode Choke]
     attributes:
       inductance: {quantity: inductance, range: [0.05 nH, 200 H], plus_minus: false, expected: true, identifies: true}
       tolerance: *tolerance
       margin: {as: tolerance, quantity: inductance, range: [0.01 nH, 1 nH], needs_unit: true}
-      current: *current
+      current: {quantity: current, range: [1 µA, 1 kA], label: Rated, implies: Rated}
       saturation_current: {quantity: current, range: [1 mA, 1 kA], label: Saturation, only_labelled: true}
       dc_resistance: {quantity: resistance, range: [0.01 mΩ, 9 kΩ], label: DCR, needs_unit: true}
       type: {one_of: [Power, Shielded, Unshielded, Wirewound], several: true}
@@ -498,6 +508,7 @@ items:
         FPC, IDC, D-Sub], several: true}
       gender: {one_of: [Male, Female]}
       positions: {quantity: pins, expected: true}
+      grid: {as: positions, quantity: pins, bare: P, dimension: all, label: Positions, only_labelled: true}
       pitch: {quantity: length, unit: mm, range: [0.2 mm, 16 mm], label: Pitch, implies: Pitch, needs_unit: true}
       orientation: {one_of: [Right Angle, Vertical]}
       plating: {one_of: [Gold, Tin]}
@@ -516,7 +527,7 @@ items:
 locales:
   de:
     terms: {Resistor: Widerstand, Resistor Array: Widerstandsnetzwerk, Potentiometer: Potenziometer,
-      Capacitor: Kondensator, Supercapacitor: Superkondensator, Inductor: Induktivität, Coil: Spule,
+      Capacitor: Kondensator, Supercapacitor: Superkondensator, Inductor: Induktivität, Toroid: Ringkern, Coil: Spule,
       Ferrite Bead: Ferritperle, Ferrite: Ferrit, Common Mode Choke: Gleichtaktdrossel, Transformer: Transformator,
       Crystal: Quarz, Oscillator: Oszillator, Fuse: Sicherung, Regulator: Spannungsregler, Connector: Steckverbinder,
       Switch: Schalter, Relay: Relais, Optocoupler: Optokoppler, Microcontroller: Mikrocontroller,
@@ -524,10 +535,11 @@ locales:
       Digital Potentiometer: Digitalpotenziometer, Analog Switch: Analogschalter, Power Switch: Leistungsschalter,
       RF Switch: HF-Schalter, Holder: Halter, Kit: Sortiment, Thick Film: Dickschicht, Thin Film: Dünnschicht,
       Metal Film: Metallschicht, Carbon Film: Kohleschicht, Metal Oxide: Metalloxid, Wirewound: Drahtgewickelt,
-      Current Sense: Strommessung, Jumper: Brücke, Chassis Mount: Gehäusemontage, Ceramic: Keramik,
-      Multilayer: Vielschicht, Tantalum: Tantal, Aluminum: Aluminium, Electrolytic: Elektrolyt, Film: Folie,
-      Polypropylene: Polypropylen, Mica: Glimmer, Feedthrough: Durchführung, Safety: Sicherheit, Array: Netzwerk,
-      Shielded: Geschirmt, Unshielded: Ungeschirmt, Power: Leistung, Rectifier: Gleichrichter, Bridge: Brückenschaltung,
+      Current Sense: Strommessung, Metal Element: Metallelement, Jumper: Brücke, Chassis Mount: Gehäusemontage,
+      Ceramic: Keramik, Multilayer: Vielschicht, Tantalum: Tantal, Aluminum: Aluminium, Electrolytic: Elektrolyt,
+      Aluminum Polymer: Aluminium-Polymer, Tantalum Polymer: Tantal-Polymer, Film: Folie, Polypropylene: Polypropylen,
+      Mica: Glimmer, Feedthrough: Durchführung, Safety: Sicherheit, Array: Netzwerk, Shielded: Geschirmt,
+      Unshielded: Ungeschirmt, Power: Leistung, Rectifier: Gleichrichter, Bridge: Brückenschaltung,
       Switching: Schaltend, Fast Recovery: Schnell erholend, General Purpose: Universal, Bidirectional: Bidirektional,
       Unidirectional: Unidirektional, N-Channel: N-Kanal, P-Channel: P-Kanal, Dual N-Channel: Doppel-N-Kanal,
       Dual P-Channel: Doppel-P-Kanal, Pre-Biased: Vorgespannt, Fast Acting: Flink, Slow Blow: Träge,
@@ -537,7 +549,7 @@ locales:
       Right Angle: Gewinkelt, Vertical: Stehend, Gold: Vergoldet, Tin: Verzinnt, Red: Rot, Green: Grün, Blue: Blau,
       Yellow: Gelb, Amber: Bernstein, White: Weiß, Infrared: Infrarot, Clear: Klar, Diffused: Diffus,
       Surface Mount: SMD, Through Hole: Bedrahtet, Board Mount: Leiterplattenmontage, Elements: Elemente,
-      Automotive: Automobil, Pitch: Raster, Saturation: Sättigung, Hold: Haltestrom}
+      Automotive: Automobil, Pitch: Raster, Rated: Nennwert, Saturation: Sättigung, Hold: Haltestrom}
     categories:
       Passives/Resistors: Passive/Widerstände
       Passives/Potentiometers: Passive/Potenziometer
@@ -564,29 +576,30 @@ locales:
   fr:
     terms: {Resistor: Résistance, Resistor Array: Réseau de résistances, Potentiometer: Potentiomètre,
       Trimmer: Ajustable par vis, Thermistor: Thermistance, Varistor: Varistance, Capacitor: Condensateur,
-      Supercapacitor: Supercondensateur, Inductor: Inductance, Coil: Bobine, Ferrite Bead: Perle de ferrite,
-      Common Mode Choke: Self de mode commun, Transformer: Transformateur, Crystal: Quartz, Oscillator: Oscillateur,
-      Resonator: Résonateur, Fuse: Fusible, Regulator: Régulateur, Connector: Connecteur, Switch: Interrupteur,
-      Relay: Relais, Optocoupler: Optocoupleur, IC: CI, Microcontroller: Microcontrôleur, Amplifier: Amplificateur,
-      Op Amp: Ampli op, Driver: Pilote, Transceiver: Émetteur-récepteur, Comparator: Comparateur,
-      Digital Potentiometer: Potentiomètre numérique, Analog Switch: Commutateur analogique,
-      Power Switch: Commutateur de puissance, RF Switch: Commutateur RF, Holder: Porte-composant,
-      Thick Film: Couche épaisse, Thin Film: Couche mince, Metal Film: Couche métallique,
+      Supercapacitor: Supercondensateur, Inductor: Inductance, Toroid: Torique, Coil: Bobine,
+      Ferrite Bead: Perle de ferrite, Common Mode Choke: Self de mode commun, Transformer: Transformateur,
+      Crystal: Quartz, Oscillator: Oscillateur, Resonator: Résonateur, Fuse: Fusible, Regulator: Régulateur,
+      Connector: Connecteur, Switch: Interrupteur, Relay: Relais, Optocoupler: Optocoupleur, IC: CI,
+      Microcontroller: Microcontrôleur, Amplifier: Amplificateur, Op Amp: Ampli op, Driver: Pilote,
+      Transceiver: Émetteur-récepteur, Comparator: Comparateur, Digital Potentiometer: Potentiomètre numérique,
+      Analog Switch: Commutateur analogique, Power Switch: Commutateur de puissance, RF Switch: Commutateur RF,
+      Holder: Porte-composant, Thick Film: Couche épaisse, Thin Film: Couche mince, Metal Film: Couche métallique,
       Carbon Film: Couche de carbone, Metal Oxide: Oxyde métallique, Wirewound: Bobiné,
-      Current Sense: Mesure de courant, Jumper: Cavalier, Chassis Mount: Montage sur châssis, Ceramic: Céramique,
-      Multilayer: Multicouche, Tantalum: Tantale, Aluminum: Aluminium, Electrolytic: Électrolytique, Polymer: Polymère,
-      Polypropylene: Polypropylène, Feedthrough: De traversée, Safety: Sécurité, Array: Réseau, Shielded: Blindé,
-      Unshielded: Non blindé, Power: Puissance, Rectifier: Redresseur, Bridge: Pont, Switching: À commutation,
-      Fast Recovery: Recouvrement rapide, General Purpose: Usage général, Bidirectional: Bidirectionnel,
-      Unidirectional: Unidirectionnel, N-Channel: Canal N, P-Channel: Canal P, Dual N-Channel: Double canal N,
-      Dual P-Channel: Double canal P, Pre-Biased: Prépolarisé, Fast Acting: Rapide, Slow Blow: Temporisé,
-      Resettable: Réarmable, Glass: Verre, Linear: Linéaire, Buck: Abaisseur, Boost: Élévateur,
-      Buck-Boost: Abaisseur-élévateur, Fixed: Fixe, Adjustable: Réglable, Header: Embase, Receptacle: Réceptacle,
-      Socket: Support, Plug: Fiche, Housing: Boîtier, Terminal Block: Bornier, Male: Mâle, Female: Femelle,
-      Right Angle: Coudé, Gold: Doré, Tin: Étamé, Red: Rouge, Green: Verte, Blue: Bleu, Yellow: Jaune, Amber: Ambre,
-      White: Blanc, Infrared: Infrarouge, Clear: Transparent, Diffused: Diffusant, Surface Mount: CMS,
-      Through Hole: Traversant, Board Mount: Sur circuit imprimé, Elements: Éléments, Chip: Puce,
-      Automotive: Automobile, Pitch: Pas, Hold: Maintien}
+      Current Sense: Mesure de courant, Metal Element: Élément métallique, Jumper: Cavalier,
+      Chassis Mount: Montage sur châssis, Ceramic: Céramique, Multilayer: Multicouche, Tantalum: Tantale,
+      Aluminum: Aluminium, Electrolytic: Électrolytique, Aluminum Polymer: Aluminium polymère,
+      Tantalum Polymer: Tantale polymère, Polymer: Polymère, Polypropylene: Polypropylène, Feedthrough: De traversée,
+      Safety: Sécurité, Array: Réseau, Shielded: Blindé, Unshielded: Non blindé, Power: Puissance,
+      Rectifier: Redresseur, Bridge: Pont, Switching: À commutation, Fast Recovery: Recouvrement rapide,
+      General Purpose: Usage général, Bidirectional: Bidirectionnel, Unidirectional: Unidirectionnel,
+      N-Channel: Canal N, P-Channel: Canal P, Dual N-Channel: Double canal N, Dual P-Channel: Double canal P,
+      Pre-Biased: Prépolarisé, Fast Acting: Rapide, Slow Blow: Temporisé, Resettable: Réarmable, Glass: Verre,
+      Linear: Linéaire, Buck: Abaisseur, Boost: Élévateur, Buck-Boost: Abaisseur-élévateur, Fixed: Fixe,
+      Adjustable: Réglable, Header: Embase, Receptacle: Réceptacle, Socket: Support, Plug: Fiche, Housing: Boîtier,
+      Terminal Block: Bornier, Male: Mâle, Female: Femelle, Right Angle: Coudé, Gold: Doré, Tin: Étamé, Red: Rouge,
+      Green: Verte, Blue: Bleu, Yellow: Jaune, Amber: Ambre, White: Blanc, Infrared: Infrarouge, Clear: Transparent,
+      Diffused: Diffusant, Surface Mount: CMS, Through Hole: Traversant, Board Mount: Sur circuit imprimé,
+      Elements: Éléments, Chip: Puce, Automotive: Automobile, Pitch: Pas, Rated: Nominal, Hold: Maintien}
     categories:
       Passives/Resistors: Passifs/Résistances
       Passives/Potentiometers: Passifs/Potentiomètres
@@ -613,30 +626,32 @@ locales:
   es:
     terms: {Resistor: Resistencia, Resistor Array: Red de resistencias, Potentiometer: Potenciómetro,
       Trimmer: Recortador, Thermistor: Termistor, Capacitor: Condensador, Supercapacitor: Supercondensador,
-      Coil: Bobina, Ferrite Bead: Perla de ferrita, Ferrite: Ferrita, Common Mode Choke: Choque de modo común,
-      Transformer: Transformador, Crystal: Cristal, Oscillator: Oscilador, Resonator: Resonador, Diode: Diodo,
-      Fuse: Fusible, Regulator: Regulador, Connector: Conector, Switch: Interruptor, Relay: Relé,
-      Optocoupler: Optoacoplador, IC: CI, Microcontroller: Microcontrolador, Amplifier: Amplificador,
+      Toroid: Toroidal, Coil: Bobina, Ferrite Bead: Perla de ferrita, Ferrite: Ferrita,
+      Common Mode Choke: Choque de modo común, Transformer: Transformador, Crystal: Cristal, Oscillator: Oscilador,
+      Resonator: Resonador, Diode: Diodo, Fuse: Fusible, Regulator: Regulador, Connector: Conector, Switch: Interruptor,
+      Relay: Relé, Optocoupler: Optoacoplador, IC: CI, Microcontroller: Microcontrolador, Amplifier: Amplificador,
       Op Amp: Amplificador operacional, Driver: Controlador, Transceiver: Transceptor, Comparator: Comparador,
       Digital Potentiometer: Potenciómetro digital, Analog Switch: Conmutador analógico,
       Power Switch: Conmutador de potencia, RF Switch: Conmutador de RF, Holder: Portacomponente,
       Thick Film: Película gruesa, Thin Film: Película delgada, Metal Film: Película metálica,
       Carbon Film: Película de carbón, Metal Oxide: Óxido metálico, Wirewound: Bobinado,
-      Current Sense: Detección de corriente, Jumper: Puente, Chassis Mount: Montaje en chasis, Ceramic: Cerámica,
-      Multilayer: Multicapa, Tantalum: Tantalio, Aluminum: Aluminio, Electrolytic: Electrolítico, Polymer: Polímero,
-      Film: Película, Polypropylene: Polipropileno, Polyester: Poliéster, Feedthrough: Pasante, Safety: Seguridad,
-      Array: Matriz, Shielded: Blindado, Unshielded: Sin blindaje, Power: Potencia, Rectifier: Rectificador,
-      Bridge: En puente, Switching: De conmutación, Fast Recovery: Recuperación rápida, General Purpose: Uso general,
-      Bidirectional: Bidireccional, Unidirectional: Unidireccional, N-Channel: Canal N, P-Channel: Canal P,
-      Dual N-Channel: Doble canal N, Dual P-Channel: Doble canal P, Pre-Biased: Prepolarizado, Fast Acting: Rápido,
-      Slow Blow: Retardado, Resettable: Rearmable, Glass: Vidrio, Linear: Lineal, Buck: Reductor, Boost: Elevador,
-      Buck-Boost: Reductor-elevador, Fixed: Fijo, Adjustable: Ajustable, Header: Cabezal, Receptacle: Receptáculo,
+      Current Sense: Detección de corriente, Metal Element: Elemento metálico, Jumper: Puente,
+      Chassis Mount: Montaje en chasis, Ceramic: Cerámica, Multilayer: Multicapa, Tantalum: Tantalio,
+      Aluminum: Aluminio, Electrolytic: Electrolítico, Aluminum Polymer: Aluminio polímero,
+      Tantalum Polymer: Tantalio polímero, Polymer: Polímero, Film: Película, Polypropylene: Polipropileno,
+      Polyester: Poliéster, Feedthrough: Pasante, Safety: Seguridad, Array: Matriz, Shielded: Blindado,
+      Unshielded: Sin blindaje, Power: Potencia, Rectifier: Rectificador, Bridge: En puente, Switching: De conmutación,
+      Fast Recovery: Recuperación rápida, General Purpose: Uso general, Bidirectional: Bidireccional,
+      Unidirectional: Unidireccional, N-Channel: Canal N, P-Channel: Canal P, Dual N-Channel: Doble canal N,
+      Dual P-Channel: Doble canal P, Pre-Biased: Prepolarizado, Fast Acting: Rápido, Slow Blow: Retardado,
+      Resettable: Rearmable, Glass: Vidrio, Linear: Lineal, Buck: Reductor, Boost: Elevador,
+      Buck-Boost: Reductor-elevador, Fixed: Fijo, Adjustable: Ajustable, Header: Tira de pines, Receptacle: Receptáculo,
       Socket: Zócalo, Plug: Clavija, Housing: Carcasa, Terminal Block: Bloque de terminales, Male: Macho,
       Female: Hembra, Right Angle: Acodado, Gold: Dorado, Tin: Estañado, Red: Rojo, Green: Verde, Blue: Azul,
       Yellow: Amarillo, Orange: Naranja, Amber: Ámbar, White: Blanco, Infrared: Infrarrojo, Clear: Transparente,
       Diffused: Difuso, Surface Mount: Montaje superficial, Through Hole: Orificio pasante,
-      Board Mount: Montaje en placa, Elements: Elementos, Automotive: Automoción, Pitch: Paso, Saturation: Saturación,
-      Hold: Retención}
+      Board Mount: Montaje en placa, Elements: Elementos, Automotive: Automoción, Pitch: Paso, Rated: Nominal,
+      Saturation: Saturación, Hold: Retención}
     categories:
       Passives/Resistors: Pasivos/Resistencias
       Passives/Potentiometers: Pasivos/Potenciómetros
@@ -662,22 +677,23 @@ locales:
       Electromechanical/Relays: Electromecánica/Relés
   zh:
     terms: {Resistor: 电阻, Resistor Array: 排阻, Potentiometer: 电位器, Trimmer: 微调, Thermistor: 热敏电阻, Varistor: 压敏电阻,
-      Capacitor: 电容, Supercapacitor: 超级电容, Inductor: 电感, Coil: 线圈, Ferrite Bead: 磁珠, Ferrite: 铁氧体,
-      Common Mode Choke: 共模电感, Transformer: 变压器, Crystal: 晶体, Oscillator: 振荡器, Resonator: 谐振器, Diode: 二极管, LED: 发光二极管,
+      Capacitor: 电容, Supercapacitor: 超级电容, Inductor: 电感, Toroid: 环形, Coil: 线圈, Ferrite Bead: 磁珠, Ferrite: 铁氧体,
+      Common Mode Choke: 共模电感, Transformer: 变压器, Crystal: 晶振, Oscillator: 振荡器, Resonator: 谐振器, Diode: 二极管, LED: 发光二极管,
       Transistor: 晶体管, Fuse: 保险丝, Regulator: 稳压器, Connector: 连接器, Switch: 开关, Relay: 继电器, Optocoupler: 光耦, IC: 集成电路,
       Microcontroller: 微控制器, Amplifier: 放大器, Op Amp: 运算放大器, Driver: 驱动器, Transceiver: 收发器, Comparator: 比较器,
       Digital Potentiometer: 数字电位器, Analog Switch: 模拟开关, Power Switch: 功率开关, RF Switch: 射频开关, Holder: 座, Kit: 套件,
       Thick Film: 厚膜, Thin Film: 薄膜, Metal Film: 金属膜, Carbon Film: 碳膜, Metal Oxide: 金属氧化膜, Wirewound: 绕线,
-      Current Sense: 电流检测, Shunt: 分流器, Jumper: 跳线, Chassis Mount: 底座安装, Ceramic: 陶瓷, Multilayer: 多层, Tantalum: 钽,
-      Aluminum: 铝, Electrolytic: 电解, Polymer: 聚合物, Film: 薄膜型, Polypropylene: 聚丙烯, Polyester: 聚酯, Mica: 云母,
-      Feedthrough: 穿心, Safety: 安规, Array: 阵列, Shielded: 屏蔽, Unshielded: 非屏蔽, Power: 功率, Schottky: 肖特基, Zener: 齐纳,
-      Rectifier: 整流, Bridge: 桥式, Switching: 开关型, Fast Recovery: 快恢复, General Purpose: 通用, Bidirectional: 双向,
-      Unidirectional: 单向, N-Channel: N沟道, P-Channel: P沟道, Dual N-Channel: 双N沟道, Dual P-Channel: 双P沟道, Pre-Biased: 预偏置,
-      Fast Acting: 快断, Slow Blow: 慢断, Resettable: 自恢复, Glass: 玻璃, Linear: 线性, Buck: 降压, Boost: 升压, Buck-Boost: 升降压,
-      Fixed: 固定, Adjustable: 可调, Header: 排针, Receptacle: 插座, Socket: 插槽, Plug: 插头, Jack: 插孔, Housing: 外壳,
-      Terminal Block: 接线端子, Male: 公, Female: 母, Right Angle: 弯角, Vertical: 立式, Gold: 镀金, Tin: 镀锡, Red: 红色, Green: 绿色,
-      Blue: 蓝色, Yellow: 黄色, Orange: 橙色, Amber: 琥珀色, White: 白色, Infrared: 红外, Clear: 透明, Diffused: 散射, Surface Mount: 贴片,
-      Through Hole: 插件, Board Mount: 板载, Elements: 单元, Chip: 片式, Axial: 轴向, Radial: 径向, Automotive: 车规, Pitch: 间距,
+      Current Sense: 电流检测, Metal Element: 合金, Shunt: 分流器, Jumper: 跳线, Chassis Mount: 底座安装, Ceramic: 陶瓷, Multilayer: 多层,
+      Tantalum: 钽, Aluminum: 铝, Electrolytic: 电解, Aluminum Polymer: 铝聚合物, Tantalum Polymer: 钽聚合物, Polymer: 聚合物,
+      Film: 薄膜型, Polypropylene: 聚丙烯, Polyester: 聚酯, Mica: 云母, Feedthrough: 穿心, Safety: 安规, Array: 阵列, Shielded: 屏蔽,
+      Unshielded: 非屏蔽, Power: 功率, Schottky: 肖特基, Zener: 齐纳, Rectifier: 整流, Bridge: 桥式, Switching: 开关型,
+      Fast Recovery: 快恢复, General Purpose: 通用, Bidirectional: 双向, Unidirectional: 单向, N-Channel: N沟道, P-Channel: P沟道,
+      Dual N-Channel: 双N沟道, Dual P-Channel: 双P沟道, Pre-Biased: 预偏置, Fast Acting: 快断, Slow Blow: 慢断, Resettable: 自恢复,
+      Glass: 玻璃, Linear: 线性, Buck: 降压, Boost: 升压, Buck-Boost: 升降压, Fixed: 固定, Adjustable: 可调, Header: 排针,
+      Receptacle: 插座, Socket: 插槽, Plug: 插头, Jack: 插孔, Housing: 外壳, Terminal Block: 接线端子, Male: 公, Female: 母,
+      Right Angle: 弯角, Vertical: 立式, Gold: 镀金, Tin: 镀锡, Red: 红色, Green: 绿色, Blue: 蓝色, Yellow: 黄色, Orange: 橙色,
+      Amber: 琥珀色, White: 白色, Infrared: 红外, Clear: 透明, Diffused: 散射, Surface Mount: 贴片, Through Hole: 插件,
+      Board Mount: 板载, Elements: 单元, Chip: 片式, Axial: 轴向, Radial: 径向, Automotive: 车规, Pitch: 间距, Rated: 额定,
       Saturation: 饱和, Hold: 保持}
     categories:
       Passives/Resistors: 无源元件/电阻

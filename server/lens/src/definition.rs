@@ -73,7 +73,7 @@ pub struct Attribute {
     pub needs_unit: bool,
     /// The terms that mark a quantity next to them as this attribute's.
     pub label: List<String>,
-    /// Takes a quantity only with its label.
+    /// Takes a quantity only with its label, or as its `dimension`.
     pub only_labelled: bool,
     /// With `true`, takes only a quantity with `±`; with `false`, never one.
     pub plus_minus: Option<bool>,

@@ -96,6 +96,13 @@ impl Describer<'_> {
     fn write_token(&mut self, place: usize, out: &mut String) {
         let token = &self.tokens[place];
         match (self.fit.roles[place], token.term) {
+            // Outside the template, nothing says what a pattern's group is a part of.
+            (Role::Value(value), _) if matches!(self.fit.values[value].value, Value::Text(_)) => {
+                let span = &self.fit.values[value].tokens;
+                let last = if span.contains(&place) { span.end - 1 } else { place };
+                out.push_str(&self.text[token.span.start..self.tokens[last].span.end]);
+                self.said_values |= 1 << value;
+            }
             (Role::Value(value), _) => self.write_value(value, out),
             (Role::Unknown, _) | (_, None) => out.push_str(self.text[token.span.clone()].trim_start()),
             (_, Some(term)) => {
@@ -200,17 +207,17 @@ impl Describer<'_> {
 
 impl Filling for Describer<'_> {
     fn has(&self, attribute: usize) -> bool {
-        self.fit.of(self.item, attribute).next().is_some()
+        self.fit.of(attribute).next().is_some()
     }
 
     fn write(&mut self, attribute: usize, out: &mut String) {
         let (fit, item) = (self.fit, self.item);
-        let mut places: SmallVec<[usize; 8]> = fit.of(item, attribute).collect();
-        if item.rules[fit.values[places[0]].rule].describes_all {
-            places.sort_by_key(|place| fit.values[*place].order);
-        } else {
-            places.truncate(1);
+        let Some(best) = fit.of(attribute).next() else { return };
+        if !item.rules[fit.values[best].rule].describes_all {
+            return self.write_value(best, out);
         }
+        let mut places: SmallVec<[usize; 8]> = fit.of(attribute).collect();
+        places.sort_by_key(|place| fit.values[*place].order);
         for (count, place) in places.into_iter().enumerate() {
             out.push_str(if count == 0 { "" } else { ", " });
             self.write_value(place, out);

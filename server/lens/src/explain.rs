@@ -35,9 +35,9 @@ pub(crate) enum Doubt<'a> {
 impl Doubt<'_> {
     pub fn percent_kept(&self) -> usize {
         match self {
-            Self::Missing(_) | Self::Rival => 60,
+            Self::Missing(_) | Self::Rival | Self::Quantity(_, quantity::Doubt::MilliOrMicro) => 60,
             Self::Several(_) => 70,
-            Self::Quantity(_, quantity::Doubt::NoUnit) => 75,
+            Self::Quantity(_, quantity::Doubt::NoUnit | quantity::Doubt::MixedNumber) => 75,
             Self::Quantity(..) => 85,
             Self::Unnamed => 90,
         }
@@ -50,8 +50,14 @@ impl fmt::Display for Doubt<'_> {
             Self::Missing(name) => write!(out, "the text gives no `{name}`"),
             Self::Several(name) => write!(out, "the text gives more than one `{name}`"),
             Self::Quantity(name, quantity::Doubt::MilliOrMega) => write!(out, "the M of `{name}` may be milli or mega"),
-            Self::Quantity(name, quantity::Doubt::Comma) => {
-                write!(out, "the comma of `{name}` may or may not be a decimal mark")
+            Self::Quantity(name, quantity::Doubt::Mark) => {
+                write!(out, "the comma or point of `{name}` may or may not be a decimal mark")
+            }
+            Self::Quantity(name, quantity::Doubt::MilliOrMicro) => {
+                write!(out, "the MF of `{name}` may be milli or micro")
+            }
+            Self::Quantity(name, quantity::Doubt::MixedNumber) => {
+                write!(out, "the number before the fraction may not belong to `{name}`")
             }
             Self::Quantity(name, quantity::Doubt::NoUnit) => write!(out, "`{name}` is written without a unit"),
             Self::Unnamed => write!(out, "the text does not name the item"),
@@ -64,11 +70,13 @@ impl Reading<'_> {
     #[inline]
     pub(crate) fn doubts<'a>(&self, item: &'a Item, mut note: impl FnMut(Doubt<'a>)) {
         let fit = &self.fit;
-        fit.missing(item).for_each(|rule| note(Doubt::Missing(&item.attributes[rule.attribute])));
-        fit.conflicts(item).for_each(|rule| note(Doubt::Several(&item.attributes[rule.attribute])));
+        if fit.is_flawed {
+            fit.missing(item).for_each(|rule| note(Doubt::Missing(&item.attributes[rule.attribute])));
+            fit.conflicts(item).for_each(|rule| note(Doubt::Several(&item.attributes[rule.attribute])));
+        }
         for taken in &fit.values {
             if let Value::Quantity(quantity::Quantity { doubt: Some(doubt), .. }) = taken.value {
-                note(Doubt::Quantity(&item.attributes[item.rules[taken.rule].attribute], doubt));
+                note(Doubt::Quantity(&item.attributes[taken.attribute], doubt));
             }
         }
         [(!fit.is_named).then_some(Doubt::Unnamed), fit.has_rival.then_some(Doubt::Rival)]
@@ -81,7 +89,7 @@ impl Reading<'_> {
     pub fn explain(&self, text: &str) -> Explanation {
         let Some(item) = self.item else { return self.explain_terms(text) };
         let (mut spans, mut doubts) = (Vec::<Span>::new(), Vec::new());
-        let name = |value: usize| &item.attributes[item.rules[self.fit.values[value].rule].attribute];
+        let name = |value: usize| &item.attributes[self.fit.values[value].attribute];
         for (place, (token, role)) in self.tokenizer.tokens.iter().zip(&self.fit.roles).enumerate() {
             let term = token.term.map_or("", |term| self.lens.wording(term, self.style.language()));
             let (rule, value) = match *role {

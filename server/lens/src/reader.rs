@@ -115,12 +115,8 @@ impl<'a> Reading<'a> {
 
     /// Each attribute that has values, with those values, the best first.
     pub fn attributes(&self) -> impl Iterator<Item = (&'a str, impl Iterator<Item = &str>)> {
-        let attributes = self
-            .item
-            .into_iter()
-            .flat_map(|item| item.attributes.iter().enumerate().map(move |attribute| (item, attribute)));
-        attributes.filter_map(|(item, (attribute, name))| {
-            let mut places = self.fit.of(item, attribute).peekable();
+        self.item.into_iter().flat_map(|item| item.attributes.iter().enumerate()).filter_map(|(attribute, name)| {
+            let mut places = self.fit.of(attribute).peekable();
             places.peek()?;
             Some((name.as_str(), places.map(|place| self.value(place))))
         })
@@ -147,7 +143,8 @@ impl<'a> Reading<'a> {
             || match (&taken.value, &rule.takes) {
                 (Value::Quantity(found), Takes::Quantity(wanted)) => {
                     let wanted = Wanted { bare: Some(rule.unit.unwrap_or(wanted.kind.base())), ..wanted.clone() };
-                    Quantity::parse(expected, &wanted).as_ref() == Some(found)
+                    let spelt_out = rust_decimal::Decimal::from_scientific(expected).map(|number| number.to_string());
+                    Quantity::parse(spelt_out.as_deref().unwrap_or(expected), &wanted).as_ref() == Some(found)
                 }
                 (Value::Term(term), _) => is_same_word() || self.lens.vocabulary.terms.exactly(expected) == Some(*term),
                 _ => is_same_word(),
@@ -156,7 +153,7 @@ impl<'a> Reading<'a> {
 
     fn best(&self, attribute: &str) -> Option<usize> {
         let item = self.item?;
-        self.fit.of(item, item.attributes.get_index_of(attribute)?).next()
+        self.fit.of(item.attributes.get_index_of(attribute)?).next()
     }
 
     pub(crate) fn value(&self, place: usize) -> &str {
@@ -210,15 +207,33 @@ impl<'a> Reading<'a> {
         let (lens, language) = (self.lens, self.style.language());
         self.description.clear();
         lens.vocabulary.terms.scan(text, self.style.languages, |piece| {
-            self.description.push_str(match piece {
+            let (written, standard) = match piece {
                 Piece::Term { term, written }
                     if self.fit.is_misnamed && lens.items.is_name.get(term) == Some(&true) =>
                 {
-                    written
+                    (written, written)
                 }
-                Piece::Term { term, .. } if term < lens.vocabulary.declared => lens.wording(term, language),
-                Piece::Term { written, .. } | Piece::Other(written) => written,
-            })
+                Piece::Term { term, written } if term < lens.vocabulary.declared => {
+                    (written, lens.wording(term, language))
+                }
+                Piece::Term { written, .. } | Piece::Other(written) => return self.description.push_str(written),
+            };
+            // `w/lid` must not become `withlid`.
+            let is_plain = |byte: Option<u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric());
+            let end = written.as_ptr() as usize - text.as_ptr() as usize + written.len();
+            if !is_plain(written.bytes().next())
+                && self.description.ends_with(words::joins)
+                && standard.starts_with(words::joins)
+            {
+                self.description.push(' ');
+            }
+            self.description.push_str(standard);
+            if !is_plain(written.bytes().next_back())
+                && standard.ends_with(words::joins)
+                && text[end..].starts_with(words::joins)
+            {
+                self.description.push(' ');
+            }
         });
     }
 }

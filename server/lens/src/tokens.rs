@@ -10,6 +10,8 @@ use crate::{
 };
 
 const LONGEST_TERM_WORD: usize = 256;
+/// A term after one of these does not say what it would alone.
+const NEGATIONS: [&str; 8] = ["non", "not", "no", "un", "semi", "anti", "without", "nicht"];
 
 #[derive(Clone, Debug)]
 pub struct Token {
@@ -17,8 +19,12 @@ pub struct Token {
     /// A token may be both a term and a quantity, as `1206` is.
     pub term: Option<Term>,
     pub found: Option<Found>,
+    /// As [`Found::kinds`].
+    pub kinds: u32,
     /// Whether it is a term, written shorter than its standard form.
     pub is_abbreviated: bool,
+    /// Of the first: whether it is too short to be a noun, or has a digit, as a part number does.
+    pub is_code: bool,
     /// Whether it is a quantity after an `@`.
     pub is_condition: bool,
     /// Whether only spaces, `=` or `:` part it from the token before.
@@ -64,7 +70,9 @@ impl Tokenizer {
             let word = start..words::token_end(text, start);
             lens.vocabulary.terms.starting_with(text, word, style.languages).map(|(_, end)| end)
         };
-        let is_capitals = !text.bytes().any(|byte| byte.is_ascii_lowercase() || (0xe3..0xea).contains(&byte));
+        // Chinese and Japanese have no case, and so nobody has put such a text in capitals.
+        let shows_case = |byte: u8| byte.is_ascii_lowercase() | (0xe3..0xea).contains(&byte);
+        let is_capitals = !text.bytes().fold(false, |any, byte| any | shows_case(byte));
         let marks = Marks { given: style.input_mark, leans_to_comma: false };
         let scanner = Scanner { text, marks, is_capitals, finds_threads: lens.finds_threads, term_end: &term_end };
         self.tokens.clear();
@@ -119,7 +127,8 @@ impl Pass<'_> {
     fn quantity(&mut self, start: usize, first: char) -> Option<usize> {
         let bytes = self.text.as_bytes();
         let may_start = match first {
-            '0'..='9' | '±' | '+' | '−' | '¼'..='¾' | '⅓'..='⅞' => true,
+            '+' => !bytes[..start].last().is_some_and(u8::is_ascii_digit),
+            'Z' | 'z' | '0'..='9' | '±' | '−' | '¼'..='¾' | '⅓'..='⅞' => true,
             '-' | '.' => self.is_sign_or_point(start),
             'R' | 'M' | 'm' => bytes.get(start + 1).is_some_and(u8::is_ascii_digit),
             '#' | 'N' | 'n' => self.scanner.finds_threads,
@@ -198,12 +207,21 @@ impl Pass<'_> {
             end += usize::from(text[end..].starts_with('='));
             end = if starts_word(end) { words::token_end(text, end) } else { end };
         }
+        // The comma of `X2,100NF` is no decimal mark.
+        if text.as_bytes()[start].is_ascii_alphabetic() {
+            end = text[start..end].find(',').map_or(end, |comma| start + comma);
+        }
+        if NEGATIONS.iter().any(|word| text[start..end].eq_ignore_ascii_case(word))
+            && matches!(text.as_bytes().get(end), Some(b'-' | b' '))
+        {
+            end = self.term(end + 1..words::token_end(text, end + 1)).map_or(end, |(_, last)| last);
+        }
         let mut last = start;
-        while matches!(text.as_bytes().get(end), Some(b'-' | b'/')) && starts_word(end + 1) {
+        while matches!(text.as_bytes().get(end), Some(b'-' | b'/' | b'+')) && starts_word(end + 1) {
             let next = end + 1..words::token_end(text, end + 1);
             let is_number = text[last..end].bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-            let is_choice = text.as_bytes()[end] == b'/' && is_number && text.as_bytes()[next.start].is_ascii_digit();
-            let is_apart = text.as_bytes()[end] == b'/'
+            let is_choice = text.as_bytes()[end] != b'-' && is_number && text.as_bytes()[next.start].is_ascii_digit();
+            let is_apart = text.as_bytes()[end] != b'-'
                 || self.term(next.clone()).is_some()
                 || self.explicit_quantity(next.start).is_some();
             if is_apart && !is_choice {
@@ -230,9 +248,14 @@ impl Pass<'_> {
         let is_apart = |byte: Option<&u8>| matches!(byte, None | Some(b' ' | b',' | b';' | b'(' | b')' | b'\t' | b'|'));
         self.tokens.push(Token {
             is_abbreviated: !is_own_word && term.is_some_and(|term| written.len() < self.lens.wording(term, 0).len()),
+            kinds: found.as_ref().map_or(0, Found::kinds),
+            is_code: self.tokens.is_empty() && (written.len() < 3 || written.bytes().any(|byte| byte.is_ascii_digit())),
             is_condition: false,
             follows_closely: gap.iter().all(|byte| matches!(byte, b' ' | b'=' | b':' | b'.')),
-            stands_alone: term.is_none() && is_apart(bytes.get(span.start.wrapping_sub(1))) && is_apart(bytes.get(end)),
+            stands_alone: found.is_some()
+                && term.is_none()
+                && is_apart(bytes.get(span.start.wrapping_sub(1)))
+                && is_apart(bytes.get(end)),
             span,
             term,
             found,

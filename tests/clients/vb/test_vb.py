@@ -159,12 +159,12 @@ def test_the_vba_samples_of_the_docs(libreoffice, example_server, tmp_path):
     module.write_text(f"Option Explicit\n{code}")
     printed = libreoffice.run(module, HERE / "samples.bas")
     assert printed.splitlines() == [
-        "A1\tResistor Surface Mount 4K7 1% 0603\tPassives/Resistors",
-        "A2\tCapacitor Ceramic 100nF 50V\tPassives/Capacitors",
+        "A1\tResistor, 4.7 kΩ, 1%, 0603\tPassives/Resistors",
+        "A2\tCapacitor, 100 nF, 50 V, Ceramic\tPassives/Capacitors",
         "Passives/Capacitors",
         "cleaned: 1",
         "doubtful: 2",
-        "007|Resistor Surface Mount 4K7 1% 0603|Passives/Resistors",
+        "007|Resistor, 4.7 kΩ, 1%, 0603|Passives/Resistors",
     ]
 
 

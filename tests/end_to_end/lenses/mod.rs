@@ -17,7 +17,7 @@ fn lens(source: &str) -> [Arc<Lens>; 1] {
     let project = Project::new(&[("lens.yaml", source)]);
     let argument =
         if source.contains(':') { project.path("lens.yaml").display().to_string() } else { source.to_owned() };
-    [Lenses::open(&argument).unwrap().1.unwrap_or_else(|problems| panic!("{}", problems[0])).lens.clone()]
+    [Lenses::open(&argument).unwrap().unwrap_or_else(|problems| panic!("{}", problems[0])).lens.clone()]
 }
 
 fn locales(output: &str, input: &str) -> Locales {

@@ -17,15 +17,16 @@ const TERMS: &str = r##"terms:
 #[test]
 fn terms_match_whole_words_in_any_case_the_longest_first() {
     // Without a variant that starts with a sign, short ASCII texts take another path.
-    for (lenses, sign) in [(lens(TERMS), "#"), (lens(&format!("{TERMS}  number: ['#']")), "number")] {
+    for (lenses, sign) in [(lens(TERMS), "#"), (lens(&format!("{TERMS}  number: ['#']")), "number ")] {
         for (text, expected) in [
             ("RES  4K7,smd", "Resistor  4K7,Surface Mount"),
+            ("cup w/lid", "cup with lid"),
             ("resistor PRESS resin res2", "Resistor PRESS resin res2"),
             ("Res \t Array, res arrays", "Resistor Array, Resistor arrays"),
             ("SURF MNT W/ lid #3", "Surface Mount with lid #3"),
             ("men's S 0.5 5 5.5 5, no.5 2.50", "men's Small 0.5 Five 5.5 Five, no.Five Two and a half"),
             ("1 μf GRÖSSE gro\u{308}ße resé", "1 Microfarad Size Size resé"),
-            ("0603贴片电阻", "0603Surface Mount电阻"),
+            ("0603贴片电阻", "0603 Surface Mount电阻"),
         ] {
             assert_eq!(reader(&lenses, "").read(text, "").description, expected.replace('#', sign));
         }

@@ -25,6 +25,8 @@ pub struct Lenses {
 }
 
 pub struct Compiled {
+    /// Under which `sources` holds it.
+    pub name: String,
     pub lens: Arc<Lens>,
     /// Its file and all that it imports, by name. A job keeps them, built-in or not.
     pub sources: BTreeMap<String, Arc<SourceFile>>,
@@ -37,8 +39,7 @@ impl Lenses {
     }
 
     /// For the command line: a lens file, or else the name of a lens that is built in or in the project around here.
-    /// Returns the name under which its sources hold it.
-    pub fn open(argument: &str) -> Result<(String, Result<Arc<Compiled>, Vec<Problem>>), String> {
+    pub fn open(argument: &str) -> Result<Result<Arc<Compiled>, Vec<Problem>>, String> {
         let (path, mut lenses) = (Path::new(argument), Self::new(BTreeMap::new()));
         let project_lenses =
             |start: &Path| Some(start.ancestors().find(|folder| Project::is_root(folder))?.join("lenses"));
@@ -58,8 +59,7 @@ impl Lenses {
             argument.to_owned()
         };
         let name = lenses.find(&name)?;
-        let compiled = lenses.compile(&name);
-        Ok((name, compiled))
+        Ok(lenses.compile(&name))
     }
 
     /// The name under which the lens `name` can be compiled. A lens that imports its own name means the built-in one.
@@ -131,7 +131,8 @@ impl Lenses {
             };
             lens.map_err(|mistakes| mistakes.into_iter().for_each(report)).ok()
         });
-        let compiled = lens.map(|lens| Arc::new(Compiled { lens: Arc::new(lens), sources, definition }));
+        let compiled =
+            lens.map(|lens| Arc::new(Compiled { name: name.to_owned(), lens: Arc::new(lens), sources, definition }));
         document.finish(compiled).map_err(|own| [own, imported_problems].concat())
     }
 

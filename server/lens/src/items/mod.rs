@@ -1,6 +1,8 @@
 //! The kinds of product that a lens knows, ready to be fitted to a text.
 
+mod choose;
 mod fit;
+mod quantities;
 mod rule;
 
 use std::collections::HashSet;
@@ -18,6 +20,8 @@ use crate::{
 };
 
 const MOST_ANCESTORS: usize = 32;
+/// Among the bits of the kinds of quantity, one that every text has.
+const ANY_TEXT: u32 = 1 << 30;
 
 #[derive(Debug)]
 pub struct Item {
@@ -36,6 +40,11 @@ pub struct Item {
     uses: HashMap<Term, Use>,
     /// Whether it needs no name, since it has none.
     is_open: bool,
+    /// The kinds of quantity of which a text needs one, for the item to fit without its name.
+    evidence_kinds: u32,
+    /// The places of the rules that should find a value.
+    expected: Vec<usize>,
+    has_patterns: bool,
 }
 
 /// What a term is to an item.
@@ -43,6 +52,7 @@ pub struct Item {
 struct Use {
     names: bool,
     excludes: bool,
+    labels: bool,
     /// The rule that it is a value of, and its place in that rule's list.
     value: Option<(usize, usize)>,
 }
@@ -67,12 +77,11 @@ impl Items {
             ancestors(&definition.items, name, &mut vec![name], &mut lineage, mistakes);
             let whole =
                 lineage[1..].iter().fold(written.clone(), |heir, parent| heir.inheriting(&definition.items[parent]));
-            let mut item = Item::new(lineage, &whole, definition, vocabulary, mistakes);
+            let item = Item::new(lineage, &whole, definition, vocabulary, mistakes);
             // One without a name that others extend is only there for them.
             if whole.when.is_empty() && parents.contains(name) {
                 continue;
             }
-            item.is_open = whole.when.is_empty();
             items.all.push(item);
         }
         items.named_by.resize(vocabulary.standard.len(), Vec::new());
@@ -82,7 +91,7 @@ impl Items {
                 terms.iter().for_each(|term| items.named_by[*term].push(place));
                 terms.iter().for_each(|term| items.is_name[*term] |= terms.len() == 1);
             }
-            if item.is_open || item.rules.iter().any(|rule| rule.identifies) {
+            if item.evidence_kinds != 0 {
                 items.nameless.push(place);
             }
         }
@@ -144,18 +153,24 @@ impl Item {
         when.iter().flatten().for_each(|term| uses.entry(*term).or_default().names = true);
         terms("unless", &whole.unless).into_iter().for_each(|term| uses.entry(term).or_default().excludes = true);
         for (place, rule) in rules.iter().enumerate() {
-            rule.labels.iter().chain(&rule.implies).for_each(|term| _ = uses.entry(*term).or_default());
+            rule.labels.iter().for_each(|term| uses.entry(*term).or_default().labels = true);
+            rule.implies.iter().for_each(|term| _ = uses.entry(*term).or_default());
             let Takes::OneOf(values) = &rule.takes else { continue };
             for (order, term) in values.iter().enumerate() {
                 uses.entry(*term).or_default().value.get_or_insert((place, order));
             }
         }
+        let evidence =
+            rules.iter().filter(|rule| rule.identifies).map(|rule| if rule.kinds == 0 { ANY_TEXT } else { rule.kinds });
         Self {
             name: name.clone(),
             category: whole.category.clone(),
             describe: whole.describe.clone().map(|text| (text, author(&|item| item.describe.is_some()).clone())),
             keeps_unparsed: whole.keep_unparsed.or(definition.keep_unparsed).unwrap_or(true),
-            is_open: false,
+            is_open: when.is_empty(),
+            evidence_kinds: evidence.fold(if when.is_empty() { ANY_TEXT } else { 0 }, |all, kinds| all | kinds),
+            expected: (0..rules.len()).filter(|place| rules[*place].is_expected).collect(),
+            has_patterns: rules.iter().any(|rule| matches!(rule.takes, Takes::Pattern(_))),
             lineage,
             attributes,
             rules,

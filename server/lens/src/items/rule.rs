@@ -4,7 +4,7 @@ use regex::Regex;
 
 use crate::{
     definition::{Attribute, Mistakes},
-    quantity::{Bounds, Kind, Quantity, Unit, Wanted},
+    quantity::{BARE, Bounds, Kind, Quantity, Unit, Wanted},
     terms::Term,
     vocabulary::Vocabulary,
 };
@@ -14,6 +14,8 @@ pub struct Rule {
     /// Its attribute's place in the item.
     pub attribute: usize,
     pub takes: Takes,
+    /// As [`Found::kinds`](crate::quantity::Found::kinds), of the quantities that it may take.
+    pub kinds: u32,
     pub unit: Option<&'static Unit>,
     pub is_required: bool,
     pub is_expected: bool,
@@ -114,6 +116,8 @@ impl Rule {
             }
         };
         Some(Self {
+            kinds: written.quantity.map_or(0, Kind::bit)
+                | if matches!(takes, Takes::Quantity(Wanted { bare: Some(_), .. })) { BARE } else { 0 },
             is_required: written.required,
             is_expected: written.expected || written.required,
             identifies: written.identifies,

@@ -8,7 +8,7 @@ mod units;
 pub use number::{Figure, Marks};
 use rust_decimal::Decimal;
 use scan::{Amount, Em, MOST_DIMENSIONS};
-pub use scan::{Found, Scanner, Written};
+pub use scan::{BARE, Found, Scanner, Written};
 pub use thread::Thread;
 pub use units::{Kind, Unit};
 
@@ -37,7 +37,9 @@ pub enum Plainness {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
     MilliOrMega,
-    Comma,
+    MilliOrMicro,
+    Mark,
+    MixedNumber,
     NoUnit,
 }
 
@@ -95,7 +97,18 @@ impl Wanted {
         Some(quantity)
     }
 
+    /// `14,318 MHz` has a decimal comma after all, if only that is plausible.
     fn take_one(&self, amount: &Amount) -> Option<Quantity> {
+        self.take_as_read(amount).or_else(|| {
+            let was_grouped = amount.doubt == Some(Doubt::Mark)
+                && amount.number.scale() == 0
+                && amount.number >= Decimal::ONE_THOUSAND;
+            was_grouped
+                .then(|| self.take_as_read(&Amount { number: amount.number / Decimal::ONE_THOUSAND, ..*amount }))?
+        })
+    }
+
+    fn take_as_read(&self, amount: &Amount) -> Option<Quantity> {
         let may_be_negative = matches!(
             self.kind,
             Kind::Temperature
@@ -107,19 +120,33 @@ impl Wanted {
                 | Kind::TemperatureCoefficient
         );
         let number = if may_be_negative { amount.number } else { amount.number.abs() };
-        let is_within =
-            |bounds: Option<Bounds>, base: Decimal| bounds.is_none_or(|(least, most)| least <= base && base <= most);
+        let is_within = |bounds: Option<Bounds>, base: Decimal| {
+            bounds.is_none_or(|(least, most)| {
+                // A range of ratings holds those of a P-channel part too.
+                let is_rating = matches!(self.kind, Kind::Voltage | Kind::Current) && least.is_sign_positive();
+                (least..=most).contains(&if is_rating { base.abs() } else { base })
+            })
+        };
         let plausible =
             |unit: &'static Unit| Some((unit.to_base(number).filter(|base| is_within(self.range, *base))?, unit));
-        let mut doubt = amount.is_doubtful.then_some(Doubt::Comma);
+        let mut doubt = amount.doubt;
         let meaning = amount.suffix.map(|suffix| suffix.meaning(self.kind).ok_or(())).transpose().ok()?;
         let (base, unit) = match meaning.map(|meaning| (&meaning.unit, meaning.mega.as_ref(), amount.em)) {
             None => {
                 doubt = Some(Doubt::NoUnit).filter(|_| !matches!(self.kind, Kind::Count | Kind::Pins));
                 plausible(self.bare?)?
             }
+            // Older catalogues write MF for microfarads.
+            Some((unit, None, Em::Either | Em::MegaIfPlausible)) if unit.symbol == "mF" => {
+                let micro = unit
+                    .to_base(number)
+                    .map(|base| base / Decimal::ONE_THOUSAND)
+                    .filter(|base| is_within(self.range, *base));
+                doubt = plausible(unit).and(micro).map(|_| Doubt::MilliOrMicro).or(doubt);
+                plausible(unit).or(micro.map(|base| (base, unit)))?
+            }
             Some((unit, None, _) | (unit, _, Em::Milli) | (_, Some(unit), Em::Mega)) => plausible(unit)?,
-            Some((milli, Some(mega), Em::MegaIfPlausible)) if self.kind != Kind::Current => {
+            Some((milli, Some(mega), Em::MegaIfPlausible)) if matches!(self.kind, Kind::Power | Kind::Voltage) => {
                 plausible(mega).or_else(|| plausible(milli))?
             }
             Some((milli, Some(mega), em)) => match (plausible(milli), plausible(mega)) {

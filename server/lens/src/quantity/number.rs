@@ -24,7 +24,7 @@ pub struct Number {
     pub value: Decimal,
     pub end: usize,
     pub is_whole: bool,
-    /// Whether its comma could be read another way.
+    /// Whether its comma or point could be read another way.
     pub is_doubtful: bool,
 }
 
@@ -53,12 +53,24 @@ pub fn decimal(bytes: &[u8], start: usize, marks: Marks) -> Option<Number> {
     if length > 1 && bytes[start] == b'0' {
         return None;
     }
+    // Spaces group thousands where they cannot part two numbers: `10 000`, or with a space that does not break.
+    let group_at = |at: usize| match bytes[at..] {
+        [b' ', b'0', ..] => Some(at + 1),
+        [0xc2, 0xa0, ..] => Some(at + 2),
+        [0xe2, 0x80, 0xaf | 0x89, ..] => Some(at + 3),
+        _ => None,
+    };
+    while let Some(group) = group_at(end).filter(|at| whole > 0 && length <= 3 && digits(bytes, *at).1 == at + 3) {
+        (whole, end) = (whole.checked_mul(1000)?.checked_add(digits(bytes, group).0?)?, group + 3);
+    }
+    // The point of `CER.1UF` may belong to either side.
+    let follows_point = matches!(bytes[..start], [.., letter, b'.'] if letter.is_ascii_alphabetic());
     let mark_at = |at: usize| match bytes.get(at..at + 2) {
         Some([mark @ (b'.' | b','), b'0'..=b'9']) => Some(*mark as char),
         _ => None,
     };
     let plain = |whole: i64, end, is_doubtful| Number { value: whole.into(), end, is_whole: true, is_doubtful };
-    let Some(mut mark) = mark_at(end) else { return (length > 0).then(|| plain(whole, end, false)) };
+    let Some(mut mark) = mark_at(end) else { return (length > 0).then(|| plain(whole, end, follows_point)) };
 
     let (first_end, mut is_doubtful) = (digits(bytes, end + 1).1, false);
     let may_group = whole > 0 && length <= 3 && first_end == end + 4;
@@ -123,7 +135,9 @@ pub fn fraction(text: &str, start: usize) -> Option<(Decimal, usize)> {
     let is_usual =
         matches!(below, 2..=6 | 8 | 10 | 16 | 32 | 64) || above == 1 && matches!(below, 12 | 20 | 25 | 40 | 100);
     let goes_on = matches!(bytes.get(end..end + 2), Some([b'.', b'0'..=b'9']));
-    (is_usual && above < below && !goes_on).then(|| match 1_000_000 % below {
+    // `12/16OZ` is twelve of them.
+    let is_reduced = below == 10 || (2..=5).all(|factor| above % factor != 0 || below % factor != 0);
+    (is_usual && is_reduced && above < below && !goes_on).then(|| match 1_000_000 % below {
         0 => (Decimal::new(above * (1_000_000 / below), 6), end),
         _ => (Decimal::from(above) / Decimal::from(below), end),
     })
@@ -151,7 +165,7 @@ impl Figure {
             (wide, exponent) = (wide / 10, exponent + 1);
         }
         let mut digits = wide as u64;
-        while digits % 10 == 0 && digits > 0 {
+        while digits.is_multiple_of(10) && digits > 0 {
             (digits, exponent) = (digits / 10, exponent + 1);
         }
         Self { is_negative: number.is_sign_negative() && digits > 0, digits, exponent }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use rust_decimal::Decimal;
 
 use super::{
+    Doubt,
     number::{self, Marks},
     thread::Thread,
-    units::{Key, Kind, Suffix},
+    units::{Key, Kind, Suffix, Unit},
 };
 use crate::terms::words;
 
@@ -19,8 +20,13 @@ pub struct Amount {
     pub number: Decimal,
     pub suffix: Option<&'static Suffix>,
     pub em: Em,
-    /// Whether its comma could be read another way.
-    pub is_doubtful: bool,
+    pub doubt: Option<Doubt>,
+}
+
+impl Amount {
+    fn bare(number: Decimal) -> Self {
+        Self { number, suffix: None, em: Em::Milli, doubt: None }
+    }
 }
 
 /// What the way it is written says of a suffix's M.
@@ -52,7 +58,20 @@ pub enum Found {
     Thread(Thread),
 }
 
+/// Among the bits of the kinds, that of a number without a suffix.
+pub const BARE: u32 = 1 << 31;
+
 impl Found {
+    /// A bit for each kind that it may be of.
+    pub fn kinds(&self) -> u32 {
+        match self {
+            Self::Measure(written) => {
+                written.until.as_ref().unwrap_or(&written.amount).suffix.map_or(BARE, |suffix| suffix.kinds)
+            }
+            Self::Thread(_) => Kind::Thread.bit(),
+        }
+    }
+
     fn plain(amount: Amount, dimension: u8) -> Self {
         Self::Measure(Written { amount, until: None, is_plus_minus: false, dimension })
     }
@@ -78,21 +97,30 @@ impl Scanner<'_> {
             found.extend(self.length_after(thread, end).map(|(amount, last)| (end..last, Found::plain(amount, 0))));
             return Some(());
         }
+        if self.byte(start) | 0x20 == b'z'
+            && let Some(end) = self.after_any(start, &["zero"])
+        {
+            let (amount, end) =
+                self.with_suffix(Amount::bare(Decimal::ZERO), end).filter(|_| self.unit_at(end).is_some())?;
+            found.push((start..end, Found::plain(amount, 0)));
+            return Some(());
+        }
         if self.byte(start).is_ascii_alphabetic() {
             // `R47` may as well name a place on a board, so it counts as a number without a unit.
-            let (amount, end) = self.rkm(0, start).filter(|_| self.byte(start) == b'R')?;
+            let (amount, end) = self.rkm(0, start).filter(|_| self.byte(start) == b'R' && start > 0)?;
             found.push((start..end, Found::plain(Amount { suffix: None, ..amount }, 0)));
             return Some(());
         }
         let (is_plus_minus, amount, end) = self.signed(start)?;
-        let (amount, end) = self.with_inches(amount, end).unwrap_or((amount, end));
-        if let Some((amount, until, end)) = self.range(amount, end) {
+        let (amount, end) = self.with_smaller_unit(amount, end).unwrap_or((amount, end));
+        if let Some((amount, until, end)) = self.range(amount, self.byte(start) == b'+', end) {
             found.push((
                 start..end,
                 Found::Measure(Written { amount, until: Some(until), is_plus_minus, dimension: 0 }),
             ));
         } else if is_plus_minus || self.dimensions(amount, start..end, found).is_none() {
-            let is_choice = amount.suffix.is_none() && self.byte(end) == b'/' && self.byte(end + 1).is_ascii_digit();
+            let is_choice =
+                amount.suffix.is_none() && matches!(self.byte(end), b'/' | b'+') && self.byte(end + 1).is_ascii_digit();
             let runs_on = self.byte(end) | 0x20 == b'x' && amount.suffix.is_none();
             (!is_choice && !runs_on).then_some(())?;
             found.push((start..end, Found::Measure(Written { amount, until: None, is_plus_minus, dimension: 0 })));
@@ -166,21 +194,34 @@ impl Scanner<'_> {
                 b'-' | b' ' => (1, CUT_IN_FRACTIONS),
                 _ => (0, CUT_IN_FRACTIONS),
             };
-            let whole = number.value.mantissa() as i64;
-            if let Some(found) =
-                self.fraction(number.end + gap, number.value, kinds).or_else(|| self.rkm(whole, number.end))
+            let (whole, is_apart) = (number.value.mantissa() as i64, self.byte(number.end) == b' ');
+            // Nor is the 304 of `304 1/2"`, if the lens knows it, or the 32 of `8-32 1/2`.
+            let is_other = || {
+                start > 1 && self.byte(start - 1) == b'-' && self.byte(start - 2).is_ascii_digit()
+                    || whole > 12 && (self.term_end)(start).is_some()
+            };
+            if let Some((amount, end)) =
+                self.fraction(number.end + gap, number.value, kinds).filter(|_| !is_apart || !is_other())
             {
+                return Some((Amount { doubt: (is_apart && whole > 24).then_some(Doubt::MixedNumber), ..amount }, end));
+            }
+            if let Some(found) = self.rkm(whole, number.end) {
                 return Some(found);
             }
         }
-        let amount = Amount { number: number.value, suffix: None, em: Em::Milli, is_doubtful: number.is_doubtful };
+        let amount = Amount {
+            number: number.value,
+            suffix: None,
+            em: Em::Milli,
+            doubt: number.is_doubtful.then_some(Doubt::Mark),
+        };
         self.with_suffix(amount, number.end).or_else(|| self.ends_word(number.end).then_some((amount, number.end)))
     }
 
     /// `whole` and the fraction at `start`, in a unit of one of `kinds`. Without a unit, it is in inches.
     fn fraction(&self, start: usize, whole: Decimal, kinds: u32) -> Option<(Amount, usize)> {
         let (part, end) = number::fraction(self.text, start)?;
-        let amount = Amount { number: whole + part, suffix: None, em: Em::Milli, is_doubtful: false };
+        let amount = Amount::bare(whole + part);
         match self.with_suffix(amount, end) {
             Some(found) => found.0.suffix.filter(|suffix| suffix.kinds & kinds != 0).map(|_| found),
             None => (self.ends_word(end)
@@ -200,7 +241,12 @@ impl Scanner<'_> {
         (end - mark_end <= if is_ohms { 4 } else { 2 }).then_some(())?;
         let number = number::with_decimals(whole, fraction?, end - mark_end)?;
         let em = if self.byte(at) == b'M' { Em::Mega } else { Em::Milli };
-        let amount = Amount { number, suffix: Some(key.suffix()?), em, is_doubtful: false };
+        let amount = Amount {
+            number,
+            suffix: Some(if is_ohms { Suffix::r_as_point() } else { key.suffix()? }),
+            em,
+            doubt: None,
+        };
         // The unit may follow: `4K7 OHM`, `4u7F`, and with R as a mere point, `4R7 uH`.
         let with_unit = Key::read(self.text, self.after_space(end)).and_then(|(unit, last)| {
             let is_apart = last > end + unit.length && unit.length == 1;
@@ -242,6 +288,9 @@ impl Scanner<'_> {
             };
             (is_unit && (self.term_end)(start).is_none_or(|term_end| term_end <= end)).then_some(())?;
         }
+        // `5K/REEL` is a count.
+        let per = (self.byte(end) == b'/').then(|| Key::read(self.text, end + 1)?.0.suffix()).flatten();
+        (suffix.explicit().is_some() || per.is_none_or(|per| per.kinds != Kind::Count.bit())).then_some(())?;
         let em = match &self.text.as_bytes()[start..end] {
             [b'M'] => Em::Mega,
             [b'M', b' ', ..] | [b'M', 0xce, ..]
@@ -257,6 +306,12 @@ impl Scanner<'_> {
             _ => Em::Milli,
         };
         Some((Amount { suffix: Some(suffix), em, ..amount }, end))
+    }
+
+    /// The unit that follows the digits that end at `at`.
+    pub(super) fn unit_at(&self, at: usize) -> Option<&'static Unit> {
+        let (amount, _) = self.with_suffix(Amount::bare(Decimal::ZERO), at)?;
+        Some(&amount.suffix?.explicit()?.unit)
     }
 
     /// `K OHM`, `V AC`, `fl oz`, `ppm/°C`; and `R OHM`, which says it twice.
@@ -292,23 +347,25 @@ impl Scanner<'_> {
         is_plain(suffix) && next().is_some_and(is_plain)
     }
 
-    /// `5' 6"` or `5 ft-6 1/2 in`, from the end of the feet.
-    fn with_inches(&self, feet: Amount, at: usize) -> Option<(Amount, usize)> {
-        let is_in = |amount: Amount, symbol| {
-            amount.suffix.and_then(Suffix::explicit).is_some_and(|meaning| meaning.unit.symbol == symbol)
+    /// `5' 6"`, `5 ft-6 1/2 in` or `1LB 4OZ`, from the end of the first part.
+    fn with_smaller_unit(&self, first: Amount, at: usize) -> Option<(Amount, usize)> {
+        let symbol = |amount: Amount| Some(amount.suffix?.explicit()?.unit.symbol.as_str());
+        let (smaller, count) = match symbol(first)? {
+            "ft" => ("in", Decimal::from(12)),
+            "lb" => ("oz", Decimal::from(16)),
+            _ => return None,
         };
-        (feet.suffix?.kinds == Kind::Length.bit() && is_in(feet, "ft")).then_some(())?;
-        let (inches, end) = self.amount(if self.byte(at) == b'-' { at + 1 } else { self.after_space(at) })?;
-        let twelve = Decimal::from(12);
-        (is_in(inches, "in") && inches.number < twelve)
-            .then(|| (Amount { number: feet.number * twelve + inches.number, ..inches }, end))
+        let (rest, end) = self.amount(if self.byte(at) == b'-' { at + 1 } else { self.after_space(at) })?;
+        (symbol(rest)? == smaller && rest.number < count)
+            .then(|| (Amount { number: first.number * count + rest.number, ..rest }, end))
     }
 
     /// `4.5V~18V`, `10-20 mm`, `-40 to 85°C` or `-20/+80%`, from the end of the first number.
-    fn range(&self, from: Amount, at: usize) -> Option<(Amount, Amount, usize)> {
+    fn range(&self, from: Amount, has_plus: bool, at: usize) -> Option<(Amount, Amount, usize)> {
         let sign = self.after_space(at);
-        let is_opposite = |at| self.byte(at) == if from.number.is_sign_negative() { b'+' } else { b'-' };
-        let is_hyphen = self.byte(sign) == b'-' && (sign > at) == (self.byte(sign + 1) == b' ');
+        let is_opposite =
+            |at| self.byte(at) == if from.number.is_sign_negative() || from.number.is_zero() { b'+' } else { b'-' };
+        let is_hyphen = self.byte(sign) == b'-' && !has_plus && (sign > at) == (self.byte(sign + 1) == b' ');
         let (start, kinds) = match self.byte(sign) {
             b'-' if is_hyphen => (sign + 1, u32::MAX),
             b'/' if is_opposite(sign + 1) => (sign + 1, Kind::Percent.bit() | Kind::Temperature.bit()),

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rust_decimal::Decimal;
 
 use super::{
-    number::{self, Figure},
+    number::{self, Figure, Number},
     scan::{Amount, Scanner},
     units::{Kind, Suffix},
 };
@@ -103,7 +103,19 @@ impl Scanner<'_> {
 
     fn metric(&self, start: usize) -> Option<(Thread, usize)> {
         let number = |at| number::decimal(self.text.as_bytes(), at, self.marks);
-        let written = number(start).filter(|written| self.ends_word(written.end))?;
+        // `M2,5` has a decimal comma, and `M4,10` has none.
+        let written = number(start).filter(|written| written.value.scale() < 2 && written.value < Decimal::from(5));
+        let (digits, end) = number::digits(self.text.as_bytes(), start);
+        let whole_only = || {
+            Some(Number { value: digits?.into(), end, is_whole: true, is_doubtful: false })
+                .filter(|_| self.byte(end) != b'.' || !self.byte(end + 1).is_ascii_digit())
+        };
+        let written = written
+            .filter(|written| {
+                self.byte(end) != b',' || written.value > Decimal::ONE && written.value < Decimal::from(4)
+            })
+            .or_else(whole_only);
+        let written = written.filter(|written| self.ends_word(written.end) && self.byte(start) != b'0')?;
         let diameter = whole(written.value, 100).filter(|size| (100..=10_000).contains(size) && size % 10 == 0)?;
         // In `M8x1.25` it is a pitch and in `M3x6` a length: no screw is shorter than a quarter of its width.
         let pitch = || {
@@ -118,8 +130,7 @@ impl Scanner<'_> {
                 .is_none_or(|end| self.after_times(end).is_some() || !pitch.is_whole && hundredths < 100)
                 .then_some(())?;
             let end = apart.unwrap_or(end);
-            let is_other = matches!(self.byte(end), b'"' | b'/')
-                || self.after_any(end, &[" in"]).is_some_and(|at| self.ends_word(at));
+            let is_other = self.byte(end) == b'/' || end == pitch.end && self.unit_at(end).is_some();
             (self.ends_word(end) && !is_other).then_some((Some(hundredths), end))
         };
         let (pitch, end) = pitch().unwrap_or((None, written.end));
@@ -168,7 +179,10 @@ impl Scanner<'_> {
                 return Some((Thread::Inch(size, Some(count), name), end));
             }
             let per_inch = self.after_any(self.after_space(end), &["tpi"]);
-            let is_bare = || self.amount(start).is_some_and(|(amount, last)| last == end && amount.suffix.is_none());
+            let is_bare = || {
+                let goes_on = matches!(self.byte(end), b'.' | b'/') && self.byte(end + 1).is_ascii_digit();
+                self.ends_word(end) && !goes_on && self.unit_at(end).is_none()
+            };
             // `1/2 x 13` may be a length, unless the length follows.
             let is_count = per_inch.is_some() || is_bare() && (hyphen.is_some() || self.after_times(end).is_some());
             is_count.then_some((Thread::Inch(size, Some(count), ""), per_inch.unwrap_or(end)))

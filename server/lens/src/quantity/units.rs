@@ -149,14 +149,26 @@ impl Suffix {
 
     /// Of a fraction that has no unit.
     pub fn bare_inch() -> &'static Self {
-        static INCH: LazyLock<Suffix> = LazyLock::new(|| {
-            let unit = Suffix::of("in").meanings[0].unit.clone();
-            Suffix {
-                kinds: unit.kind.bit(),
-                meanings: vec![Meaning { unit, mega: None, is_implied: true, qualifier: "" }],
-            }
-        });
+        static INCH: LazyLock<Suffix> = LazyLock::new(|| Suffix::like(&[("in", true)]));
         &INCH
+    }
+
+    /// Of `4R7`, which on an inductor is microhenries.
+    pub fn r_as_point() -> &'static Self {
+        static OHMS: LazyLock<Suffix> = LazyLock::new(|| Suffix::like(&[("ohm", false), ("uh", true)]));
+        &OHMS
+    }
+
+    /// With the unit of each spelling, which may be implied.
+    fn like(spellings: &[(&str, bool)]) -> Self {
+        let meaning = |(spelling, is_implied): &(&str, bool)| Meaning {
+            unit: Self::of(spelling).meanings[0].unit.clone(),
+            mega: None,
+            is_implied: *is_implied,
+            qualifier: "",
+        };
+        let meanings: Vec<Meaning> = spellings.iter().map(meaning).collect();
+        Self { kinds: meanings.iter().map(|meaning| meaning.unit.kind.bit()).sum(), meanings }
     }
 
     pub fn of(spelling: &str) -> &'static Self {
@@ -257,6 +269,7 @@ const PREFIXES: [(char, i32, &str); 11] = [
 const TABLE: &[(Kind, &str, &str, &str, &str)] = &[
     (Kind::Resistance, "Ω", "1", "µmkMGT", "ohm ohms ohmios"),
     (Kind::Resistance, "Ω", "1", "mk", "r"),
+    (Kind::Resistance, "Ω", "1", "", "?e"),
     (Kind::Resistance, "Ω", "1", "mkMG", "?"),
     (Kind::Capacitance, "F", "1", "pnµm", "f farad farads"),
     (Kind::Capacitance, "µF", "0.000001", "", "mfd ufd"),
@@ -294,7 +307,7 @@ const TABLE: &[(Kind, &str, &str, &str, &str)] = &[
     (Kind::Volume, "fl oz", "0.0295735295625", "", "floz ?oz"),
     (Kind::Pressure, "Pa", "1", "hkMG", "pa pascal"),
     (Kind::Pressure, "bar", "100000", "m", "bar bars"),
-    (Kind::Pressure, "psi", "6894.757293168", "k", "psi psi+g"),
+    (Kind::Pressure, "psi", "6894.7572931683613", "k", "psi psi+g"),
     (Kind::Pressure, "atm", "101325", "", "atm"),
     (Kind::Temperature, "°C", "1", "", "degc celsius degreec degreesc ?c"),
     (Kind::Temperature, "°F", "32/1.8", "", "degf fahrenheit degreef degreesf ?f"),
@@ -303,7 +316,7 @@ const TABLE: &[(Kind, &str, &str, &str, &str)] = &[
     (Kind::Ppm, "ppm", "1", "", "ppm"),
     (Kind::TemperatureCoefficient, "ppm/°C", "1", "", "ppmdegc ppmc ppmk ?ppm"),
     (Kind::LuminousIntensity, "cd", "1", "m", "cd"),
-    (Kind::Count, "", "1", "", "pk pkg pack ct count box bx bag ea each"),
+    (Kind::Count, "", "1", "", "pk pkg pack ct count box bx bag reel ea each"),
     (Kind::Count, "pcs", "1", "", "pc pcs piece pieces stk"),
     (Kind::Count, "dozen", "12", "", "dozen doz dz"),
     (Kind::Pins, "P", "1", "", "p pos position positions pin pins way ckt circuit circuits contacts pole polig"),

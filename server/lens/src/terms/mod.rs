@@ -6,6 +6,7 @@ mod short;
 pub mod words;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use unicode_normalization::UnicodeNormalization;
 
 /// A term's place among its lens's.
@@ -33,7 +34,7 @@ struct Node {
 #[derive(Debug, Default)]
 struct Children {
     short: HashMap<(bool, short::Key), usize>,
-    other: HashMap<String, usize>,
+    other: HashMap<Vec<u8>, usize>,
 }
 
 #[derive(Debug)]
@@ -49,25 +50,24 @@ pub struct Terms {
 impl Children {
     #[inline]
     fn get(&self, is_spaced: bool, word: &str) -> Option<usize> {
-        match short::key(word) {
+        match short::key(word.as_bytes()) {
             Some(key) => self.short.get(&(is_spaced, key)).copied(),
             None => self.get_folded(is_spaced, word),
         }
     }
 
     fn get_folded(&self, is_spaced: bool, word: &str) -> Option<usize> {
-        if word.is_ascii() && self.other.is_empty() {
-            return None;
-        }
         let folded = Self::fold(is_spaced, word);
         // ß folds to ss.
-        short::key(folded.trim_start())
-            .map_or_else(|| self.other.get(&folded), |key| self.short.get(&(is_spaced, key)))
+        short::key(folded.trim_ascii_start())
+            .map_or_else(|| self.other.get(&folded[..]), |key| self.short.get(&(is_spaced, key)))
             .copied()
     }
 
-    fn fold(is_spaced: bool, word: &str) -> String {
-        is_spaced.then_some(' ').into_iter().chain(word.chars().flat_map(words::fold)).collect()
+    fn fold(is_spaced: bool, word: &str) -> SmallVec<[u8; 32]> {
+        let mut folded = SmallVec::from_elem(b' ', is_spaced.into());
+        word.chars().for_each(|character| words::fold(character, &mut folded));
+        folded
     }
 
     fn is_empty(&self) -> bool {
@@ -78,7 +78,10 @@ impl Children {
 /// The word or sign after `at`, and whether space comes first.
 #[inline]
 fn next_word(text: &str, at: usize) -> Option<(bool, std::ops::Range<usize>)> {
-    let start = text.len() - text[at..].trim_start().len();
+    let start = match text.as_bytes()[at..] {
+        [b' ', b'!'..=b'~', ..] => at + 1,
+        _ => text.len() - text[at..].trim_start().len(),
+    };
     (start < text.len()).then(|| (start > at, start..words::token_end(text, start)))
 }
 
@@ -104,12 +107,12 @@ impl Terms {
             let (folded, new) = (Children::fold(is_spaced, &phrase[word.clone()]), self.nodes.len());
             if node == 0 {
                 self.sieve.add(&folded);
-                self.starts_with_signs |= folded.starts_with(|c: char| c.is_ascii_punctuation());
+                self.starts_with_signs |= folded[0].is_ascii_punctuation();
             }
             let children = &mut self.nodes[node].next;
-            node = *match short::key(folded.trim_start()) {
+            node = *match short::key(folded.trim_ascii_start()) {
                 Some(key) => children.short.entry((is_spaced, key)).or_insert(new),
-                None => children.other.entry(folded).or_insert(new),
+                None => children.other.entry(folded.to_vec()).or_insert(new),
             };
             self.nodes.resize_with(new.max(node + 1), Node::default);
             at = word.end;

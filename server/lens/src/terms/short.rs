@@ -13,10 +13,21 @@ const KEY_BYTES: usize = 16;
 pub type Key = u128;
 
 #[inline]
-pub fn key(word: &str) -> Option<Key> {
-    let bytes = Some(word.as_bytes()).filter(|bytes| bytes.len() <= KEY_BYTES)?;
-    let key = bytes.iter().rev().fold(0, |key, byte| key << 8 | Key::from(byte.to_ascii_lowercase()));
-    (key & Key::from_le_bytes([0x80; KEY_BYTES]) == 0).then_some(key)
+pub fn key(bytes: &[u8]) -> Option<Key> {
+    // Two reads that overlap take any length without a loop.
+    let length = bytes.len();
+    let (first, last, size) = match length {
+        0 => (0, 0, 0),
+        1 => (bytes[0].into(), 0, 1),
+        2..4 => (u16::from_le_bytes(*bytes.first_chunk()?).into(), u16::from_le_bytes(*bytes.last_chunk()?).into(), 2),
+        4..8 => (u32::from_le_bytes(*bytes.first_chunk()?).into(), u32::from_le_bytes(*bytes.last_chunk()?).into(), 4),
+        8..=KEY_BYTES => (u64::from_le_bytes(*bytes.first_chunk()?), u64::from_le_bytes(*bytes.last_chunk()?), 8),
+        _ => return None,
+    };
+    let (key, each) =
+        (Key::from(first) | Key::from(last) << (8 * (length - size)), |byte| Key::from_le_bytes([byte; KEY_BYTES]));
+    let capitals = |key: Key| (key + each(0x80 - b'A')) & !(key + each(0x7f - b'Z')) & each(0x80);
+    (key & each(0x80) == 0).then(|| key | capitals(key) >> 2)
 }
 
 /// Of the first `length` bytes. Setting this bit lowers a letter and leaves a digit as it is.
@@ -35,8 +46,8 @@ impl Sieve {
         Self(Box::new([0; 1024]))
     }
 
-    pub fn add(&mut self, word: &str) {
-        let letters = word.bytes().take(KEY_BYTES).take_while(u8::is_ascii_alphanumeric).count();
+    pub fn add(&mut self, word: &[u8]) {
+        let letters = word.iter().take(KEY_BYTES).take_while(|byte| byte.is_ascii_alphanumeric()).count();
         let place = Self::place(key(&word[..letters]).unwrap_or_default());
         self.0[place / 64] |= 1 << (place % 64);
     }

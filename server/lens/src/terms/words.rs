@@ -10,7 +10,11 @@ pub fn joins(character: char) -> bool {
     let stands_alone =
         matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}');
     character.is_ascii_alphanumeric()
-        || !character.is_ascii() && !stands_alone && (character.is_alphanumeric() || is_combining_mark(character))
+        || matches!(character, 'Ω' | 'µ')
+        || !character.is_ascii()
+            && !matches!(character, '±' | '°' | '℃')
+            && !stands_alone
+            && (character.is_alphanumeric() || is_combining_mark(character))
 }
 
 /// Whether the letters at `at` start a word, and do not go on with one after a decimal mark or an apostrophe.
@@ -54,8 +58,15 @@ pub fn token_end(text: &str, start: usize) -> usize {
 }
 
 /// A character without its case. Going through the upper case also makes µ and μ, and ß and ss, the same.
-pub fn fold(character: char) -> impl Iterator<Item = char> {
-    character.to_uppercase().flat_map(char::to_lowercase)
+#[inline]
+pub fn fold(character: char, folded: &mut impl Extend<u8>) {
+    let mut push = |character: char| folded.extend(character.encode_utf8(&mut [0; 4]).bytes());
+    match character {
+        // Unicode's tables take a search, which the commonest characters need not wait for.
+        ..='´' => push(character.to_ascii_lowercase()),
+        'Ω' => push('ω'),
+        _ => character.to_uppercase().flat_map(char::to_lowercase).for_each(push),
+    }
 }
 
 /// How much of a text `word` is: its letters and digits.

@@ -16,7 +16,7 @@ pub struct Explain {
 
 impl Explain {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (lenses, locales) = ([self.lens.open()?.1.lens.clone()], self.lens.locales.checked()?);
+        let (lenses, locales) = ([self.lens.open()?.lens.clone()], self.lens.locales.checked()?);
         let mut reader = Reader::new(&lenses, &locales);
         let reading = reader.read(&self.text, "");
         let explanation = reading.explain(&self.text);

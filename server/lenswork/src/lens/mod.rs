@@ -72,9 +72,9 @@ pub struct LensArgument {
 }
 
 impl LensArgument {
-    fn open(&self) -> anyhow::Result<(String, Arc<Compiled>)> {
-        let (name, compiled) = Lenses::open(&self.lens).map_err(|message| anyhow!(message))?;
-        Ok((name, compiled.map_err(|problems| check::report(&problems))?))
+    fn open(&self) -> anyhow::Result<Arc<Compiled>> {
+        let compiled = Lenses::open(&self.lens).map_err(|message| anyhow!(message))?;
+        compiled.map_err(|problems| check::report(&problems))
     }
 }
 
@@ -140,9 +140,9 @@ fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<
 }
 
 fn apply(input: &Input, id: &str, output: OutputArguments) -> anyhow::Result<()> {
-    let (name, lens) = input.lens.open()?;
+    let lens = input.lens.open()?;
     let source = input.open(&[id])?;
-    let step = json!({"use": name, "text": input.text, "category": source.has("category").then_some("category")});
+    let step = json!({"use": lens.name, "text": input.text, "category": source.has("category").then_some("category")});
     let fields = [id, "description", "category", "quality", "attributes", "unparsed"];
     let plan = plan(&source.fields, json!({"read": {"lens": step}, "rows": {"output": fields}}), Some(&lens))?;
     run::to_files(plan, source.options, Some(local::Input::Open(source.table)), &output, None)

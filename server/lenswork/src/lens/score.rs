@@ -40,7 +40,7 @@ struct Tally {
 
 impl Score {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (lenses, locales) = ([self.input.lens.open()?.1.lens.clone()], self.input.lens.locales.checked()?);
+        let (lenses, locales) = ([self.input.lens.open()?.lens.clone()], self.input.lens.locales.checked()?);
         let (gold, mut reader) = (self.gold()?, Reader::new(&lenses, &locales));
         let (mut tallies, mut misses) = (BTreeMap::<&Slot, Tally>::new(), HashMap::<[String; 3], (u64, &str)>::new());
         // By tens of quality: the texts, and those without a miss.

@@ -27,7 +27,7 @@ struct Word {
 
 impl Suggest {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (lenses, locales) = ([self.input.lens.open()?.1.lens.clone()], self.input.lens.locales.checked()?);
+        let (lenses, locales) = ([self.input.lens.open()?.lens.clone()], self.input.lens.locales.checked()?);
         let (mut reader, mut words, mut row) = (Reader::new(&lenses, &locales), HashMap::<String, Word>::new(), 0);
         self.input.open(&[])?.read(&[&self.input.text], |batch| {
             for text in as_text(batch.column(0))?.iter().flatten() {
