@@ -44,7 +44,8 @@ impl Token {
 #[inline]
 fn is_gap(character: char) -> bool {
     matches!(character, ' ' | ',' | ';' | ':' | '/' | '-' | '_' | '.' | '=' | '|' | '(' | ')' | '[' | ']')
-        || !character.is_ascii_graphic() && (character.is_whitespace() || "，、；：（）–—".contains(character))
+        || !character.is_ascii_graphic()
+            && (character.is_whitespace() || "，、；：（）–—\0\u{200b}\u{feff}".contains(character))
 }
 
 #[derive(Default)]

@@ -1,13 +1,15 @@
 //! Quantities as exact decimals: found in text by `scan`, given their meaning here, and written in standard form.
 
+mod amount;
 mod number;
 mod scan;
 mod thread;
 mod units;
 
+use amount::{Amount, Em};
 pub use number::{Figure, Marks};
 use rust_decimal::Decimal;
-use scan::{Amount, Em, MOST_DIMENSIONS};
+use scan::MOST_DIMENSIONS;
 pub use scan::{BARE, Found, Scanner, Written};
 pub use thread::Thread;
 pub use units::{Kind, Unit};

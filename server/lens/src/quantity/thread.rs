@@ -5,8 +5,9 @@ use std::fmt::Write;
 use rust_decimal::Decimal;
 
 use super::{
+    amount::Amount,
     number::{self, Figure, Number},
-    scan::{Amount, Scanner},
+    scan::Scanner,
     units::{Kind, Suffix},
 };
 
