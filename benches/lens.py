@@ -42,9 +42,12 @@ def write_descriptions(path: Path) -> list[str]:
     return categories
 
 
+def seconds(*command: str | Path) -> float:
+    return statistics.median(run("taskset", "-c", "0", "lenswork", *command).seconds for _ in range(REPEATS))
+
+
 def rate(*command: str | Path) -> str:
-    seconds = statistics.median(run("taskset", "-c", "0", "lenswork", *command).seconds for _ in range(REPEATS))
-    return f"{ROWS / seconds:,.0f}"
+    return f"{ROWS / seconds(*command):,.0f}"
 
 
 def main(work: Path) -> None:
@@ -63,14 +66,11 @@ def main(work: Path) -> None:
         terms = {f"Part {number}": [f"sku {number}", f"q{number}z"] for number in range(count)}
         lens = work / "terms.yaml"
         lens.write_text(json.dumps({"terms": terms}))
-        loading = run("lenswork", "lens", "explain", lens, "sku 1").seconds
-        rows.append(
-            [
-                f"`lens apply`, {count:,} terms, with {loading:.2f} s to load",
-                rate("lens", "apply", lens, source, "-o", out),
-            ]
-        )
-    for path in [source, out, work / "terms.yaml"]:
+        (work / "one.tsv").write_text("id\ttext\n1\tsku 1\n")
+        loading = seconds("lens", "apply", lens, work / "one.tsv", "-o", out)
+        reading = seconds("lens", "apply", lens, source, "-o", out) - loading
+        rows.append([f"`lens apply`, {count:,} terms, after {loading:.2f} s to load", f"{ROWS / reading:,.0f}"])
+    for path in [source, out, work / "terms.yaml", work / "one.tsv"]:
         path.unlink()
     table("one core | descriptions a second", rows)
 

@@ -70,7 +70,7 @@ impl Describer<'_> {
         self.said_values |= 1 << place;
         match &taken.value {
             Value::Term(term) => self.said(&[*term]),
-            Value::Quantity(quantity) => out.push_str(quantity.qualifier),
+            Value::Quantity(quantity) if !quantity.qualifier.is_empty() => out.push_str(quantity.qualifier),
             _ => {}
         }
         let conditions =
@@ -115,13 +115,12 @@ impl Describer<'_> {
     /// Writes what the template has not said. Neighbours stay together; a comma parts the others, so that they do
     /// not become a phrase that the text did not have.
     fn write_rest(&mut self, out: &mut String) {
-        for taken in &self.fit.values {
-            self.said_terms.extend_from_slice(&self.item.rules[taken.rule].implies);
-        }
+        let (item, fit) = (self.item, self.fit);
+        let is_implied = |term| fit.values.iter().any(|taken| item.rules[taken.rule].implies.contains(&term));
         let mut goes_on = false;
         for (place, token) in self.tokens.iter().enumerate() {
             let is_said = |value: usize| self.said_values >> value & 1 == 1;
-            let is_term_said = || token.term.is_some_and(|term| self.said_terms.contains(&term));
+            let is_term_said = || token.term.is_some_and(|term| self.said_terms.contains(&term) || is_implied(term));
             let role = self.fit.roles[place];
             let is_skipped = match role {
                 Role::Unknown => false,
@@ -226,7 +225,7 @@ impl Filling for Describer<'_> {
 
     fn said(&mut self, terms: &[Term]) {
         if self.said_terms.len() < MOST_REMEMBERED {
-            self.said_terms.extend_from_slice(terms);
+            terms.iter().for_each(|term| self.said_terms.push(*term));
         }
     }
 }

@@ -23,9 +23,9 @@ enum Part {
         says: Vec<Term>,
     },
     /// Stands once between any two things that are written.
-    Separator(String),
+    Separator(char),
     /// The `x` of `{width} x {height}`, which needs both of its neighbours.
-    Link(String),
+    Link(char),
     Open(char),
     Close(char),
 }
@@ -62,12 +62,12 @@ impl Template {
                 '}' => return Err(Flaw::Unclosed),
                 '(' | '[' | '（' => Part::Open(first),
                 ')' | ']' | '）' => Part::Close(first),
-                _ if is_special(first) => Part::Separator(first.to_string()),
+                _ if is_special(first) => Part::Separator(first),
                 _ => {
                     length = rest.find(is_special).unwrap_or(rest.len());
                     match &rest[..length] {
-                        word @ ("x" | "X" | "×" | "*" | "@") => Part::Link(word.to_owned()),
-                        word @ ("-" | "–" | "—" | "/" | ":") => Part::Separator(word.to_owned()),
+                        "x" | "X" | "×" | "*" | "@" => Part::Link(first),
+                        "-" | "–" | "—" | "/" | ":" => Part::Separator(first),
                         word => Part::Words { text: word.to_owned(), needs: None, says: Vec::new() },
                     }
                 }
@@ -155,10 +155,13 @@ impl Template {
                 joint = joint.filter(|joint| !matches!(self.0[*joint].part, Part::Link(_)));
                 continue;
             }
-            if let Some(Element { is_spaced, part: Part::Separator(text) | Part::Link(text) }) =
+            if let Some(Element { is_spaced, part: Part::Separator(sign) | Part::Link(sign) }) =
                 joint.take().map(|joint| &self.0[joint])
             {
-                out.extend([if *is_spaced { " " } else { "" }, text]);
+                if *is_spaced {
+                    out.push(' ');
+                }
+                out.push(*sign);
             }
             if std::mem::take(&mut is_spaced)
                 && !out.is_empty()
@@ -181,6 +184,6 @@ impl Template {
     }
 
     fn is_comma(&self, place: usize) -> bool {
-        matches!(&self.0[place].part, Part::Separator(text) if text == "," || text == ";")
+        matches!(self.0[place].part, Part::Separator(',' | ';'))
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     Lens,
-    quantity::{Found, Marks, Scanner, Written},
+    quantity::{BARE, Found, Marks, Scanner, Written},
     reader::Style,
     terms::{Term, words},
 };
@@ -29,7 +29,7 @@ pub struct Token {
     pub is_condition: bool,
     /// Whether only spaces, `=` or `:` part it from the token before.
     pub follows_closely: bool,
-    /// Whether it is no term, and touches no other word.
+    /// Whether it is a bare number that is no term, and touches no other word.
     pub stands_alone: bool,
 }
 
@@ -89,6 +89,11 @@ impl Tokenizer {
 impl Pass<'_> {
     /// Adds what starts at `start`, if anything does, and returns where to go on.
     fn token(&mut self, start: usize, first: char) -> usize {
+        let is_plain_number =
+            first.is_ascii_digit() && !self.lens.vocabulary.terms.may_start_with_number(&self.text.as_bytes()[start..]);
+        if is_plain_number && let Some(end) = self.quantity(start, first) {
+            return self.push_found(end);
+        }
         let is_gap = is_gap(first);
         // In `1V2V3V`, each quantity starts within the same word.
         let word_end = if start < self.long_word_end { self.long_word_end } else { words::token_end(self.text, start) };
@@ -103,13 +108,7 @@ impl Pass<'_> {
             (Some((term, end)), last) if last.is_none_or(|last| last <= end || self.is_code(start..end, last)) => {
                 self.push(start..end, Some(term), None)
             }
-            (_, Some(last)) => {
-                for place in 0..self.found.len() {
-                    let (span, found) = self.found[place].clone();
-                    self.push(span, None, Some(found));
-                }
-                last
-            }
+            (_, Some(last)) => self.push_found(last),
             // The sign of `-118dBm` stays with it.
             _ if self.is_sign_or_point(start) => self.unknown(start, words::token_end(self.text, start + 1)),
             _ if is_gap => start + first.len_utf8(),
@@ -234,7 +233,14 @@ impl Pass<'_> {
         self.push(start..end, None, None)
     }
 
-    #[inline]
+    fn push_found(&mut self, end: usize) -> usize {
+        for place in 0..self.found.len() {
+            self.push(self.found[place].0.clone(), None, Some(self.found[place].1));
+        }
+        end
+    }
+
+    #[inline(always)]
     fn push(&mut self, span: Range<usize>, term: Option<Term>, found: Option<Found>) -> usize {
         let (bytes, end) = (self.text.as_bytes(), span.end);
         let written = &self.text[span.clone()];
@@ -247,13 +253,14 @@ impl Pass<'_> {
             self.scanner.marks.leans_to_comma = true;
         }
         let is_apart = |byte: Option<&u8>| matches!(byte, None | Some(b' ' | b',' | b';' | b'(' | b')' | b'\t' | b'|'));
+        let kinds = found.as_ref().map_or(0, Found::kinds);
         self.tokens.push(Token {
             is_abbreviated: !is_own_word && term.is_some_and(|term| written.len() < self.lens.wording(term, 0).len()),
-            kinds: found.as_ref().map_or(0, Found::kinds),
+            kinds,
             is_code: self.tokens.is_empty() && (written.len() < 3 || written.bytes().any(|byte| byte.is_ascii_digit())),
             is_condition: false,
-            follows_closely: gap.iter().all(|byte| matches!(byte, b' ' | b'=' | b':' | b'.')),
-            stands_alone: found.is_some()
+            follows_closely: gap == b" " || gap.iter().all(|byte| matches!(byte, b' ' | b'=' | b':' | b'.')),
+            stands_alone: kinds == BARE
                 && term.is_none()
                 && is_apart(bytes.get(span.start.wrapping_sub(1)))
                 && is_apart(bytes.get(end)),

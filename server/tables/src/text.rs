@@ -38,7 +38,7 @@ pub fn as_text(column: &ArrayRef) -> Result<StringViewArray> {
             spell_each(column, |row, text| {
                 json.clear();
                 encoder.encode(row, &mut json);
-                text.push_str(&String::from_utf8_lossy(&json));
+                text.push_str(simdutf8::basic::from_utf8(&json).map_err(std::io::Error::other)?);
                 Ok(())
             })
         }

@@ -14,17 +14,24 @@ impl Items {
     /// Leaves the best fit in `best`, if there is one. With `only`, no item outside it is tried.
     pub fn fit(&self, text: &str, tokens: &[Token], only: Option<&[usize]>, best: &mut Fit, spare: &mut Fit) -> bool {
         let mut named = smallvec::SmallVec::<[(usize, usize); 8]>::new();
-        for (place, term) in tokens.iter().enumerate().filter_map(|(place, token)| Some((place, token.term?))) {
-            for &item in self.named_by.get(term).into_iter().flatten() {
-                if named.len() < MOST_CANDIDATES && !named.iter().any(|(known, _)| *known == item) {
+        let (mut tried, has) = (smallvec::SmallVec::<[usize; 8]>::new(), |term: &Term| {
+            tokens.iter().any(|token| token.term == Some(*term))
+        });
+        for (place, token) in tokens.iter().enumerate() {
+            let Some(items) = token.term.and_then(|term| self.named_by.get(term)) else { continue };
+            for &(item, is_alone) in items {
+                if tried.len() == MOST_CANDIDATES
+                    || tried.contains(&item)
+                    || only.is_some_and(|only| !only.contains(&item))
+                {
+                    continue;
+                }
+                tried.push(item);
+                if is_alone || self.all[item].when.iter().any(|all| all.iter().all(has)) {
                     named.push((item, place));
                 }
             }
         }
-        let has = |term: &Term| tokens.iter().any(|token| token.term == Some(*term));
-        named.retain(|(item, _)| {
-            only.is_none_or(|only| only.contains(item)) && self.all[*item].when.iter().any(|all| all.iter().all(has))
-        });
 
         spare.is_misnamed = false;
         let mut has_fit = false;

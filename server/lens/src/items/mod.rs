@@ -60,8 +60,8 @@ struct Use {
 #[derive(Debug, Default)]
 pub struct Items {
     pub all: Vec<Item>,
-    /// For each term, the items that it helps to name.
-    named_by: Vec<Vec<usize>>,
+    /// For each term, the items that it helps to name, and whether it does so alone.
+    named_by: Vec<Vec<(usize, bool)>>,
     /// The items that can fit without being named.
     nameless: Vec<usize>,
     /// For each term, whether it names an item all by itself.
@@ -88,7 +88,7 @@ impl Items {
         items.is_name.resize(vocabulary.standard.len(), false);
         for (place, item) in items.all.iter().enumerate() {
             for terms in &item.when {
-                terms.iter().for_each(|term| items.named_by[*term].push(place));
+                terms.iter().for_each(|term| items.named_by[*term].push((place, terms.len() == 1)));
                 terms.iter().for_each(|term| items.is_name[*term] |= terms.len() == 1);
             }
             if item.evidence_kinds != 0 {

@@ -60,9 +60,9 @@ impl Fit {
             }
             let mut best: Option<Offer> = None;
             for &place in open.iter().filter(|place| tokens[**place].kinds & rule.kinds != 0 && self.is_free(**place)) {
-                let offer = self.offer(rule, wanted, tokens, place, false);
-                if offer.as_ref().map(|offer| offer.merit) > best.as_ref().map(|best| best.merit) {
-                    best = offer;
+                let Some(offer) = self.offer(rule, wanted, tokens, place, false) else { continue };
+                if best.as_ref().is_none_or(|best| offer.merit > best.merit) {
+                    best = Some(offer);
                 }
             }
             if let Some(offer) = best {
@@ -100,7 +100,7 @@ impl Fit {
     }
 
     /// The quantity at `place`, if `rule` can take it.
-    #[inline]
+    #[inline(always)]
     fn offer(&self, rule: &Rule, wanted: &Wanted, tokens: &[Token], place: usize, is_labelled: bool) -> Option<Offer> {
         let written = tokens[place].measure()?;
         let is_plain_enough =

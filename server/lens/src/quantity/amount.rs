@@ -38,12 +38,14 @@ const CUT_IN_FRACTIONS: u32 = Kind::Length.bit() | Kind::Mass.bit() | Kind::Volu
 
 impl Scanner<'_> {
     pub(super) fn amount(&self, start: usize) -> Option<(Amount, usize)> {
-        if let Some(found) =
-            self.fraction(start, Decimal::ZERO, CUT_IN_FRACTIONS | Kind::Power.bit() | Kind::Current.bit())
+        let number = number::decimal(self.text.as_bytes(), start, self.marks);
+        if number.is_none_or(|number| self.byte(number.end) == b'/')
+            && let Some(found) =
+                self.fraction(start, Decimal::ZERO, CUT_IN_FRACTIONS | Kind::Power.bit() | Kind::Current.bit())
         {
             return Some(found);
         }
-        let number = number::decimal(self.text.as_bytes(), start, self.marks)?;
+        let number = number?;
         if number.is_whole && number.end - start <= 3 {
             // `100 1/4W` is a resistance and a power, but `3 1/4 in` is one length.
             let (gap, kinds) = match self.byte(number.end) {
@@ -76,7 +78,9 @@ impl Scanner<'_> {
     }
 
     /// `whole` and the fraction at `start`, in a unit of one of `kinds`. Without a unit, it is in inches.
+    #[inline]
     fn fraction(&self, start: usize, whole: Decimal, kinds: u32) -> Option<(Amount, usize)> {
+        matches!(self.byte(start), b'1'..=b'9' | 0xc2 | 0xe2).then_some(())?;
         let (part, end) = number::fraction(self.text, start)?;
         let amount = Amount::bare(whole + part);
         match self.with_suffix(amount, end) {
@@ -92,6 +96,7 @@ impl Scanner<'_> {
         if !matches!(self.byte(at) | 0x20, b'r' | b'k' | b'm' | b'g' | b'p' | b'n' | b'u' | b'v' | b'a' | 0xe2 | 0xee) {
             return None;
         }
+        (self.byte(at + 1).is_ascii_digit() || !self.byte(at).is_ascii()).then_some(())?;
         let (key, mark_end) = Key::read(self.text, at).filter(|(key, _)| key.length == 1)?;
         let (fraction, end) = number::digits(self.text.as_bytes(), mark_end);
         let is_ohms = self.byte(at) | 0x20 == b'r';
@@ -119,6 +124,7 @@ impl Scanner<'_> {
     }
 
     /// `amount` with the suffix that follows its digits, which end at `at`.
+    #[inline(always)]
     pub(super) fn with_suffix(&self, amount: Amount, at: usize) -> Option<(Amount, usize)> {
         let joiner = self.byte(at);
         let start = if matches!(joiner, b'-' | b'/') { at + 1 } else { self.after_space(at) };
@@ -178,7 +184,8 @@ impl Scanner<'_> {
         } else {
             self.after_space(at + usize::from(self.byte(at) == b'.'))
         };
-        let (second, end) = Key::read(self.text, start).filter(|_| start > at)?;
+        let (second, end) =
+            (start > at && !self.byte(start).is_ascii_digit()).then(|| Key::read(self.text, start))??;
         ((second.length > 1 || first.length > 2) && self.ends_word(end)).then_some(())?;
         let repeated = || {
             second

@@ -84,6 +84,7 @@ impl Wanted {
         Some(if meaning.is_implied { Plainness::Implied } else { Plainness::Explicit })
     }
 
+    #[inline(always)]
     pub fn take(&self, written: &Written) -> Option<Quantity> {
         let mut quantity = self.take_one(&written.amount)?;
         if let Some(until) = &written.until {
@@ -100,6 +101,7 @@ impl Wanted {
     }
 
     /// `14,318 MHz` has a decimal comma after all, if only that is plausible.
+    #[inline]
     fn take_one(&self, amount: &Amount) -> Option<Quantity> {
         self.take_as_read(amount).or_else(|| {
             let was_grouped = amount.doubt == Some(Doubt::Mark)
@@ -217,19 +219,22 @@ impl Quantity {
         let rung = ladder.iter().find(|(exponent, _)| *exponent <= magnitude).or(ladder.last());
         let (exponent, prefix) = rung.copied().unwrap_or_default();
         for (place, base) in numbers.iter().enumerate() {
-            out.push_str(match (self.shape, place) {
-                (Shape::PlusMinus, _) => "±",
-                (_, 0) => "",
-                (Shape::Range, _) if numbers[0].is_sign_negative() => "…",
-                (Shape::Range, _) => "–",
-                _ => " × ",
-            });
+            match (self.shape, place) {
+                (Shape::PlusMinus, _) => out.push('±'),
+                (_, 0) => {}
+                (Shape::Range, _) => out.push(if numbers[0].is_sign_negative() { '…' } else { '–' }),
+                _ => out.push_str(" × "),
+            }
             let mut figure = if place + 1 == numbers.len() { last } else { figure(base) };
             figure.exponent -= exponent;
             figure.write(mark, out);
         }
         let is_tight = unit.symbol.is_empty() || matches!(kind, Kind::Percent | Kind::Pins);
-        out.extend([if is_tight { "" } else { " " }, prefix, &unit.symbol]);
+        if !is_tight {
+            out.push(' ');
+        }
+        // For so few characters, this beats a copy.
+        prefix.chars().chain(unit.symbol.chars()).for_each(|character| out.push(character));
     }
 }
 

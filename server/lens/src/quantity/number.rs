@@ -45,7 +45,7 @@ pub fn with_decimals(whole: i64, fraction: i64, places: usize) -> Option<Decimal
 }
 
 /// `47`, `4.7`, `.1`, `0,1` or `1,500`. Digits with a zero in front, such as `0603`, are a code and no number.
-#[inline]
+#[inline(always)]
 pub fn decimal(bytes: &[u8], start: usize, marks: Marks) -> Option<Number> {
     let (whole, mut end) = digits(bytes, start);
     let length = end - start;
@@ -155,7 +155,7 @@ impl Figure {
     /// Exact, unless its digits do not end, as a third's: then it has six.
     pub fn new(number: Decimal) -> Self {
         let mut number = number;
-        if number.mantissa().unsigned_abs() >= 10_u128.pow(MOST_DIGITS as u32) {
+        if number.mantissa().unsigned_abs() >= const { 10_u128.pow(MOST_DIGITS as u32) } {
             let cleaned = number.round_sf(22).unwrap_or(number).normalize();
             let significant = cleaned.mantissa().unsigned_abs().to_string().trim_end_matches('0').len();
             number = if significant <= MOST_DIGITS { cleaned } else { number.round_sf(6).unwrap_or(cleaned) };

@@ -121,7 +121,12 @@ impl Scanner<'_> {
 
     /// Past the `x` between two dimensions.
     pub(super) fn after_times(&self, at: usize) -> Option<usize> {
-        self.after_any(self.after_space(at), &["x", "*", "×"]).map(|at| self.after_space(at))
+        let sign = self.after_space(at);
+        match self.text.as_bytes()[sign..] {
+            [b'x' | b'X' | b'*', ..] => Some(self.after_space(sign + 1)),
+            [0xc3, 0x97, ..] => Some(self.after_space(sign + "×".len())),
+            _ => None,
+        }
     }
 
     #[inline]
@@ -149,6 +154,7 @@ impl Scanner<'_> {
     /// `5' 6"`, `5 ft-6 1/2 in` or `1LB 4OZ`, from the end of the first part.
     fn with_smaller_unit(&self, first: Amount, at: usize) -> Option<(Amount, usize)> {
         let symbol = |amount: Amount| Some(amount.suffix?.explicit()?.unit.symbol.as_str());
+        first.suffix.filter(|suffix| suffix.kinds & (Kind::Length.bit() | Kind::Mass.bit()) != 0)?;
         let (smaller, count) = match symbol(first)? {
             "ft" => ("in", Decimal::from(12)),
             "lb" => ("oz", Decimal::from(16)),

@@ -83,6 +83,7 @@ enum Scale {
 }
 
 impl Unit {
+    #[inline]
     pub fn to_base(&self, number: Decimal) -> Option<Decimal> {
         match self.scale {
             Scale::Power(exponent) => shift(number, exponent),
@@ -91,6 +92,7 @@ impl Unit {
         }
     }
 
+    #[inline]
     pub fn express(&self, base: Decimal) -> Decimal {
         let number = match self.scale {
             Scale::Power(exponent) => shift(base, -exponent),
@@ -109,8 +111,10 @@ impl Unit {
 }
 
 /// `number` times ten to the `exponent`.
+#[inline]
 fn shift(number: Decimal, exponent: i32) -> Option<Decimal> {
     match number.scale() as i32 - exponent {
+        _ if exponent == 0 => Some(number),
         scale @ 0..=28 => Decimal::try_from_i128_with_scale(number.mantissa(), scale as u32).ok(),
         scale @ ..0 => {
             Decimal::try_from_i128_with_scale(number.mantissa().checked_mul(10_i128.pow(-scale as u32))?, 0).ok()
@@ -185,7 +189,7 @@ pub struct Key {
 
 impl Key {
     /// The run of a unit's characters at `start`, and where it ends.
-    #[inline]
+    #[inline(always)]
     pub fn read(text: &str, start: usize) -> Option<(Self, usize)> {
         let (bytes, mut key, mut end) = (text.as_bytes(), Self::default(), start);
         while let Some(&byte) = bytes.get(end) {

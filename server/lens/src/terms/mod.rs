@@ -26,14 +26,14 @@ pub enum Piece<'a> {
 #[derive(Debug, Default)]
 struct Node {
     /// What ends here, and in which language. The lens's own comes first.
-    meanings: Vec<(usize, Term)>,
+    meanings: SmallVec<[(usize, Term); 1]>,
     /// By the next word or sign, folded, with a space in front if it has one.
     next: Children,
 }
 
 #[derive(Debug, Default)]
 struct Children {
-    short: HashMap<(bool, short::Key), usize>,
+    short: HashMap<short::Key, usize>,
     other: HashMap<Vec<u8>, usize>,
 }
 
@@ -43,24 +43,33 @@ pub struct Terms {
     nodes: Vec<Node>,
     /// The starts of the first words. Most words are in no term, and this tells so without a look-up.
     sieve: short::Sieve,
+    /// A bit for each number that some variant starts with. Most numbers start none.
+    numbers: Box<[u64; 256]>,
     /// Whether some variant starts with an ASCII sign, as `#10` does.
     starts_with_signs: bool,
 }
 
+/// No ASCII character needs the top bit.
+#[inline]
+fn spaced(key: short::Key, is_spaced: bool) -> short::Key {
+    key | short::Key::from(is_spaced) << 127
+}
+
 impl Children {
-    #[inline]
+    #[inline(always)]
     fn get(&self, is_spaced: bool, word: &str) -> Option<usize> {
         match short::key(word.as_bytes()) {
-            Some(key) => self.short.get(&(is_spaced, key)).copied(),
+            Some(key) => self.short.get(&spaced(key, is_spaced)).copied(),
             None => self.get_folded(is_spaced, word),
         }
     }
 
+    #[inline(never)]
     fn get_folded(&self, is_spaced: bool, word: &str) -> Option<usize> {
         let folded = Self::fold(is_spaced, word);
         // ß folds to ss.
         short::key(folded.trim_ascii_start())
-            .map_or_else(|| self.other.get(&folded[..]), |key| self.short.get(&(is_spaced, key)))
+            .map_or_else(|| self.other.get(&folded[..]), |key| self.short.get(&spaced(key, is_spaced)))
             .copied()
     }
 
@@ -85,9 +94,21 @@ fn next_word(text: &str, at: usize) -> Option<(bool, std::ops::Range<usize>)> {
     (start < text.len()).then(|| (start > at, start..words::token_end(text, start)))
 }
 
+#[inline]
+fn number_bit(text: &[u8]) -> (usize, u64) {
+    let digits = text.iter().take(8).take_while(|byte| byte.is_ascii_digit());
+    let number = digits.fold(1, |number, digit| number * 10 + usize::from(digit - b'0'));
+    (number / 64 % 256, 1 << (number % 64))
+}
+
 impl Terms {
     pub fn new() -> Self {
-        Self { nodes: vec![Node::default()], sieve: short::Sieve::new(), starts_with_signs: false }
+        Self {
+            nodes: vec![Node::default()],
+            sieve: short::Sieve::new(),
+            numbers: Box::new([0; 256]),
+            starts_with_signs: false,
+        }
     }
 
     /// Lets `phrase` mean `term`, unless it means something in that language already. Returns what it means.
@@ -107,11 +128,13 @@ impl Terms {
             let (folded, new) = (Children::fold(is_spaced, &phrase[word.clone()]), self.nodes.len());
             if node == 0 {
                 self.sieve.add(&folded);
+                let (word, bit) = number_bit(&folded);
+                self.numbers[word] |= bit;
                 self.starts_with_signs |= folded[0].is_ascii_punctuation();
             }
             let children = &mut self.nodes[node].next;
             node = *match short::key(folded.trim_ascii_start()) {
-                Some(key) => children.short.entry((is_spaced, key)).or_insert(new),
+                Some(key) => children.short.entry(spaced(key, is_spaced)).or_insert(new),
                 None => children.other.entry(folded.to_vec()).or_insert(new),
             };
             self.nodes.resize_with(new.max(node + 1), Node::default);
@@ -122,6 +145,13 @@ impl Terms {
             meanings.insert(if language == 0 { 0 } else { meanings.len() }, (language, term));
             term
         })
+    }
+
+    /// Whether some variant may start with the digits that `text` does.
+    #[inline]
+    pub fn may_start_with_number(&self, text: &[u8]) -> bool {
+        let (word, bit) = number_bit(text);
+        self.numbers[word] & bit != 0
     }
 
     /// The term that all of `phrase` means.
@@ -188,7 +218,7 @@ impl Terms {
                     let found = match key {
                         _ if word.start < start => None,
                         Some(key) => {
-                            let node = self.nodes[0].next.short.get(&(false, key));
+                            let node = self.nodes[0].next.short.get(&key);
                             node.and_then(|node| self.longest(*node, text, word.end, languages))
                         }
                         None if words::starts_token(text, word.start) || start > 0 && word.start == start + 1 => {
