@@ -191,6 +191,15 @@ async fn tls_serves_grpc_and_http() {
     assert_contains(&project.run(&format!("LENSWORK_TOKEN={token} {list} --ca ca.pem")).unwrap(), "completed");
     assert_contains(&project.run(&format!("{list} --ca ca.pem")).unwrap_err(), "UNAUTHENTICATED");
     assert_contains(&project.run(&list).unwrap_err(), "certificate");
+
+    drop(server);
+    for (is_authority, said) in [("TRUE", "CA:FALSE"), ("FALSE", "UNAUTHENTICATED")] {
+        let own = format!("-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:{is_authority}");
+        project.run(&format!("{new} -subj /CN=server {own} -keyout key.pem -out chain.pem")).unwrap();
+        let server = Server::start(&project).await;
+        let list = format!("lenswork job list --ca chain.pem --server https://{}", server.address);
+        assert_contains(&project.run(&list).unwrap_err(), said);
+    }
 }
 
 #[tokio::test]

@@ -204,37 +204,38 @@ impl<'a> Reading<'a> {
     }
 
     fn rewrite_terms(&mut self, text: &str) {
-        let (lens, language) = (self.lens, self.style.language());
-        self.description.clear();
-        lens.vocabulary.terms.scan(text, self.style.languages, |piece| {
-            let (written, standard) = match piece {
-                Piece::Term { term, written }
-                    if self.fit.is_misnamed && lens.items.is_name.get(term) == Some(&true) =>
-                {
-                    (written, written)
-                }
-                Piece::Term { term, written } if term < lens.vocabulary.declared => {
-                    (written, lens.wording(term, language))
-                }
-                Piece::Term { written, .. } | Piece::Other(written) => return self.description.push_str(written),
-            };
-            // `w/lid` must not become `withlid`.
-            let is_plain = |byte: Option<u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric());
-            let end = written.as_ptr() as usize - text.as_ptr() as usize + written.len();
-            if !is_plain(written.bytes().next())
-                && self.description.ends_with(words::joins)
-                && standard.starts_with(words::joins)
-            {
-                self.description.push(' ');
-            }
-            self.description.push_str(standard);
-            if !is_plain(written.bytes().next_back())
-                && standard.ends_with(words::joins)
-                && text[end..].starts_with(words::joins)
-            {
-                self.description.push(' ');
-            }
-        });
+        let (lens, language, keeps_names) = (self.lens, self.style.language(), self.fit.is_misnamed);
+        let out = &mut self.description;
+        out.clear();
+        let is_rewritten =
+            |term| term < lens.vocabulary.declared && !(keeps_names && lens.items.is_name.get(term) == Some(&true));
+        lens.vocabulary.terms.scan(
+            text,
+            self.style.languages,
+            #[inline(always)]
+            |piece| match piece {
+                Piece::Term { term, written } if is_rewritten(term) => match written.as_bytes() {
+                    [first, .., last] if first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric() => {
+                        out.push_str(lens.wording(term, language))
+                    }
+                    _ => push_apart(out, lens.wording(term, language), written, text),
+                },
+                Piece::Term { written, .. } | Piece::Other(written) => out.push_str(written),
+            },
+        );
+    }
+}
+
+/// Writes `standard` for the part `written` of `text`, so that `w/lid` does not become `withlid`.
+#[cold]
+fn push_apart(out: &mut String, standard: &str, written: &str, text: &str) {
+    let end = written.as_ptr() as usize - text.as_ptr() as usize + written.len();
+    if out.ends_with(words::joins) && standard.starts_with(words::joins) {
+        out.push(' ');
+    }
+    out.push_str(standard);
+    if standard.ends_with(words::joins) && text[end..].starts_with(words::joins) {
+        out.push(' ');
     }
 }
 

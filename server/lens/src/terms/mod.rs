@@ -219,7 +219,13 @@ impl Terms {
                         _ if word.start < start => None,
                         Some(key) => {
                             let node = self.nodes[0].next.short.get(&key);
-                            node.and_then(|node| self.longest(*node, text, word.end, languages))
+                            node.and_then(|node| match &self.nodes[*node] {
+                                // Most variants are one word that starts no other.
+                                Node { meanings, next } if next.is_empty() && meanings[0].0 == 0 => {
+                                    Some((meanings[0].1, word.end))
+                                }
+                                _ => self.longest(*node, text, word.end, languages),
+                            })
                         }
                         None if words::starts_token(text, word.start) || start > 0 && word.start == start + 1 => {
                             self.starting_with(text, word.start..words::token_end(text, word.start), languages)

@@ -44,6 +44,9 @@ impl Connection {
                 Some(std::io::ErrorKind::ConnectionRefused) => {
                     anyhow!("no server answers at {server}; start one with `lenswork serve`")
                 }
+_ if error.root_cause().to_string().contains("CaUsedAsEndEntity") => anyhow!(
+"the certificate of {server} is marked as an authority's; make it with `-addext basicConstraints=CA:FALSE`"
+),
                 _ => anyhow!("cannot connect to {server}: {}", error.root_cause()),
             }
         })?;

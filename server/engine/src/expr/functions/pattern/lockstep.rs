@@ -1,6 +1,6 @@
 //! Searches several short ASCII texts at once.
 //!
-//! A DFA waits for each table look-up before it can start the next. Stepping through four texts side by side fills
+//! A DFA waits for each table look-up before it can start the next. Stepping through eight texts side by side fills
 //! that time. The states are the regex crate's own, copied into a flat table.
 
 use std::collections::HashMap;
@@ -14,7 +14,7 @@ use regex_automata::{
     },
 };
 
-pub const LANES: usize = 4;
+pub const LANES: usize = 8;
 const MAX_TEXT_BYTES: usize = 255;
 /// Pads each text. It is never part of UTF-8.
 const END: u8 = 0xFF;
