@@ -3,8 +3,8 @@ description: Electronic components, as distributors and bills of materials descr
 terms:
   # Kinds of part
   Resistor: [res, resistors, resist, rsistor, resister, resitor, rstr, r_, widerstand, résistance, resistencia, 电阻, 电阻器]
-  Resistor Array: [res array, res arrays, resistor arrays, resnet, res net, res ntwrk, res network, resistor network,
-    resistor networks, resistor pack, res pack, res ary]
+  Resistor Array: [res array, res arrays, resistor arrays, resnet, res-net, res net, res ntwrk, res network,
+    resistor network, resistor networks, resistor pack, res pack, res ary]
   Potentiometer: [pot, potentiometers, trimpot, trim pot, trimmer potentiometer, variable resistor, variable resistors,
     res adj, rheostat]
   Trimmer: [trimmers]
@@ -12,7 +12,7 @@ terms:
   Varistor: [varistors, mov, mlv, vdr]
   Capacitor: [cap, caps, capacitors, capacitator, capcitor, capaitor, capacitr, capac, capactior, ecap, e-cap,
     condenser, c_, kondensator, condensateur, condensador, 电容, 电容器]
-  Supercapacitor: [supercap, super cap, supercapacitors, super capacitor, edlc, ultracapacitor]
+  Supercapacitor: [supercap, super cap, cap super, supercapacitors, super capacitor, edlc, ultracapacitor]
   Inductor: [ind, inductors, induct, inductr, indctr, inducter, fixed ind, fixed inductor, fixed inductors, choke,
     chokes, l_, drossel, induktivität, 电感, 电感器]
   Toroid: [toroidal, toroids]
@@ -60,7 +60,7 @@ terms:
   Shunt: [shunts]
   Jumper: []
   Chassis Mount: [chas mnt, chas mt]
-  Ceramic: [cer, ceram, mlcc]
+  Ceramic: [cer, cerm, ceram, mlcc]
   Multilayer: [multi-layer]
   Tantalum: [tant, tantal]
   Aluminum: [alum, aluminium, alu]
@@ -77,7 +77,7 @@ terms:
   Array: [arrays, arr]
   C0G: [cog, np0, npo]
   Shielded: [shld, shield]
-  Unshielded: [unshld, non-shielded, non shielded, un-shielded]
+  Unshielded: [unshld, unshield, non-shielded, non shielded, un-shielded]
   Power: [pwr]
   Schottky: [schotky, shottky, schottky barrier, sbd]
   Zener: []
@@ -298,6 +298,13 @@ items:
     describe: >-
       Resistor, {resistance}, {tolerance}, {power}, {voltage}, {temperature_coefficient}, {use}, {technology},
       {package}
+  # At this size and power, MOHM is milli.
+  power_chip_resistor:
+    extends: resistor
+    when: [[Resistor, "2512"], [Resistor, "2725"], [Resistor, "2728"], [Resistor, "3920"], [Resistor, "4527"]]
+    attributes:
+      resistance: {quantity: resistance, range: [0 Ω, 1 TΩ], usual: [0.1 mΩ, 99 kΩ], bare: Ω, expected: true}
+      power: {quantity: power, unit: W, range: [1.5 W, 50 W], required: true}
   shunt:
     extends: current_sense_resistor
     when: [Shunt]
