@@ -6,7 +6,7 @@ use crate::{
     Reading,
     items::{Item, Role, Takes, Value},
     quantity,
-    terms::Piece,
+    terms::{Piece, words},
 };
 
 pub struct Explanation {
@@ -120,10 +120,7 @@ impl Reading<'_> {
 
     fn explain_terms(&self, text: &str) -> Explanation {
         let mut spans = Vec::new();
-        let range = |part: &str| {
-            let start = part.as_ptr() as usize - text.as_ptr() as usize;
-            start..start + part.len()
-        };
+        let range = |part| words::span_of(part, text);
         self.lens.vocabulary.terms.scan(text, self.style.languages, |piece| match piece {
             Piece::Term { term, written } => {
                 let value = self.lens.wording(term, self.style.language()).to_owned();

@@ -16,7 +16,7 @@ mod terms;
 mod tokens;
 mod vocabulary;
 
-pub use definition::{Definition, Mistake};
+pub use definition::{Definition, List, Mistake};
 pub use explain::{Explanation, Span};
 use items::{Items, Takes};
 use language::Language;

@@ -80,8 +80,8 @@ impl<'a> Reader<'a> {
         Self { readings: readings.collect(), spare: Fit::default() }
     }
 
-    /// The best of the lenses' readings: one with an item, named if there is one, and then the highest quality. If `category` is one of a
-    /// lens's, or a level above some, only those items are tried.
+    /// The best of the lenses' readings: one with an item, named if there is one, and then the highest quality.
+    /// If `category` is one of a lens's, or a level above some, only those items are tried.
     pub fn read(&mut self, text: &str, category: &str) -> &Reading<'a> {
         let mut best = (0, None);
         for (place, reading) in self.readings.iter_mut().enumerate() {
@@ -229,7 +229,7 @@ impl<'a> Reading<'a> {
 /// Writes `standard` for the part `written` of `text`, so that `w/lid` does not become `withlid`.
 #[cold]
 fn push_apart(out: &mut String, standard: &str, written: &str, text: &str) {
-    let end = written.as_ptr() as usize - text.as_ptr() as usize + written.len();
+    let end = words::span_of(written, text).end;
     if out.ends_with(words::joins) && standard.starts_with(words::joins) {
         out.push(' ');
     }

@@ -89,9 +89,10 @@ impl Tokenizer {
 impl Pass<'_> {
     /// Adds what starts at `start`, if anything does, and returns where to go on.
     fn token(&mut self, start: usize, first: char) -> usize {
+        let quantity_end = self.quantity(start, first);
         let is_plain_number =
             first.is_ascii_digit() && !self.lens.vocabulary.terms.may_start_with_number(&self.text.as_bytes()[start..]);
-        if is_plain_number && let Some(end) = self.quantity(start, first) {
+        if is_plain_number && let Some(end) = quantity_end {
             return self.push_found(end);
         }
         let is_gap = is_gap(first);
@@ -100,7 +101,6 @@ impl Pass<'_> {
         let is_long = word_end > start + LONGEST_TERM_WORD;
         self.long_word_end = if is_long { word_end } else { 0 };
         let term = (!is_gap && !is_long).then(|| self.term(start..word_end)).flatten();
-        let quantity_end = self.quantity(start, first);
         match (term, quantity_end) {
             (Some((term, end)), Some(last)) if end == last && self.found.len() == 1 => {
                 self.push(start..end, Some(term), Some(self.found[0].1))

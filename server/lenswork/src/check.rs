@@ -26,7 +26,7 @@ impl ProjectArgument {
 /// The project that `path` is in.
 pub fn root_above(path: &Path) -> anyhow::Result<PathBuf> {
     let start = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
-    let root = start.ancestors().find(|folder| Project::is_root(folder)).map(PathBuf::from);
+    let root = Project::root_above(&start).map(PathBuf::from);
     root.ok_or_else(|| {
         anyhow!("{} is not a project: it has no lenswork.yaml and no dsas/; `lenswork init` makes one", start.display())
     })

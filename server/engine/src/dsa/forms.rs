@@ -8,21 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 /// One name, or a list of them.
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a name, or a list of names")]
-pub enum Names {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Names {
-    pub fn as_slice(&self) -> &[String] {
-        match self {
-            Self::One(name) => std::slice::from_ref(name),
-            Self::Many(names) => names,
-        }
-    }
-}
+pub type Names = lenswork_lens::List<String>;
 
 /// A field's name, or `{name: type}`.
 #[derive(Clone, Deserialize)]

@@ -41,8 +41,7 @@ impl Lenses {
     /// For the command line: a lens file, or else the name of a lens that is built in or in the project around here.
     pub fn open(argument: &str) -> Result<Result<Arc<Compiled>, Vec<Problem>>, String> {
         let (path, mut lenses) = (Path::new(argument), Self::new(BTreeMap::new()));
-        let project_lenses =
-            |start: &Path| Some(start.ancestors().find(|folder| Project::is_root(folder))?.join("lenses"));
+        let project_lenses = |start: &Path| Some(Project::root_above(start)?.join("lenses"));
         let name = if path.is_file() || path.extension().is_some() {
             let unreadable = |error| format!("cannot read {argument}: {error}");
             let (file, whole) =

@@ -67,7 +67,7 @@ impl Project {
         let folder =
             path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).canonicalize()?;
         let path = folder.join(path.file_name().unwrap_or_default());
-        let root = folder.ancestors().find(|folder| Self::is_root(folder)).unwrap_or(&folder);
+        let root = Self::root_above(&folder).unwrap_or(&folder);
         let file = read_file(root, &path)?;
         let (environment, mut problems) = Environment::load(root);
         let mut lenses = Lenses::new(read_folder(root, "lenses", &mut Vec::new()));
@@ -80,8 +80,9 @@ impl Project {
         })
     }
 
-    pub fn is_root(folder: &Path) -> bool {
-        folder.join(SETTINGS_FILE).is_file() || folder.join("dsas").is_dir()
+    /// The nearest folder from `path` up that has a `lenswork.yaml` or a `dsas/`.
+    pub fn root_above(path: &Path) -> Option<&Path> {
+        path.ancestors().find(|folder| folder.join(SETTINGS_FILE).is_file() || folder.join("dsas").is_dir())
     }
 
     /// Differs whenever a file that [`Self::load`] reads has changed.

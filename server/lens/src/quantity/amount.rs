@@ -68,12 +68,7 @@ impl Scanner<'_> {
                 return Some(found);
             }
         }
-        let amount = Amount {
-            number: number.value,
-            suffix: None,
-            em: Em::Milli,
-            doubt: number.is_doubtful.then_some(Doubt::Mark),
-        };
+        let amount = Amount { doubt: number.is_doubtful.then_some(Doubt::Mark), ..Amount::bare(number.value) };
         self.with_suffix(amount, number.end).or_else(|| self.ends_word(number.end).then_some((amount, number.end)))
     }
 

@@ -77,3 +77,9 @@ pub fn weight(word: &str) -> usize {
     }
     word.chars().filter(|character| character.is_alphanumeric()).count()
 }
+
+/// Where `part`, which is a slice of `text`, stands in it.
+pub fn span_of(part: &str, text: &str) -> std::ops::Range<usize> {
+    let start = part.as_ptr() as usize - text.as_ptr() as usize;
+    start..start + part.len()
+}

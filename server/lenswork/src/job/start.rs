@@ -39,7 +39,7 @@ pub struct Start {
 impl Start {
     pub async fn execute(self, client: &mut Client) -> anyhow::Result<()> {
         let given = self.job.options();
-        let priority = api::Priority::from_str_name(&format!("PRIORITY_{}", self.priority.to_uppercase()));
+        let priority = api::Priority::from_word(&self.priority);
         let options = Some(api::JobOptions {
             dsa: self.dsa,
             priority: priority.unwrap_or_default().into(),

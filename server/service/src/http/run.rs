@@ -67,7 +67,7 @@ pub async fn run(
 fn job_options(dsa: &str, query: &mut Query) -> Result<api::JobOptions> {
     let priority = match query.text("priority")?.as_str() {
         "" => api::Priority::Medium,
-        word => api::Priority::from_str_name(&format!("PRIORITY_{}", word.to_uppercase())).ok_or_else(|| {
+        word => api::Priority::from_word(word).ok_or_else(|| {
             Error::invalid(format!("there is no priority {}; use low, medium or high", names::quote(word)))
         })?,
     };
