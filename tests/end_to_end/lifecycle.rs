@@ -156,7 +156,7 @@ async fn an_edit_is_served_and_a_broken_one_is_reported() {
     assert_refused(
         server.start_lines(options("broken"), &[""]).await,
         "DSA_INVALID",
-        "dsas/broken.yaml:1: unknown key `outpt`",
+        "dsas/broken.yaml:1:15: unknown key `outpt`",
     );
 
     project.write("dsas/echo.yaml", ECHO.replace("all", "[text]"));

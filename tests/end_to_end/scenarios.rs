@@ -39,7 +39,8 @@ fn play_block(project: &Project, block: &str) -> String {
             let output = project.shell(command).output().unwrap();
             let errors: String =
                 String::from_utf8_lossy(&output.stderr).lines().map(|line| format!("! {line}\n")).collect();
-            assert_eq!(output.status.success(), errors.is_empty(), "{command} ended with {}: {errors}", output.status);
+            let has_error = errors.lines().any(|line| !line.starts_with("! warning: "));
+            assert_eq!(output.status.success(), !has_error, "{command} ended with {}: {errors}", output.status);
             let gap = if block.ends_with("\n\n") { "\n" } else { "" };
             return format!("{head}\n{}{errors}{gap}", String::from_utf8_lossy(&output.stdout));
         }
@@ -62,4 +63,19 @@ macro_rules! scenarios {
     };
 }
 
-scenarios!(built_in_lenses, check, command_line, expressions, input_files, lenses, lookup, routing, sql, sqlite);
+scenarios!(
+    built_in_lenses,
+    check,
+    command_line,
+    expressions,
+    input_files,
+    lenses,
+    lookup,
+    procedures,
+    routing,
+    sql,
+    sqlite,
+    step_keys,
+    substitutions,
+    variables
+);

@@ -1,11 +1,17 @@
 //! Connections, as `lenswork.yaml` writes them.
 
-use std::path::{Path, PathBuf};
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
+use lenswork_script::sql::Dialect;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio::sync::Semaphore;
 
-use crate::{Dialect, Error, Result};
+use crate::{Error, Result, postgres};
 
 /// A database.
 #[derive(Deserialize, JsonSchema)]
@@ -15,6 +21,10 @@ pub struct Connection {
     pub url: String,
     /// Where the password comes from.
     pub password: Option<Secret>,
+    /// Whether a step that writes also writes a receipt into the table `lenswork_commits`. By default true.
+    pub receipts: Option<bool>,
+    /// How many steps use it at once. By default 16.
+    pub max_connections: Option<NonZeroU32>,
 }
 
 /// A secret, read each time that it is needed.
@@ -38,45 +48,58 @@ impl Secret {
                 Err(error) => Err(format!("the password file cannot be read: {error}")),
             },
         };
-        secret.map_err(Error::Database)
+        secret.map_err(Error::Lost)
     }
 }
 
 /// A checked [`Connection`].
-pub enum Database {
-    Sqlite(PathBuf),
-    Postgres(Box<PostgresServer>),
+pub struct Database {
+    pub(crate) server: Server,
+    pub keeps_receipts: bool,
+    /// The same for connections that are one database under two names.
+    pub identity: String,
+    pub(crate) room: Arc<Semaphore>,
 }
 
-pub struct PostgresServer {
-    pub(crate) config: tokio_postgres::Config,
-    pub(crate) password: Option<Secret>,
+pub(crate) enum Server {
+    Sqlite(PathBuf),
+    Postgres(Arc<postgres::Server>),
 }
 
 impl Database {
     /// The error never repeats the URL, which may hold a password.
     pub fn new(connection: &Connection, project: &Path) -> Result<Self, String> {
-        match connection.url.split_once(':') {
-            Some(("sqlite", path)) => Ok(Self::Sqlite(project.join(path.strip_prefix("//").unwrap_or(path)))),
+        let password = connection.password.clone().map(|secret| match secret {
+            Secret::File { file } => Secret::File { file: project.join(file) },
+            other => other,
+        });
+        let server = match connection.url.split_once(':') {
+            Some(("sqlite", path)) => Server::Sqlite(project.join(path.strip_prefix("//").unwrap_or(path))),
             Some(("postgres" | "postgresql", _)) => {
-                let config = connection
-                    .url
-                    .parse()
-                    .map_err(|_| "the URL is not of the form postgres://USER@HOST:PORT/DATABASE")?;
-                let password = connection.password.clone().map(|secret| match secret {
-                    Secret::File { file } => Secret::File { file: project.join(file) },
-                    other => other,
-                });
-                Ok(Self::Postgres(Box::new(PostgresServer { config, password })))
+                Server::Postgres(postgres::Server::new(&connection.url, password, project)?.into())
             }
-            _ => Err("the URL must start with sqlite: or postgres://".to_owned()),
-        }
+            _ => return Err("the URL must start with sqlite: or postgres://".to_owned()),
+        };
+        let identity = match &server {
+            Server::Sqlite(path) => path.components().collect::<PathBuf>().to_string_lossy().into_owned(),
+            _ => connection.url.clone(),
+        };
+        let room = Arc::new(Semaphore::new(connection.max_connections.map_or(16, |most| most.get() as usize)));
+        Ok(Self { server, keeps_receipts: connection.receipts.unwrap_or(true), identity, room })
     }
 
     pub fn dialect(&self) -> Dialect {
-        match self {
-            Self::Sqlite(_) => Dialect::Sqlite,
-            Self::Postgres(_) => Dialect::Postgres,
+        match self.server {
+            Server::Sqlite(_) => Dialect::Sqlite,
+            Server::Postgres(_) => Dialect::Postgres,
+        }
+    }
+
+    /// Its user, and the name of its database or file.
+    pub fn user_and_name(&self) -> (String, String) {
+        match &self.server {
+            Server::Sqlite(path) => (String::new(), path.file_name().unwrap_or_default().display().to_string()),
+            Server::Postgres(server) => server.user_and_name(),
         }
     }
 }

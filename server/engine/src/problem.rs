@@ -25,12 +25,17 @@ impl Problem {
         1 + self.file.text[..self.span.start].matches('\n').count()
     }
 
+    /// In characters, from 1.
+    pub fn column(&self) -> usize {
+        1 + self.file.text[..self.span.start].chars().rev().take_while(|character| *character != '\n').count()
+    }
+
     /// The message, and under it the line with the place marked.
-    pub fn render(&self, colour: bool) -> String {
+    pub fn render(&self, is_warning: bool, colour: bool) -> String {
         let text = &self.file.text;
         let line_end = text[self.span.start..].find(['\r', '\n']).map_or(text.len(), |at| self.span.start + at);
         let place = AnnotationKind::Primary.span(self.span.start..self.span.end.min(line_end));
-        let report = Level::ERROR
+        let report = if is_warning { Level::WARNING } else { Level::ERROR }
             .primary_title(&self.message)
             .element(Snippet::source(text).path(&self.file.path).annotation(place));
         (if colour { Renderer::styled() } else { Renderer::plain() }).render(&[report])
@@ -39,7 +44,7 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}:{}: {}", self.file.path, self.line(), self.message)
+        write!(formatter, "{}:{}:{}: {}", self.file.path, self.line(), self.column(), self.message)
     }
 }
 

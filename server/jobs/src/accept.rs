@@ -64,7 +64,7 @@ impl Jobs {
         let (id, mut changes, mut outputs) = (self.ledger.new_id(), Changes::default(), None);
         let mut job = Job {
             id,
-            dsa: request.dsa,
+            dsa: plan.name().to_owned(),
             owner: request.caller.name,
             version: plan.version.clone(),
             priority: request.priority,
@@ -80,6 +80,10 @@ impl Jobs {
             error: None,
             steps: if finished.is_some() { Vec::new() } else { plan.pending_reports() },
             retrieved: Default::default(),
+            kept: None,
+            revisions: Vec::new(),
+            may_repeat: false,
+            is_guest: self.is_guest,
         };
         if let Some((request, content)) = identity {
             changes.put(keys::request(&request), [&content.as_bytes()[..], &id.0.to_be_bytes()].concat());
@@ -104,7 +108,7 @@ impl Jobs {
         self.ledger.insert(&job, &plan, changes).await?;
         if !job.state.has_ended() {
             tracing::info!(job_id = id.0, dsa = job.dsa, priority = ?job.priority, "job queued");
-            self.lanes.enqueue(self.ledger.activate(job, plan, Vec::new(), self.stopping.child_token()));
+            self.enqueue(self.ledger.activate(job, plan, Default::default(), self.stopping.child_token()));
         }
         Ok(Started { id, outputs })
     }
@@ -118,9 +122,9 @@ impl Jobs {
         self.run_unattached(submission, Work::Quick, &self.stopping)
     }
 
-    /// Whether [`Self::run_unstored`] applies: the DSA says `retention: none`.
+    /// Whether [`Self::run_unstored`] applies: the DSA says `retention: none`, and leaves nothing behind.
     pub fn stores_nothing(submission: &Submission) -> bool {
-        submission.plan.retention == Some(Retention::None)
+        submission.plan.retention == Some(Retention::None) && !submission.plan.needs_store()
     }
 
     /// Runs a job that gets no id and is not stored, and returns the `wanted` outputs. It stops if its caller goes.

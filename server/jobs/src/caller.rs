@@ -2,7 +2,7 @@
 
 use lenswork_engine::project::{Role, Token};
 
-use crate::{Job, JobId, Jobs, Result};
+use crate::{Error, Job, JobId, Jobs, Reason, Result};
 
 #[derive(Clone, Debug)]
 pub struct Caller {
@@ -10,16 +10,28 @@ pub struct Caller {
     pub name: String,
     pub role: Role,
     dsas: Vec<String>,
+    /// Whether it has come through the data folder, and so can read whatever the server can.
+    pub(crate) is_owner: bool,
 }
 
 impl Caller {
     pub fn with_token(name: &str, token: &Token) -> Self {
-        Self { name: name.to_owned(), role: token.role, dsas: token.dsas.clone() }
+        Self { name: name.to_owned(), role: token.role, dsas: token.dsas.clone(), is_owner: false }
     }
 
     /// Any program on the machine of a server without tokens.
     pub fn local() -> Self {
-        Self { name: String::new(), role: Role::Admin, dsas: Token::every_dsa() }
+        Self { name: String::new(), role: Role::Admin, dsas: Token::every_dsa(), is_owner: false }
+    }
+
+    pub fn owner() -> Self {
+        Self { is_owner: true, ..Self::local() }
+    }
+
+    /// For what all DSAs share.
+    pub(crate) fn require_everything(&self, what: &str) -> Result<()> {
+        let message = || format!("the token `{}` may use only some DSAs, and {what} belong to all", self.name);
+        if self.may_see_everything() { Ok(()) } else { Err(Error::new(Reason::PermissionDenied, message())) }
     }
 
     pub fn may_use(&self, dsa: &str) -> bool {
@@ -42,7 +54,7 @@ impl Jobs {
         if caller.may_see_everything() || caller.may_see(&self.ledger.get(id)?) {
             Ok(id)
         } else {
-            Err(crate::Error::no_job(id))
+            Err(Error::no_job(id))
         }
     }
 }

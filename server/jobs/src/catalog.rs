@@ -6,7 +6,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use lenswork_engine::{Plan, Project, project::Role};
+use lenswork_engine::{
+    Plan, Project,
+    project::{Environment, Role},
+};
 use lenswork_tables::names;
 use parking_lot::{Mutex, RwLock};
 
@@ -26,6 +29,13 @@ impl Catalog {
     pub fn load(root: PathBuf) -> Self {
         let fingerprint = Mutex::new(Project::fingerprint(&root));
         Self { project: RwLock::new(Arc::new(read(&root, None))), fingerprint, root }
+    }
+
+    /// Reads only the settings, and the DSAs when they are first needed.
+    pub fn unread(root: PathBuf) -> Self {
+        let (dsas, variables, problems) = Default::default();
+        let project = Project { environment: Environment::load(&root).0, dsas, variables, problems };
+        Self { project: RwLock::new(Arc::new(project)), fingerprint: Mutex::default(), root }
     }
 
     pub fn project(&self) -> Arc<Project> {
@@ -74,11 +84,18 @@ fn read(root: &std::path::Path, previous: Option<&Project>) -> Project {
 }
 
 impl Jobs {
-    /// The last good version of a DSA. A file that was saved a moment ago is found too.
+    /// The last good version of a DSA. A file that was saved a moment ago is found too. The data folder's owner may
+    /// name any file by its absolute path.
     pub async fn plan(self: &Arc<Self>, caller: &Caller, name: &str) -> Result<Arc<Plan>> {
         if !caller.may_use(name) {
             let message = format!("the token `{}` may not use the DSA {}", caller.name, names::list([name]));
             return Err(Error::new(Reason::PermissionDenied, message));
+        }
+        if caller.is_owner && name.starts_with('/') {
+            let path = PathBuf::from(name);
+            let plan = tokio::task::spawn_blocking(move || Project::load_dsa(&path)).await?;
+            let plan = plan.map_err(|error| Error::new(Reason::DsaNotFound, format!("cannot read {name}: {error}")))?;
+            return plan.map(Arc::new).map_err(|problems| Error::new(Reason::DsaInvalid, problems[0].to_string()));
         }
         if let Ok(plan) = self.catalog.find(caller, name) {
             return Ok(plan);
@@ -87,7 +104,7 @@ impl Jobs {
         self.catalog.find(caller, name)
     }
 
-    async fn reload(self: &Arc<Self>) -> Result<()> {
+    pub(crate) async fn reload(self: &Arc<Self>) -> Result<()> {
         let jobs = self.clone();
         Ok(tokio::task::spawn_blocking(move || jobs.catalog.reload()).await?)
     }

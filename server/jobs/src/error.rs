@@ -18,10 +18,15 @@ pub enum Reason {
     ResultsAlreadyRetrieved,
     JobFailed,
     JobCancelled,
+    Interrupted,
     JobAlreadyEnded,
+    JobNotEnded,
+    VariableNotFound,
     LimitExceeded,
     RequestIdReused,
     Unavailable,
+    /// Another process holds the data folder.
+    FolderInUse,
     PermissionDenied,
     Unauthenticated,
     UploadNotFound,
@@ -71,6 +76,7 @@ impl From<lenswork_store::Error> for Error {
     fn from(error: lenswork_store::Error) -> Self {
         let reason = match error {
             lenswork_store::Error::LowDisk { .. } => Reason::LimitExceeded,
+            lenswork_store::Error::InUse { .. } => Reason::FolderInUse,
             lenswork_store::Error::Damaged(_) => Reason::Internal,
             _ => Reason::Unavailable,
         };

@@ -1,30 +1,28 @@
 //! Runs a job on the engine, with its outputs going into the store.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use arrow::datatypes::SchemaRef;
 use chrono::{DateTime, Utc};
-use lenswork_engine::{Arguments, Cause, Failure, Host, Plan, Progress, StepReport, StepState};
-use lenswork_store::{Changes, Payload, PayloadReader, PayloadWriter, frames::Frames};
+use lenswork_engine::{Arguments, Cause, Failure, Identity, Plan, Progress, StepReport, StepState};
+use lenswork_store::{Changes, Payload, PayloadReader, frames::Frames};
 use lenswork_tables::{
     ipc,
     read::{self, Chunk, Content, Table, Unit},
     types,
-    write::{Encoder, Piece, Writer},
 };
-use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Error, JobError, JobId, Jobs, LogEntry, Priority, Reason, Result, State, Submission,
+    Error, Job, JobError, JobId, Jobs, Priority, Reason, Result, State, Submission,
+    checkpoints::COMMIT_RETRY,
+    host::StoreHost,
     intake::Input,
     keys,
     ledger::Active,
     record::{Event, InputForm},
+    turns::Ticket,
 };
-
-const COMMIT_RETRY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Work {
@@ -48,15 +46,14 @@ struct Run<'a> {
     plan: &'a Plan,
     priority: Priority,
     cancel: &'a CancellationToken,
-    active: Option<&'a Active>,
-    written: Written,
+    /// Its record and its last checkpoint, if it is stored.
+    stored: Option<(&'a Job, Option<&'a [u8]>)>,
+    host: StoreHost<'a>,
 }
-
-type Written = Arc<Mutex<Vec<(usize, Payload)>>>;
 
 impl Jobs {
     /// Runs a stored job to its end. If the server stops first, it stays as it is, to resume.
-    pub(crate) async fn execute(self: Arc<Self>, active: Arc<Active>, slot: OwnedSemaphorePermit) {
+    pub(crate) async fn execute(self: Arc<Self>, active: Arc<Active>, ticket: Ticket, slot: OwnedSemaphorePermit) {
         let (id, priority) = {
             let job = active.record.borrow();
             (job.id, job.priority)
@@ -76,7 +73,7 @@ impl Jobs {
         if let Some(finished) = finished {
             self.end(id, finished).await;
         }
-        drop(slot);
+        drop((slot, ticket));
     }
 
     /// Stores a job's end. The job was accepted, so a full disk only delays this.
@@ -93,11 +90,13 @@ impl Jobs {
     }
 
     async fn record(&self, id: JobId, event: Event, payloads: Vec<(usize, Payload)>) -> Result<()> {
-        let change = |job: &mut crate::Job, changes: &mut Changes| {
+        let change = |job: &mut Job, changes: &mut Changes| {
             job.advance(event, Utc::now())?;
             payloads.into_iter().for_each(|(step, payload)| changes.put_payload(keys::output(id, step), payload));
-            if job.state == State::Completed && job.input != InputForm::None {
-                changes.remove(keys::input(id));
+            if job.state == State::Completed {
+                job.release_checkpoint()
+                    .chain((job.input != InputForm::None).then(|| keys::input(id)))
+                    .for_each(|key| changes.remove(key));
             }
             Ok(())
         };
@@ -106,7 +105,7 @@ impl Jobs {
 
     fn run_stored(&self, active: &Active) -> Result<Option<Finished>> {
         let job = active.record.borrow().clone();
-        let input = match job.input {
+        let input = match job.input.clone() {
             InputForm::None => Input::None,
             form => Input::Payload(
                 form,
@@ -117,16 +116,32 @@ impl Jobs {
             ),
         };
         let arguments = active.plan.arguments(&job.options).map_err(Error::invalid)?;
+        let (runtime, written) = (&self.lanes.of(job.priority).runtime, active.plan.written_variables(&arguments));
+        if !written.is_empty() {
+            let scratch = self.ledger.store.scratch_folder().to_owned();
+            let context =
+                lenswork_connect::Context { runtime: runtime.clone(), cancel: active.cancel.clone(), scratch };
+            match self.settle_doubts(job.id, &written, &active.plan, &context) {
+                Err(_) if active.cancel.is_cancelled() => return Ok(None),
+                settled => settled.and_then(|()| self.ledger.require_unmoved(&job, &written))?,
+            }
+        }
+        let memory = job.kept.as_ref().map(|_| self.memory(job.id)).transpose()?;
         let run = Run {
             jobs: self,
             plan: &active.plan,
             priority: job.priority,
             cancel: &active.cancel,
-            active: Some(active),
-            written: Written::default(),
+            stored: Some((&job, memory.as_deref())),
+            host: StoreHost::new(self, runtime, Some(active)),
         };
         let outcome = run.drive(&input, &arguments, &active.progress, job.started.unwrap_or(job.created), Work::Bulk);
         Ok(run.finish(outcome, active.progress.reports()))
+    }
+
+    fn memory(&self, id: JobId) -> Result<Vec<u8>> {
+        let payload = self.ledger.store.payload(&keys::memory(id))?;
+        Ok(payload.ok_or_else(|| Error::new(Reason::Internal, "the job's checkpoint is missing"))?.read_whole()?.into())
     }
 
     /// Runs a job that has no record. Returns nothing if it was cancelled.
@@ -138,8 +153,8 @@ impl Jobs {
     ) -> Option<Finished> {
         let Submission { plan, input, arguments, request, .. } = submission;
         let progress = Progress::new(plan.pending_reports());
-        let run =
-            Run { jobs: self, plan, priority: request.priority, cancel, active: None, written: Written::default() };
+        let host = StoreHost::new(self, &self.lanes.of(request.priority).runtime, None);
+        let run = Run { jobs: self, plan, priority: request.priority, cancel, stored: None, host };
         let outcome = run.drive(input, arguments, &progress, Utc::now(), work);
         run.finish(outcome, progress.into_reports())
     }
@@ -162,6 +177,12 @@ impl Run<'_> {
         let (scratch, threads) =
             (self.jobs.ledger.store.scratch_folder(), if work == Work::Quick { 1 } else { lane.threads });
         let job = lenswork_engine::Job {
+            identity: self
+                .stored
+                .map(|(job, _)| Identity { id: job.id.0, owner: &job.owner, created: Some(job.created) })
+                .unwrap_or_default(),
+            memory: self.stored.and_then(|(_, memory)| memory),
+            may_repeat: self.stored.is_some_and(|(job, _)| job.may_repeat),
             arguments,
             input,
             start_time,
@@ -171,7 +192,7 @@ impl Run<'_> {
             scratch,
             threads,
         };
-        self.plan.run(job, self)
+        self.plan.run(job, &self.host)
     }
 
     fn open(&self, input: &Input, arguments: &Arguments) -> Result<Option<Table>> {
@@ -197,6 +218,7 @@ impl Run<'_> {
                     Cause::Cancelled => return None,
                     Cause::Input => Reason::InvalidInput,
                     Cause::Step => Reason::JobFailed,
+                    Cause::Interrupted => Reason::Interrupted,
                     Cause::Internal => Reason::Internal,
                 };
                 if step == Some(0) {
@@ -205,11 +227,7 @@ impl Run<'_> {
                 Some(JobError { reason, message, step })
             }
         };
-        Some(Finished { payloads: self.completed(&steps), steps, error })
-    }
-
-    fn completed(&self, steps: &[StepReport]) -> Vec<(usize, Payload)> {
-        self.written.lock().iter().filter(|(step, _)| steps[*step].state == StepState::Completed).cloned().collect()
+        Some(Finished { payloads: self.host.outputs(&steps), steps, error })
     }
 }
 
@@ -227,66 +245,4 @@ fn stored_rows(payload: &Payload) -> Result<Table> {
         Ok(Box::new(move || types::conform(ipc::decode(frame.body)?.columns(), frame.rows as usize, &schema)) as Chunk)
     });
     Ok(Table { schema, unit: Unit::Row, chunks: Box::new(chunks) })
-}
-
-impl Host for Run<'_> {
-    fn open_output(
-        &self,
-        step: usize,
-        schema: &SchemaRef,
-    ) -> lenswork_tables::Result<Option<(Encoder, Box<dyn Writer>)>> {
-        let schema = types::portable_schema(schema);
-        let writer = OutputWriter {
-            step,
-            schema: schema.clone(),
-            payload: self.jobs.ledger.store.new_payload(),
-            written: self.written.clone(),
-        };
-        let encoder: Encoder =
-            Arc::new(move |batch| ipc::encode(batch.columns(), batch.num_rows(), &schema).map(Piece::Frames));
-        Ok(Some((encoder, Box::new(writer))))
-    }
-
-    fn checkpoint(&self, reports: Vec<StepReport>) {
-        let Some(active) = self.active else { return };
-        let (id, payloads) = (active.record.borrow().id, self.completed(&reports));
-        let stored: Vec<usize> = payloads.iter().map(|(step, _)| *step).collect();
-        let commit = self.jobs.record(id, Event::Checkpoint(reports), payloads);
-        match self.jobs.lanes.of(self.priority).runtime.block_on(commit) {
-            Ok(()) => self.written.lock().retain(|(step, _)| !stored.contains(step)),
-            // The outputs stay here, and are stored with the job's end.
-            Err(error) => tracing::warn!(job_id = id.0, %error, "a checkpoint was not stored"),
-        }
-    }
-
-    fn log(&self, step: usize, message: String) {
-        self.active.iter().for_each(|active| active.log.lock().push(LogEntry::now(Some(step), message.clone())));
-    }
-}
-
-struct OutputWriter {
-    step: usize,
-    schema: SchemaRef,
-    payload: PayloadWriter,
-    written: Written,
-}
-
-impl Writer for OutputWriter {
-    fn write(&mut self, piece: Piece) -> lenswork_tables::Result<()> {
-        let Piece::Frames(frames) = piece else { unreachable!("this writer's encoder gives frames") };
-        Ok(frames
-            .iter()
-            .try_for_each(|frame| self.payload.append_frame(frame.rows, &frame.bytes))
-            .map_err(std::io::Error::other)?)
-    }
-
-    fn finish(mut self: Box<Self>) -> lenswork_tables::Result<()> {
-        if self.payload.is_empty() {
-            let no_rows = arrow::array::RecordBatch::new_empty(self.schema.clone());
-            self.write(Piece::Frames(ipc::encode(no_rows.columns(), 0, &self.schema)?))?;
-        }
-        let payload = self.payload.finish().map_err(std::io::Error::other)?;
-        self.written.lock().push((self.step, payload));
-        Ok(())
-    }
 }

@@ -2,37 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use chrono::{DateTime, Utc, serde::ts_microseconds};
-use lenswork_engine::StepState;
+use chrono::Utc;
+use lenswork_engine::{Level, StepState};
 use lenswork_store::Order;
 use lenswork_tables::names::count;
-use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Job, JobId, Jobs, Priority, Reason, Result, State, keys, record::Event};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    #[default]
-    Info,
-    Warning,
-    Error,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LogEntry {
-    #[serde(with = "ts_microseconds")]
-    pub time: DateTime<Utc>,
-    pub level: Level,
-    pub step: Option<usize>,
-    pub message: String,
-}
-
-impl LogEntry {
-    pub(crate) fn now(step: Option<usize>, message: String) -> Self {
-        Self { time: Utc::now(), level: Level::Info, step, message }
-    }
-}
+use crate::{Caller, Job, JobId, Jobs, LogEntry, Priority, Reason, Result, State, keys, record::Event};
 
 /// Which jobs to list.
 pub struct Filter {
@@ -113,8 +88,10 @@ impl Jobs {
 
     /// What the steps have logged, among entries that follow from the job's record and so need no storing.
     pub fn log(&self, id: JobId) -> Result<(Job, Vec<LogEntry>)> {
-        let logged =
-            self.ledger.active(id).map_or_else(|| self.stored_log(id), |active| Ok(active.log.lock().clone()))?;
+        let logged = self
+            .ledger
+            .active(id)
+            .map_or_else(|| self.stored_log(id), |active| Ok(active.log.lock().entries.clone()))?;
         let job = self.job(id)?;
         let entry = |time, level, step, message| LogEntry { time, level, step, message };
         let mut log = vec![entry(

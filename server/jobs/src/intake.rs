@@ -100,8 +100,8 @@ impl Jobs {
         if self.stopping.is_cancelled() {
             return Err(Error::stopping());
         }
-        let Options { params, query_params, .. } = &request.options;
-        let texts = params.values().chain(query_params).chain([&request.description, &request.request_id]);
+        let Options { params, query_params, event, .. } = &request.options;
+        let texts = params.values().chain(query_params).chain(event).chain([&request.description, &request.request_id]);
         if texts.map(String::len).sum::<usize>() > MAX_OPTION_BYTES {
             return Err(Error::new(
                 Reason::LimitExceeded,

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 
+use lenswork_engine::dsa::VariableKey;
+
 use crate::JobId;
 
 /// The highest id of a deleted job, so that no id is used twice.
@@ -37,6 +39,45 @@ pub fn log(id: JobId) -> Vec<u8> {
 
 pub fn output(id: JobId, step: usize) -> Vec<u8> {
     [&of_job(b'o', id)[..], &(step as u16).to_be_bytes()].concat()
+}
+
+/// What a job with side effects resumes from.
+pub fn memory(id: JobId) -> Vec<u8> {
+    of_job(b'm', id)
+}
+
+/// Rows that such a job's steps have yet to read.
+pub fn rows(id: JobId, key: u32) -> Vec<u8> {
+    [&of_job(b'k', id)[..], &key.to_be_bytes()].concat()
+}
+
+/// There while it is not known whether a transaction that sets variables has committed.
+pub fn doubt(id: JobId) -> Vec<u8> {
+    of_job(b'p', id)
+}
+
+fn of_variable(kind: u8, key: &VariableKey) -> Vec<u8> {
+    let per = blake3::hash(&serde_json::to_vec(&key.per).unwrap_or_default());
+    [&[kind], key.name.as_bytes(), &[0], &per.as_bytes()[..16]].concat()
+}
+
+pub fn variable(key: &VariableKey) -> Vec<u8> {
+    of_variable(b'v', key)
+}
+
+/// The keys of one variable's values, or of all.
+pub fn variables(name: Option<&str>) -> Range<Vec<u8>> {
+    name.map_or(b"v".to_vec()..b"w".to_vec(), |name| {
+        [b"v", name.as_bytes(), &[0]].concat()..[b"v", name.as_bytes(), &[1]].concat()
+    })
+}
+
+pub fn history(key: &VariableKey, revision: u64) -> Vec<u8> {
+    [&of_variable(b'h', key)[..], &revision.to_be_bytes()].concat()
+}
+
+pub fn histories() -> Range<Vec<u8>> {
+    b"h".to_vec()..b"i".to_vec()
 }
 
 pub fn expiry(time: DateTime<Utc>, id: JobId) -> Vec<u8> {

@@ -5,13 +5,17 @@
 
 use std::{io, num::NonZeroUsize, sync::Arc};
 
-use lenswork_engine::{STACK_BYTES, project::Slots};
+use lenswork_engine::{Level, STACK_BYTES, project::Slots};
 use tokio::{
     runtime::{Builder, Handle, Runtime},
     sync::{Semaphore, mpsc},
 };
 
-use crate::{Jobs, Priority, Result, ledger::Active};
+use crate::{
+    Jobs, LogEntry, Priority, Result,
+    ledger::Active,
+    turns::{Claim, Ticket},
+};
 
 pub struct Lanes([Lane; 3]);
 
@@ -20,13 +24,13 @@ pub struct Lane {
     pub slots: Arc<Semaphore>,
     pub runtime: Handle,
     pub threads: usize,
-    queue: mpsc::UnboundedSender<Arc<Active>>,
+    queue: mpsc::UnboundedSender<(Arc<Active>, Ticket)>,
     owned_runtime: Option<Runtime>,
 }
 
 pub struct Queue {
     priority: Priority,
-    jobs: mpsc::UnboundedReceiver<Arc<Active>>,
+    jobs: mpsc::UnboundedReceiver<(Arc<Active>, Ticket)>,
 }
 
 impl Lanes {
@@ -41,12 +45,6 @@ impl Lanes {
 
     pub fn of(&self, priority: Priority) -> &Lane {
         &self.0[priority as usize]
-    }
-
-    pub fn enqueue(&self, job: Arc<Active>) {
-        let priority = job.record.borrow().priority;
-        // The queue is gone only if the server is stopping, and the job is stored.
-        let _ = self.of(priority).queue.send(job);
     }
 }
 
@@ -104,13 +102,34 @@ fn give_way(priority: Priority) {
 fn give_way(_: Priority) {}
 
 impl Jobs {
+    /// A job that waits for its turn at a variable is not in its lane's queue yet, and so holds up no other.
+    pub(crate) fn enqueue(&self, active: Arc<Active>) {
+        let job = active.record.borrow().clone();
+        let written = active.plan.arguments(&job.options).map(|arguments| active.plan.written_variables(&arguments));
+        let claims = written.into_iter().flatten().map(Claim::Variable).chain([Claim::Job(job.id)]);
+        let (ticket, queue) = (self.turns.line_up(claims.collect()), self.lanes.of(job.priority).queue.clone());
+        // The queue is gone only if the server is stopping, and the job is stored.
+        if ticket.is_first() {
+            return drop(queue.send((active, ticket)));
+        }
+        active.log.lock().push(LogEntry::now(
+            Level::Info,
+            None,
+            "waits for a job that writes the same variable".to_owned(),
+        ));
+        self.tasks.spawn(async move {
+            active.cancel.run_until_cancelled(ticket.wait()).await?;
+            queue.send((active, ticket)).ok()
+        });
+    }
+
     /// Gives each job of a queue a slot, in order.
     pub(crate) async fn dispatch(self: Arc<Self>, mut queue: Queue) {
-        while let Some(job) = queue.jobs.recv().await {
+        while let Some((job, ticket)) = queue.jobs.recv().await {
             let slot =
                 job.cancel.run_until_cancelled(self.lanes.of(queue.priority).slots.clone().acquire_owned()).await;
             if let Some(Ok(slot)) = slot {
-                self.tasks.spawn(self.clone().execute(job, slot));
+                self.tasks.spawn(self.clone().execute(job, ticket, slot));
             }
         }
     }

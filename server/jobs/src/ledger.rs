@@ -16,7 +16,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::{MutexGuard, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Job, JobId, LogEntry, Result, State, keys};
+use crate::{Error, Job, JobId, Result, State, keys, log::Log};
 
 const LOCKS: usize = 1024;
 
@@ -38,7 +38,7 @@ pub struct Active {
     /// As committed, but for being `running`: after a crash that is the same as `queued`, and so needs no sync.
     pub record: watch::Sender<Job>,
     pub progress: Progress,
-    pub log: Mutex<Vec<LogEntry>>,
+    pub log: Mutex<Log>,
     pub cancel: CancellationToken,
 }
 
@@ -93,7 +93,7 @@ impl Ledger {
         self.active.lock().values().rev().cloned().collect()
     }
 
-    pub fn activate(&self, job: Job, plan: Arc<Plan>, log: Vec<LogEntry>, cancel: CancellationToken) -> Arc<Active> {
+    pub fn activate(&self, job: Job, plan: Arc<Plan>, log: Log, cancel: CancellationToken) -> Arc<Active> {
         let (id, progress) = (job.id, Progress::new(job.steps.clone()));
         let active = Arc::new(Active { plan, progress, record: watch::Sender::new(job), log: Mutex::new(log), cancel });
         self.active.lock().insert(id, active.clone());
@@ -146,6 +146,14 @@ impl Ledger {
     /// Changes a job, commits it with its indexes, and only then shows it. This must be run to its end.
     pub async fn update(&self, id: JobId, change: impl FnOnce(&mut Job, &mut Changes) -> Result<()>) -> Result<Job> {
         let _lock = self.lock(id).await;
+        self.update_locked(id, change).await
+    }
+
+    pub async fn update_locked(
+        &self,
+        id: JobId,
+        change: impl FnOnce(&mut Job, &mut Changes) -> Result<()>,
+    ) -> Result<Job> {
         let (mut job, mut changes, active) = (self.get(id)?, Changes::default(), self.active(id));
         let expired_before = job.expires();
         change(&mut job, &mut changes)?;
@@ -154,11 +162,15 @@ impl Ledger {
         if ends_now {
             changes.remove(keys::unfinished(id));
         }
-        if let Some(expires) = job.expires().filter(|expires| Some(*expires) != expired_before) {
+        if job.expires() != expired_before {
             expired_before.into_iter().for_each(|before| changes.remove(keys::expiry(before, id)));
-            changes.put(keys::expiry(expires, id), Bytes::new());
+            changes.put(
+                job.expires().map_or_else(|| keys::unfinished(id), |expires| keys::expiry(expires, id)),
+                Bytes::new(),
+            );
         }
-        if let Some(log) = active.as_ref().map(|active| active.log.lock().clone()).filter(|log| !log.is_empty()) {
+        if let Some(log) = active.as_ref().map(|active| active.log.lock().entries.clone()).filter(|log| !log.is_empty())
+        {
             changes.put(keys::log(id), serde_json::to_vec(&log)?);
         }
         changes.put(keys::job(id), serde_json::to_vec(&job)?);

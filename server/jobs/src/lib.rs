@@ -6,18 +6,23 @@
 mod accept;
 mod caller;
 mod catalog;
+mod checkpoints;
 mod error;
 mod execute;
 mod export;
+mod host;
 mod inspect;
 mod intake;
 mod keys;
 mod lanes;
 mod ledger;
+mod log;
 mod record;
 mod recover;
 mod results;
 mod retention;
+mod turns;
+mod variables;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -25,15 +30,19 @@ pub use accept::{Retrieval, Started};
 pub use caller::Caller;
 pub use catalog::Catalog;
 pub use error::{Error, Reason, Result};
-pub use inspect::{Filter, Level, LogEntry};
+pub use inspect::Filter;
 pub use intake::{Intake, Request, Submission};
 use lanes::Lanes;
 use ledger::Ledger;
 use lenswork_engine::project::Slots;
+pub use lenswork_store::SCRATCH_FOLDER;
 use lenswork_store::Store;
+pub use log::LogEntry;
 pub use record::{Job, JobError, JobId, Priority, State};
 pub use results::{Output, Read};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use turns::Turns;
+pub use variables::{Setting, Shown};
 
 /// The jobs of one data folder.
 pub struct Jobs {
@@ -41,6 +50,9 @@ pub struct Jobs {
     pub slots: Slots,
     ledger: Ledger,
     lanes: Lanes,
+    turns: Turns,
+    /// Whether a command holds the folder for a while, and leaves the server's jobs to the server.
+    is_guest: bool,
     /// Stops running jobs without ending them, so that they resume at the next start.
     stopping: CancellationToken,
     tasks: TaskTracker,
@@ -49,6 +61,20 @@ pub struct Jobs {
 impl Jobs {
     /// Opens the data folder, and resumes the jobs that had not ended.
     pub async fn open(catalog: Catalog, data: &Path) -> Result<Arc<Self>> {
+        let jobs = Self::start_on(catalog, data, false).await?;
+        jobs.in_background(jobs.clone().reload_continually());
+        Ok(jobs)
+    }
+
+    /// Opens the data folder for one command, unless another process holds it.
+    pub async fn open_as_guest(catalog: Catalog, data: &Path) -> Result<Option<Arc<Self>>> {
+        match Self::start_on(catalog, data, true).await {
+            Err(error) if error.reason == Reason::FolderInUse => Ok(None),
+            jobs => jobs.map(Some),
+        }
+    }
+
+    async fn start_on(catalog: Catalog, data: &Path, is_guest: bool) -> Result<Arc<Self>> {
         let environment = catalog.project().environment.clone();
         let settings = &environment.settings;
         let store = Store::open(data, settings.min_free_disk_mb.saturating_mul(1 << 20))?;
@@ -60,6 +86,8 @@ impl Jobs {
             slots,
             ledger,
             lanes,
+            turns: Turns::default(),
+            is_guest,
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
         });
@@ -69,7 +97,6 @@ impl Jobs {
             jobs.in_background(jobs.clone().dispatch(queue));
         }
         jobs.in_background(jobs.clone().expire_continually());
-        jobs.in_background(jobs.clone().reload_continually());
         Ok(jobs)
     }
 

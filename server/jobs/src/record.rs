@@ -6,11 +6,11 @@ use chrono::{
     DateTime, TimeDelta, Utc,
     serde::{ts_microseconds, ts_microseconds_option},
 };
-use lenswork_engine::{Options, StepReport, StepState, dsa::Retention};
+use lenswork_engine::{Options, Progress, StepReport, StepState, dsa::Retention};
 use lenswork_tables::read::FileOptions;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Reason, Result};
+use crate::{Error, Reason, Result, checkpoints::Revisions, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
@@ -107,9 +107,20 @@ pub struct Job {
     /// The outputs that were read to their end, each with the ids of those reads.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub retrieved: BTreeMap<usize, Vec<String>>,
+    /// If it has a checkpoint with side effects behind it, the keys of that checkpoint's rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) kept: Option<Vec<u32>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) revisions: Revisions,
+    /// Whether a retry has allowed it to repeat a step whose outcome is unknown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) may_repeat: bool,
+    /// Whether it runs inside a command. Whoever kills that command does not expect the job to go on later.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_guest: bool,
 }
 
-/// What can happen to a job that has not ended.
+/// What can happen to a job.
 #[derive(Clone)]
 pub(crate) enum Event {
     /// It has a slot.
@@ -121,12 +132,22 @@ pub(crate) enum Event {
     Cancelled(Vec<StepReport>),
     /// The server stopped while it was queued or running.
     Recovered,
+    /// Someone wants it to go on, after it failed or was cancelled.
+    Retried,
 }
 
 impl Job {
-    /// `queued -> running -> completed | failed | cancelled`. An end is final.
+    /// `queued -> running -> completed | failed | cancelled`. Only a retry leads back from an end.
     pub(crate) fn advance(&mut self, event: Event, now: DateTime<Utc>) -> Result<()> {
-        if self.state.has_ended() {
+        let is_retry = matches!(event, Event::Retried);
+        if is_retry && !self.state.has_ended() {
+            let message = format!(
+                "job {} is still {}; only one that failed or was cancelled can be retried",
+                self.id,
+                self.state.name()
+            );
+            return Err(Error::of_job(self.id, Reason::JobNotEnded, message));
+        } else if self.state == State::Completed || self.state.has_ended() && !is_retry {
             let message = format!(
                 "job {} has already {}",
                 self.id,
@@ -136,6 +157,10 @@ impl Job {
         }
         match event {
             Event::Recovered => self.state = State::Queued,
+            Event::Retried => {
+                (self.state, self.ended, self.error, self.may_repeat) = (State::Queued, None, None, true);
+                self.steps = Progress::new(std::mem::take(&mut self.steps)).into_reports();
+            }
             Event::Started => {
                 self.state = State::Running;
                 // A resumed job keeps its time, so that `now()` is the same in all of its outputs.
@@ -171,6 +196,16 @@ impl Job {
             }
             *step = live;
         }
+    }
+
+    /// Forgets its checkpoint, and returns the keys under which that lies.
+    pub(crate) fn release_checkpoint(&mut self) -> impl Iterator<Item = Vec<u8>> + use<> {
+        self.revisions.clear();
+        let id = self.id;
+        self.kept
+            .take()
+            .into_iter()
+            .flat_map(move |kept| kept.into_iter().map(move |key| keys::rows(id, key)).chain([keys::memory(id)]))
     }
 
     /// The places of the output steps.

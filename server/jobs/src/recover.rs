@@ -1,12 +1,12 @@
-//! Resumes the jobs that a stop or a crash cut short, each with the DSA as it was when the job was accepted.
+//! Resumes the jobs that a stop or a crash cut short, and those that someone retries, each with the DSA as it was when the job was accepted.
 
 use std::{collections::HashMap, sync::Arc};
 
 use chrono::Utc;
-use lenswork_engine::{Plan, project::Sources};
-use lenswork_store::Order;
+use lenswork_engine::{Level, Plan, project::Sources};
+use lenswork_store::{Changes, Order};
 
-use crate::{Error, Job, JobError, Jobs, LogEntry, Reason, Result, execute::Finished, keys, record::Event};
+use crate::{Error, Job, JobError, JobId, Jobs, LogEntry, Reason, Result, execute::Finished, keys, record::Event};
 
 /// By version, since thousands of jobs may share one.
 type Plans = HashMap<String, Result<Arc<Plan>>>;
@@ -14,12 +14,23 @@ type Plans = HashMap<String, Result<Arc<Plan>>>;
 impl Jobs {
     pub(crate) async fn recover(&self) -> Result<()> {
         let unfinished = self.ledger.scan(keys::range(keys::unfinished, 0..u64::MAX), Order::Ascending, usize::MAX)?;
-        let mut plans = Plans::new();
-        for (key, _) in &unfinished {
-            self.resume(self.ledger.get(keys::id_in(key))?, &mut plans).await?;
+        let mut jobs =
+            unfinished.iter().map(|(key, _)| self.ledger.get(keys::id_in(key))).collect::<Result<Vec<_>>>()?;
+        // One that has begun had the turn of its variables, and must get it again.
+        jobs.sort_by_key(|job| job.kept.is_none());
+        let (mut plans, mut resumed) = (Plans::new(), 0);
+        for job in jobs {
+            if job.is_guest {
+                let message =
+                    "the command that ran it was killed; `lenswork job retry` goes on from the step that it was at";
+                self.give_up(job, Error::new(Reason::Interrupted, message)).await;
+            } else if !self.is_guest {
+                self.resume(job, &mut plans).await?;
+                resumed += 1;
+            }
         }
-        if !unfinished.is_empty() {
-            tracing::info!(jobs = unfinished.len(), "unfinished jobs resumed");
+        if resumed > 0 {
+            tracing::info!(jobs = resumed, "unfinished jobs resumed");
         }
         Ok(())
     }
@@ -28,16 +39,50 @@ impl Jobs {
         match plans.entry(job.version.clone()).or_insert_with(|| self.pinned_plan(&job.version)).clone() {
             Ok(plan) => {
                 job.advance(Event::Recovered, Utc::now())?;
-                let mut log = self.stored_log(job.id)?;
-                log.push(LogEntry::now(None, "resumed after a restart of the server".to_owned()));
-                self.lanes.enqueue(self.ledger.activate(job, plan, log, self.stopping.child_token()));
+                self.queue_again(job, plan, "resumed after a restart of the server")?;
             }
-            Err(Error { reason, message, .. }) => {
-                let error = JobError { reason, message: format!("it cannot be resumed: {message}"), step: None };
-                self.end(job.id, Finished { steps: job.steps, payloads: Vec::new(), error: Some(error) }).await;
-            }
+            Err(error) => self.give_up(job, Error { message: format!("it cannot be resumed: {error}"), ..error }).await,
         }
         Ok(())
+    }
+
+    async fn give_up(&self, job: Job, Error { reason, message, .. }: Error) {
+        let error = Some(JobError { reason, message, step: None });
+        self.end(job.id, Finished { steps: job.steps, payloads: Vec::new(), error }).await;
+    }
+
+    fn queue_again(&self, job: Job, plan: Arc<Plan>, why: &str) -> Result<()> {
+        let log = self.stored_log(job.id)?.into_iter().chain([LogEntry::now(Level::Info, None, why.to_owned())]);
+        self.enqueue(self.ledger.activate(job, plan, log.collect(), self.stopping.child_token()));
+        Ok(())
+    }
+
+    /// Lets a job that failed or was cancelled go on from its last checkpoint. Returns once that is durable.
+    pub async fn retry(self: &Arc<Self>, id: JobId) -> Result<Job> {
+        let (jobs, mut job) = (self.clone(), self.ledger.get(id)?);
+        job.advance(Event::Retried, Utc::now())?;
+        let plan = self.offload(job.priority, move || jobs.pinned_plan(&job.version)).await?;
+        let jobs = self.clone();
+        self.detached(async move {
+            let _lock = jobs.ledger.lock(id).await;
+            let change = |job: &mut Job, changes: &mut Changes| {
+                let failure = job.error.as_ref().zip(job.ended).map(|(error, time)| LogEntry {
+                    time,
+                    ..LogEntry::now(Level::Error, error.step, format!("{}: {}", job.state.name(), error.message))
+                });
+                job.advance(Event::Retried, Utc::now())?;
+                job.is_guest = jobs.is_guest;
+                changes
+                    .put(keys::log(id), serde_json::to_vec(&[jobs.stored_log(id)?, Vec::from_iter(failure)].concat())?);
+                jobs.ledger.require_unmoved(
+                    job,
+                    &plan.written_variables(&plan.arguments(&job.options).map_err(Error::invalid)?),
+                )
+            };
+            let job = jobs.ledger.update_locked(id, change).await?;
+            jobs.queue_again(job.clone(), plan, "retried").map(|()| job)
+        })
+        .await
     }
 
     fn pinned_plan(&self, version: &str) -> Result<Arc<Plan>> {

@@ -35,14 +35,20 @@ impl Jobs {
         let mut changes = Changes::default();
         for (&id, (key, _)) in ids.iter().zip(&due) {
             changes.remove(key.clone());
-            let job = match self.ledger.get(id) {
+            let mut job = match self.ledger.get(id) {
                 Err(error) if error.reason == Reason::JobNotFound => continue,
                 job => job?,
             };
+            // It has been retried, or read, since it was found to be due.
+            if job.expires().is_none_or(|expires| keys::expiry(expires, id) != *key) {
+                continue;
+            }
+            let checkpoint = job.release_checkpoint();
             let outputs = job.outputs().map(|step| keys::output(id, step));
             let keys = [keys::job(id), keys::input(id), keys::log(id)]
                 .into_iter()
                 .chain(outputs)
+                .chain(checkpoint)
                 .chain(job.request.as_deref().map(keys::request));
             keys.for_each(|key| changes.remove(key));
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use chrono::{DateTime, Utc};
 use clap::Args;
 use lenswork_engine::Options;
 use lenswork_lens::Locales;
@@ -12,9 +13,8 @@ use lenswork_tables::read::{Content, FileOptions};
 pub struct JobArguments {
     /// A CSV, TSV, xlsx, JSON Lines or Parquet file; `-` is standard input
     pub input: Option<PathBuf>,
-    /// Set a parameter of the DSA
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
-    params: Vec<(String, String)>,
+    #[command(flatten)]
+    given: SubstitutionArguments,
     /// The value for the next `?` of the DSA's input query
     #[arg(long = "query-param", value_name = "VALUE", allow_hyphen_values = true)]
     query_params: Vec<String>,
@@ -25,6 +25,20 @@ pub struct JobArguments {
     /// Drop control characters from the input, but not tabs or line breaks
     #[arg(long)]
     filter_data: bool,
+}
+
+/// What substitutions see.
+#[derive(Args)]
+pub struct SubstitutionArguments {
+    /// Set a parameter
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    params: Vec<(String, String)>,
+    /// What Job.planTime gives, as in 2027-01-31T06:00:00Z [default: now]
+    #[arg(long, value_name = "TIME", value_parser = rfc_3339)]
+    plan_time: Option<DateTime<Utc>>,
+    /// What Job.eventData gives
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    event: Option<String>,
 }
 
 #[derive(Args)]
@@ -50,18 +64,35 @@ pub struct FileArguments {
     sheet: Option<String>,
 }
 
-fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+fn rfc_3339(text: &str) -> Result<DateTime<Utc>, &'static str> {
+    text.parse().map_err(|_| "write it with its offset, as in 2027-01-31T06:00:00Z or 2027-01-31T07:00:00+01:00")
+}
+
+pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
 }
 
 impl JobArguments {
     pub fn options(&self) -> Options {
+        let Options { locale, input_locale, .. } = self.locales.options();
         Options {
-            params: self.params.iter().cloned().collect(),
             query_params: self.query_params.clone(),
             separator: self.file.separator(),
             filter_data: self.filter_data,
-            ..self.locales.options()
+            locale,
+            input_locale,
+            ..self.given.options()
+        }
+    }
+}
+
+impl SubstitutionArguments {
+    pub fn options(&self) -> Options {
+        Options {
+            params: self.params.iter().cloned().collect(),
+            plan_time: self.plan_time,
+            event: self.event.clone(),
+            ..Options::default()
         }
     }
 }

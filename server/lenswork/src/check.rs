@@ -41,6 +41,7 @@ pub struct Check {
 impl Check {
     pub fn execute(self) -> anyhow::Result<()> {
         let project = Project::load(&self.project.root()?, None);
+        print(project.dsas.values().flatten().flat_map(|plan| &plan.warnings), true);
         let tests = crate::test::load(&project)?;
         println!("no mistakes in {} and {}", count(project.dsas.len(), "DSA"), count(tests.len(), "test"));
         Ok(())
@@ -49,10 +50,18 @@ impl Check {
 
 /// Prints each problem, and returns the error that sums them up.
 pub fn report(problems: &[Problem]) -> anyhow::Error {
+    print(problems, false);
+    anyhow!("found {}", count(problems.len(), "mistake"))
+}
+
+fn print<'a>(problems: impl IntoIterator<Item = &'a Problem>, are_warnings: bool) {
     let colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     for problem in problems {
-        // A line for each is what editors, CI logs and grep can use.
-        if stderr().is_terminal() { eprintln!("{}\n", problem.render(colour)) } else { eprintln!("{problem}") }
+        if stderr().is_terminal() {
+            eprintln!("{}\n", problem.render(are_warnings, colour));
+        } else {
+            // A line for each is what editors, CI logs and grep can use.
+            eprintln!("{}{problem}", if are_warnings { "warning: " } else { "" });
+        }
     }
-    anyhow!("found {}", count(problems.len(), "mistake"))
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail};
 use chrono::Utc;
-use lenswork_engine::{Host, Job, Options, Plan, Progress};
+use lenswork_engine::{Arguments, Host, Job, Options, Plan, Progress};
 use lenswork_tables::read::{self, Content, FileOptions, Table};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +18,10 @@ pub struct LocalRunner {
     pub runtime: Handle,
     pub cancel: CancellationToken,
     pub scratch: PathBuf,
+}
+
+pub fn lacks_rows(plan: &Plan) -> String {
+    format!("the DSA `{}` takes rows; give it an input file", plan.name())
 }
 
 impl LocalRunner {
@@ -39,15 +43,28 @@ impl LocalRunner {
             (Some(layout), Some(Input::File(content, options))) => {
                 Some(read::file(content, &layout, &options).context("input")?)
             }
-            (Some(_), None) => bail!("the DSA `{}` takes rows; give it an input file", plan.name()),
+            (Some(_), None) => bail!(lacks_rows(plan)),
             (None, Some(_)) => bail!(plan.refuse_rows()),
             (None, None) => None,
         };
-        let Self { runtime, cancel, scratch } = self;
-        let threads = lenswork_engine::bulk_threads();
-        Ok(plan.run(
-            Job { arguments: &arguments, input, start_time: Utc::now(), progress, cancel, runtime, scratch, threads },
-            host,
-        )?)
+        Ok(plan.run(self.job(&arguments, input, progress), host)?)
+    }
+
+    pub fn job<'a>(&'a self, arguments: &'a Arguments, input: Option<Table>, progress: &'a Progress) -> Job<'a> {
+        let (Self { runtime, cancel, scratch }, threads) = (self, lenswork_engine::bulk_threads());
+        let (identity, memory, may_repeat) = Default::default();
+        Job {
+            identity,
+            arguments,
+            input,
+            start_time: Utc::now(),
+            progress,
+            memory,
+            may_repeat,
+            cancel,
+            runtime,
+            scratch,
+            threads,
+        }
     }
 }

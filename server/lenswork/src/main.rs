@@ -2,17 +2,20 @@
 
 mod arguments;
 mod check;
+mod connection;
 mod destination;
 mod init;
 mod job;
 mod lens;
 mod local;
+mod preview;
 mod progress;
 mod run;
 mod schema;
 mod serve;
 mod test;
 mod token;
+mod variable;
 
 use std::process::ExitCode;
 
@@ -36,8 +39,14 @@ enum Command {
     Check(check::Check),
     /// Run a project's tests
     Test(test::Test),
-    /// Start and follow jobs on a server
+    /// Print a text with every substitution made
+    Eval(preview::Eval),
+    /// Print the statements that a DSA would send, without sending them
+    Render(preview::Render),
+    /// Start, follow and retry jobs
     Job(job::JobCommand),
+    /// Show and set the variables that last between jobs
+    Variable(variable::VariableCommand),
     /// Apply, explain and score a lens, and find what it lacks
     #[command(subcommand)]
     Lens(Box<lens::LensCommand>),
@@ -55,6 +64,9 @@ impl Command {
             Self::Serve(command) => command.execute(),
             Self::Check(command) => command.execute(),
             Self::Test(command) => command.execute(),
+            Self::Eval(command) => command.execute(),
+            Self::Render(command) => command.execute(),
+            Self::Variable(command) => command.execute(),
             Self::Job(command) => command.execute(),
             Self::Lens(command) => command.execute(),
             Self::Token(command) => command.execute(),

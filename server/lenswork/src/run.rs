@@ -7,18 +7,24 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use arrow::datatypes::SchemaRef;
 use clap::Args;
-use lenswork_engine::{Host, InputKind, Options, OutputError, OutputInfo, Plan, Progress, Project};
-use lenswork_tables::write::{Encoder, Writer};
+use lenswork_api as api;
+use lenswork_engine::{Host, InputKind, Level, Options, OutputError, OutputInfo, Plan, Progress, Project, StepReport};
+use lenswork_tables::{
+    read::Content,
+    write::{Encoder, Writer},
+};
 use parking_lot::Mutex;
 
 use crate::{
     arguments::{JobArguments, open_input},
     check,
+    connection::{self, Link},
     destination::{Destination, OutputArguments},
-    local::{Input, LocalRunner},
+    job::{results, start},
+    local::{Input, LocalRunner, lacks_rows},
     progress::{self, ProgressLine},
 };
 
@@ -34,21 +40,42 @@ pub struct Run {
     job: JobArguments,
     #[command(flatten)]
     output: OutputArguments,
-    /// Where rows that do not fit in memory wait [default: the system's temporary folder]
+    /// Print the job's log to standard error
+    #[arg(long)]
+    log: bool,
+    /// The data folder [default: the project's; for a DSA that stores nothing, the system's temporary folder]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
 }
 
 /// Each written output's step, and where it goes.
-struct Files(Mutex<Vec<(usize, Destination)>>);
+struct Files {
+    destinations: Mutex<Vec<(usize, Destination)>>,
+    steps: Vec<StepReport>,
+    shows_log: bool,
+}
+
+fn print_log(is_warning: bool, shows_log: bool, step: &str, message: &str) {
+    let step = if step.is_empty() { String::new() } else { format!("step `{step}`: ") };
+    let message = step + &message.replace(|c: char| c.is_control() && c != '\n', " ");
+    if is_warning {
+        eprintln!("warning: {message}");
+    } else if shows_log {
+        eprintln!("log: {message}");
+    }
+}
 
 impl Host for Files {
+    fn log(&self, step: usize, level: Level, message: String) {
+        print_log(level != Level::Info, self.shows_log, &self.steps[step].name, &message);
+    }
+
     fn open_output(
         &self,
         step: usize,
         schema: &SchemaRef,
     ) -> lenswork_tables::Result<Option<(Encoder, Box<dyn Writer>)>> {
-        self.0
+        self.destinations
             .lock()
             .iter()
             .find(|(written, _)| *written == step)
@@ -57,14 +84,56 @@ impl Host for Files {
     }
 }
 
+pub fn load(dsa: &Path) -> anyhow::Result<Plan> {
+    Project::load_dsa(dsa)
+        .with_context(|| format!("cannot read {}", dsa.display()))?
+        .map_err(|problems| check::report(&problems))
+}
+
 impl Run {
     pub fn execute(self) -> anyhow::Result<()> {
-        let plan = Project::load_dsa(&self.dsa).with_context(|| format!("cannot read {}", self.dsa.display()))?;
-        let plan = plan.map_err(|problems| check::report(&problems))?;
+        let plan = load(&self.dsa)?;
         let is_piped = matches!(plan.input, InputKind::Rows { .. }) && !stdin().is_terminal();
         let input = self.job.input.as_deref().or(is_piped.then_some(Path::new("-"))).map(open_input).transpose()?;
+        if plan.needs_store() {
+            return self.with_store(&plan, input);
+        }
         let input = input.map(|content| Input::File(content, self.job.file.options()));
-        to_files(plan, self.job.options(), input, &self.output, self.data.as_deref())
+        to_files(plan, self.job.options(), input, &self.output, self.data.as_deref(), self.log)
+    }
+
+    /// As a job like any other, in the data folder.
+    fn with_store(&self, plan: &Plan, input: Option<Content>) -> anyhow::Result<()> {
+        plan.arguments(&self.job.options()).map_err(|message| anyhow!(message))?;
+        ensure!(input.is_some() || !matches!(plan.input, InputKind::Rows { .. }), lacks_rows(plan));
+        let destinations =
+            outputs(plan, &self.output)?.into_iter().map(|it| Ok((&it.name, self.output.destination(&it.name)?)));
+        let destinations = destinations.collect::<anyhow::Result<Vec<_>>>()?;
+        let options =
+            api::JobOptions { dsa: std::path::absolute(&self.dsa)?.display().to_string(), ..Default::default() };
+        let data = self.data.clone().unwrap_or_else(|| plan.environment.data_folder());
+        connection::with_link(Link::to_folder(&plan.environment.root, &data), async |link| {
+            let client = &mut link.jobs();
+            let job_id = start::submit(client, options, &self.job, input).await?;
+            let outcome = tokio::select! {
+                outcome = start::follow(client, job_id) => outcome,
+                () = crate::stop_signal()? => {
+                    link.jobs().cancel_job(api::CancelJobRequest { job_id }).await?;
+                    bail!("the job was interrupted");
+                }
+            };
+            for entry in client.get_job_log(api::GetJobLogRequest { job_id }).await?.into_inner().entries {
+                // Rows that went to a `rejected` port are no news to whoever reads that.
+                let is_warning = entry.level() == api::LogLevel::Warning && !entry.message.starts_with("completed");
+                print_log(is_warning, self.log, &entry.step, &entry.message);
+            }
+            outcome?;
+            for (step, destination) in destinations {
+                let request = api::GetResultStepDataRequest { job_id, step: step.clone(), ..Default::default() };
+                results::download(client, request, destination).await?;
+            }
+            Ok(())
+        })
     }
 }
 
@@ -75,9 +144,14 @@ pub fn to_files(
     input: Option<Input>,
     output: &OutputArguments,
     scratch: Option<&Path>,
+    shows_log: bool,
 ) -> anyhow::Result<()> {
     let destinations = outputs(&plan, output)?.into_iter().map(|step| Ok((step.step, output.destination(&step.name)?)));
-    let files = Arc::new(Files(Mutex::new(destinations.collect::<anyhow::Result<_>>()?)));
+    let files = Arc::new(Files {
+        destinations: Mutex::new(destinations.collect::<anyhow::Result<_>>()?),
+        steps: plan.pending_reports(),
+        shows_log,
+    });
 
     let runtime = crate::runtime()?;
     let mut runner = LocalRunner::new(runtime.handle());
@@ -103,7 +177,7 @@ pub fn to_files(
         }
     });
     runtime.shutdown_background();
-    let destinations = std::mem::take(&mut *files.0.lock());
+    let destinations = std::mem::take(&mut *files.destinations.lock());
     outcome?;
     destinations.into_iter().try_for_each(|(_, destination)| destination.publish())?;
     if stderr().is_terminal() {

@@ -48,7 +48,7 @@ impl Serve {
             return Err(check::report(&problems));
         }
         let address = self.listen.as_ref().unwrap_or(&environment.settings.listen);
-        let data = self.data.clone().unwrap_or_else(|| root.join(&environment.settings.data));
+        let data = self.data.clone().unwrap_or_else(|| environment.data_folder());
         // Each connection, payload and spool takes a file, and the usual soft limit is 1,024.
         let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
         let _ = rustix::process::setrlimit(
@@ -62,7 +62,7 @@ impl Serve {
             let stop = crate::stop_signal()?;
             let endpoint = Endpoint::new(address, &environment).await?;
             let jobs = Jobs::open(Catalog::load(root), &data).await?;
-            let served = serve(&jobs, endpoint, stop).await;
+            let served = serve(&jobs, endpoint, data, stop).await;
             jobs.stop();
             jobs.close(PATIENCE).await;
             served.inspect(|()| tracing::info!("stopped"))
@@ -84,8 +84,13 @@ impl Serve {
     }
 }
 
-async fn serve(jobs: &std::sync::Arc<Jobs>, endpoint: Endpoint, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let mut serving = tokio::spawn(endpoint.serve(jobs.clone()));
+async fn serve(
+    jobs: &std::sync::Arc<Jobs>,
+    endpoint: Endpoint,
+    data: PathBuf,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<()> {
+    let mut serving = tokio::spawn(endpoint.serve(jobs.clone(), data));
     tokio::select! {
         served = &mut serving => return Ok(served??),
         () = stop => tracing::info!("stopping"),

@@ -14,7 +14,7 @@ use arrow::{
 };
 use clap::Args;
 use indexmap::IndexMap;
-use lenswork_engine::{Host, Options, Plan, Progress, Project, project::read_folder, yaml::Document};
+use lenswork_engine::{Host, Options, Plan, Progress, Project, dsa::VariableKey, project::read_folder, yaml::Document};
 use lenswork_tables::{
     names::{self, count},
     parse::Spelling,
@@ -56,6 +56,14 @@ pub struct Case {
     /// The values for the input query's `?`s.
     #[serde(default)]
     query_params: Vec<String>,
+    /// Values for lasting variables. The others have their defaults, and a test stores none.
+    #[serde(default)]
+    variables: BTreeMap<String, String>,
+    /// What `Job.planTime` gives, as in `2027-01-31T06:00:00Z`.
+    #[schemars(with = "Option<String>")]
+    plan_time: Option<chrono::DateTime<chrono::Utc>>,
+    /// What `Job.eventData` gives.
+    event: Option<String>,
     /// The locale of the output.
     #[serde(default)]
     locale: String,
@@ -147,6 +155,12 @@ fn check_case(case: &Case, project: &Project, document: &mut Document) -> Option
         );
         return None;
     };
+    for name in case.variables.keys().filter(|name| !project.variables.contains_key(*name)) {
+        document.report(
+            &["variables", name],
+            format!("there is no variable `{name}`; {}", names::hint(name, project.variables.keys())),
+        );
+    }
     let plan = plan.clone().ok()?;
     for (name, error) in case.expect.keys().filter_map(|name| Some((name, plan.output(Some(name)).err()?))) {
         document.report(&["expect", name], error.to_string());
@@ -183,6 +197,8 @@ impl LoadedCase {
             query_params: case.query_params.clone(),
             locale: case.locale.clone(),
             input_locale: case.input_locale.clone(),
+            plan_time: case.plan_time,
+            event: case.event.clone(),
             ..Options::default()
         };
         let input = case
@@ -191,14 +207,14 @@ impl LoadedCase {
             .map(|input| input.open(folder))
             .transpose()?
             .map(|content| crate::local::Input::File(content, FileOptions::default()));
-        let outputs = Outputs::default();
+        let outputs = Outputs { variables: case.variables.clone(), ..Outputs::default() };
         match (runner.run(plan, &options, input, &Progress::new(plan.pending_reports()), &outputs), &case.error) {
             (Ok(()), Some(_)) => bail!("the job should have failed, but completed"),
             (Err(error), Some(expected)) if format!("{error:#}").contains(expected) => return Ok(()),
             (outcome, _) => outcome?,
         }
         for (name, expected) in &case.expect {
-            let (schema, batches) = &outputs.0.lock()[&plan.output(Some(name))?.step];
+            let (schema, batches) = &outputs.collected.lock()[&plan.output(Some(name))?.step];
             match expected {
                 Sample::File(path) if update => save(&folder.join(path), schema, batches),
                 _ => expected.rows(folder).and_then(|expected| compare(&expected, &as_rows(schema, batches)?)),
@@ -226,27 +242,34 @@ fn save(path: &Path, schema: &SchemaRef, batches: &[RecordBatch]) -> anyhow::Res
 }
 
 /// Each output's schema and rows, by step. A test's are few enough to hold.
-#[derive(Clone, Default)]
-struct Outputs(Arc<Mutex<BTreeMap<usize, Collected>>>);
+type Collected = Arc<Mutex<BTreeMap<usize, (SchemaRef, Vec<RecordBatch>)>>>;
 
-type Collected = (SchemaRef, Vec<RecordBatch>);
+#[derive(Default)]
+struct Outputs {
+    collected: Collected,
+    variables: BTreeMap<String, String>,
+}
 
 impl Host for Outputs {
+    fn variable(&self, key: &VariableKey) -> Result<Option<String>, String> {
+        Ok(self.variables.get(&key.name).cloned())
+    }
+
     fn open_output(
         &self,
         step: usize,
         schema: &SchemaRef,
     ) -> lenswork_tables::Result<Option<(Encoder, Box<dyn Writer>)>> {
-        self.0.lock().insert(step, (schema.clone(), Vec::new()));
-        Ok(Some((Arc::new(|batch| Ok(Piece::Batch(batch.clone()))), Box::new(Collector(self.clone(), step)))))
+        self.collected.lock().insert(step, (schema.clone(), Vec::new()));
+        Ok(Some((Arc::new(|batch| Ok(Piece::Batch(batch.clone()))), Box::new(Collector(self.collected.clone(), step)))))
     }
 }
 
-struct Collector(Outputs, usize);
+struct Collector(Collected, usize);
 
 impl Writer for Collector {
     fn write(&mut self, piece: Piece) -> lenswork_tables::Result<()> {
-        let Self(Outputs(outputs), step) = self;
+        let Self(outputs, step) = self;
         if let (Piece::Batch(batch), Some((_, batches))) = (piece, outputs.lock().get_mut(step)) {
             batches.push(batch);
         }

@@ -4,15 +4,22 @@
 mod access;
 mod grpc;
 mod http;
+mod socket;
 mod status;
 mod transport;
 
-use std::{io, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{
+    io,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 pub use access::token;
 use axum::{body::Body, extract::Request, response::Response};
 use lenswork_engine::project::{Environment, Tls};
-use lenswork_jobs::Jobs;
+use lenswork_jobs::{Caller, Jobs};
+pub use socket::Socket;
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 use tower::ServiceExt;
@@ -65,13 +72,11 @@ impl Endpoint {
     }
 
     /// Serves until `jobs` is told to stop, and the calls under way have ended.
-    pub async fn serve(self, jobs: Arc<Jobs>) -> Result<(), Error> {
-        let (services, health) = grpc::services(&jobs).await?;
-        let app = Arc::new(App {
-            gate: access::Gate::new(jobs.clone(), self.has_tokens),
-            http: http::router(jobs.clone(), services.clone())?,
-            grpc: services,
-        });
+    pub async fn serve(self, jobs: Arc<Jobs>, data: PathBuf) -> Result<(), Error> {
+        let (app, health) = App::new(&jobs, self.has_tokens).await?;
+        let socket = Socket::Server
+            .listen(&data)
+            .inspect_err(|error| tracing::warn!(%error, "`lenswork run` cannot reach this server"));
         let failed = |error| Error::Listen(self.addresses.first().map(ToString::to_string).unwrap_or_default(), error);
         let listener = TcpListener::bind(&self.addresses[..]).await.map_err(failed)?;
         tracing::info!(address = %listener.local_addr().map_err(failed)?, tls = self.tls.is_some(), "listening");
@@ -79,9 +84,18 @@ impl Endpoint {
             let _ = jobs.unless_stopping(std::future::pending::<()>()).await;
             grpc::report(&health, tonic_health::ServingStatus::NotServing).await;
         };
-        transport::serve(listener, self.tls, app, stopped).await;
+        transport::serve(Some((listener, self.tls)), socket.ok(), app, stopped).await;
         Ok(())
     }
+}
+
+/// Serves only the command that holds the data folder, until `jobs` is told to stop.
+pub async fn serve_guest(jobs: Arc<Jobs>, data: &Path) -> Result<(), Error> {
+    let (app, _) = App::new(&jobs, true).await?;
+    let socket = Socket::Guest.listen(data).map_err(|error| Error::Listen(data.display().to_string(), error))?;
+    let stopped = async move { drop(jobs.unless_stopping(std::future::pending::<()>()).await) };
+    tokio::spawn(transport::serve(None, Some(socket), app, stopped));
+    Ok(())
 }
 
 struct App {
@@ -91,12 +105,21 @@ struct App {
 }
 
 impl App {
-    /// The only way to a handler.
-    async fn answer(&self, request: Request) -> Response {
+    async fn new(
+        jobs: &Arc<Jobs>,
+        has_tokens: bool,
+    ) -> Result<(Arc<Self>, tonic_health::server::HealthReporter), Error> {
+        let (grpc, health) = grpc::services(jobs).await?;
+        let (gate, http) = (access::Gate::new(jobs.clone(), has_tokens), http::router(jobs.clone(), grpc.clone())?);
+        Ok((Arc::new(Self { gate, grpc, http }), health))
+    }
+
+    /// The only way to a handler. `is_owner` says that the request has come through the data folder.
+    async fn answer(&self, request: Request, is_owner: bool) -> Response {
         let (mut head, body) = request.into_parts();
         let content_type = head.headers.get(::http::header::CONTENT_TYPE);
         let is_grpc = content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"));
-        match self.gate.admit(&head).await {
+        match if is_owner { Ok(Some(Caller::owner())) } else { self.gate.admit(&head).await } {
             Ok(Some(caller)) => _ = head.extensions.insert(caller),
             Ok(None) => {}
             Err(error) if is_grpc => return status::of(error).into_http::<Body>(),

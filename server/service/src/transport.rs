@@ -25,7 +25,7 @@ use hyper_util::{
 use lenswork_engine::project::TlsFiles;
 use tokio::{
     io::{AsyncRead, AsyncWrite, AsyncWriteExt},
-    net::{TcpListener, TcpStream},
+    net::{TcpListener, TcpStream, UnixListener},
     time::timeout,
 };
 use tokio_rustls::{
@@ -63,15 +63,26 @@ pub fn tls_acceptor(root: &Path, files: &TlsFiles) -> Result<TlsAcceptor, Error>
 }
 
 /// Takes connections until `stopped`, and then waits for the calls under way.
-pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App>, stopped: impl Future<Output = ()>) {
+pub async fn serve(
+    network: Option<(TcpListener, Option<TlsAcceptor>)>,
+    socket: Option<UnixListener>,
+    app: Arc<App>,
+    stopped: impl Future<Output = ()>,
+) {
     let (connections, mut stopped) = (GracefulShutdown::new(), pin!(stopped));
     loop {
+        let (app, watcher) = (app.clone(), connections.watcher());
         let accepted = tokio::select! {
-            accepted = listener.accept() => accepted,
+            Some((accepted, tls)) = async { Some((network.as_ref()?.0.accept().await, &network.as_ref()?.1)) } => {
+                accepted.map(|(stream, _)| tokio::spawn(connect(stream, tls.clone(), app, watcher)))
+            }
+            Some(accepted) = async { Some(socket.as_ref()?.accept().await) } => {
+                accepted.map(|(stream, _)| tokio::spawn(converse(stream, true, app, watcher)))
+            }
             () = &mut stopped => break,
         };
         match accepted {
-            Ok((stream, _)) => _ = tokio::spawn(connect(stream, tls.clone(), app.clone(), connections.watcher())),
+            Ok(_) => {}
             // Most likely there is no file descriptor left, until another connection closes.
             Err(error) => {
                 tracing::warn!(%error, "a connection could not be accepted");
@@ -79,14 +90,14 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App
             }
         }
     }
-    drop(listener);
+    drop((network, socket));
     connections.shutdown().await;
 }
 
 async fn connect(mut stream: TcpStream, tls: Option<TlsAcceptor>, app: Arc<App>, watcher: Watcher) -> io::Result<()> {
     const TLS_HANDSHAKE: u8 = 22;
     stream.set_nodelay(true)?;
-    let Some(tls) = tls else { return converse(stream, app, watcher).await };
+    let Some(tls) = tls else { return converse(stream, false, app, watcher).await };
     let mut first = [0];
     timeout(HANDSHAKE_PATIENCE, stream.peek(&mut first)).await??;
     if first != [TLS_HANDSHAKE] {
@@ -94,11 +105,12 @@ async fn connect(mut stream: TcpStream, tls: Option<TlsAcceptor>, app: Arc<App>,
         stream.shutdown().await?;
         return timeout(HANDSHAKE_PATIENCE, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await?.map(drop);
     }
-    converse(timeout(HANDSHAKE_PATIENCE, tls.accept(stream)).await??, app, watcher).await
+    converse(timeout(HANDSHAKE_PATIENCE, tls.accept(stream)).await??, false, app, watcher).await
 }
 
 async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    is_owner: bool,
     app: Arc<App>,
     watcher: Watcher,
 ) -> io::Result<()> {
@@ -116,7 +128,7 @@ async fn converse(
         let app = app.clone();
         let must_drain = request.version() < Version::HTTP_2 && !request.headers().contains_key(header::EXPECT);
         let request = request.map(|body| if must_drain { Body::new(Drained(Some(body))) } else { Body::new(body) });
-        async move { Ok::<_, Infallible>(app.answer(request).await) }
+        async move { Ok::<_, Infallible>(app.answer(request, is_owner).await) }
     });
     watcher.watch(builder.serve_connection(TokioIo::new(stream), service)).await.map_err(io::Error::other)
 }

@@ -65,7 +65,7 @@ impl Folder {
     }
 
     pub fn scratch(&self) -> PathBuf {
-        self.path.join("scratch")
+        self.path.join(crate::SCRATCH_FOLDER)
     }
 
     pub fn payload_path(&self, file: u64) -> PathBuf {

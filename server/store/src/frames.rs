@@ -39,6 +39,11 @@ impl Frames {
         Self { reader, offset: 0, rows: 0, from_row }
     }
 
+    /// Also the frames without rows.
+    pub fn all(reader: PayloadReader) -> Self {
+        Self { rows: 1, ..Self::new(reader, 0) }
+    }
+
     fn read(&mut self) -> Result<Option<Frame>> {
         let damaged = || Error::Damaged("a payload fails its checksum".to_owned());
         while self.offset < self.reader.length() {

@@ -60,6 +60,9 @@ impl From<sled::Error> for Error {
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The name of [`Store::scratch_folder`] in the data folder.
+pub const SCRATCH_FOLDER: &str = "scratch";
+
 /// The order of a scan.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {

@@ -112,6 +112,10 @@ impl Payload {
         }
     }
 
+    pub fn read_whole(&self) -> Result<Bytes> {
+        self.open_verified().and_then(|reader| reader.read_at(0, reader.length() as usize))
+    }
+
     /// Opens the value after checking all of it. Frames need no such pass, since each has its own checksum.
     pub fn open_verified(&self) -> Result<PayloadReader> {
         let mut reader = self.open()?;

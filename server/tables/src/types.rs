@@ -8,14 +8,14 @@ use arrow::{
     datatypes::{DataType, Schema, SchemaRef, TimeUnit},
 };
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Result, names};
 
 pub const MAX_DECIMAL_DIGITS: u8 = 38;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum FieldType {
     #[default]
     Text,
@@ -89,6 +89,12 @@ impl TryFrom<String> for FieldType {
 
     fn try_from(name: String) -> Result<Self, String> {
         name.parse()
+    }
+}
+
+impl From<FieldType> for String {
+    fn from(kind: FieldType) -> Self {
+        kind.to_string()
     }
 }
 

@@ -676,7 +676,7 @@ pub enum ErrorReason {
     ResultsDelivered = 8,
     JobFailed = 9,
     JobCancelled = 10,
-    /// Kept for jobs that a crash caught in the middle of a side effect.
+    /// A step was cut off, and nobody can tell how much of it was done. RetryJob runs it again.
     Interrupted = 11,
     LimitExceeded = 12,
     /// The request_id was used before, with other content.
@@ -697,6 +697,9 @@ pub enum ErrorReason {
     UploadNotFound = 20,
     /// The server has no such path or method.
     CallNotFound = 21,
+    /// The job is still queued or running.
+    JobNotEnded = 22,
+    VariableNotFound = 23,
 }
 impl ErrorReason {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -727,6 +730,8 @@ impl ErrorReason {
             Self::Unauthenticated => "ERROR_REASON_UNAUTHENTICATED",
             Self::UploadNotFound => "ERROR_REASON_UPLOAD_NOT_FOUND",
             Self::CallNotFound => "ERROR_REASON_CALL_NOT_FOUND",
+            Self::JobNotEnded => "ERROR_REASON_JOB_NOT_ENDED",
+            Self::VariableNotFound => "ERROR_REASON_VARIABLE_NOT_FOUND",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -756,6 +761,8 @@ impl ErrorReason {
             "ERROR_REASON_UNAUTHENTICATED" => Some(Self::Unauthenticated),
             "ERROR_REASON_UPLOAD_NOT_FOUND" => Some(Self::UploadNotFound),
             "ERROR_REASON_CALL_NOT_FOUND" => Some(Self::CallNotFound),
+            "ERROR_REASON_JOB_NOT_ENDED" => Some(Self::JobNotEnded),
+            "ERROR_REASON_VARIABLE_NOT_FOUND" => Some(Self::VariableNotFound),
             _ => None,
         }
     }
@@ -796,6 +803,12 @@ pub struct JobOptions {
     /// How numbers and dates are written in the input.
     #[prost(string, tag = "11")]
     pub input_locale: ::prost::alloc::string::String,
+    /// What Job.planTime gives. By default, the time at which the job is accepted.
+    #[prost(message, optional, tag = "12")]
+    pub plan_time: ::core::option::Option<::prost_types::Timestamp>,
+    /// What Job.eventData gives.
+    #[prost(string, optional, tag = "13")]
+    pub event_data: ::core::option::Option<::prost::alloc::string::String>,
 }
 /// One run of a DSA.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -843,6 +856,8 @@ pub struct Job {
     /// The name of the token that started it; empty on a server without tokens.
     #[prost(string, tag = "17")]
     pub owner: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "18")]
+    pub plan_time: ::core::option::Option<::prost_types::Timestamp>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct JobStep {
@@ -962,7 +977,7 @@ pub enum StepState {
     Failed = 4,
     /// Stopped part-way, because the job was cancelled or another step failed.
     Cancelled = 5,
-    /// The job ended before the step began.
+    /// Its `when` was false, what it reads did not complete, or the job ended before it began.
     Skipped = 6,
 }
 impl StepState {
@@ -1230,6 +1245,16 @@ pub struct CancelJobRequest {
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct CancelJobResponse {
+    #[prost(message, optional, tag = "1")]
+    pub job: ::core::option::Option<Job>,
+}
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RetryJobRequest {
+    #[prost(int64, tag = "1")]
+    pub job_id: i64,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct RetryJobResponse {
     #[prost(message, optional, tag = "1")]
     pub job: ::core::option::Option<Job>,
 }
@@ -1708,6 +1733,31 @@ pub mod job_service_client {
                 .insert(GrpcMethod::new("lenswork.v1.JobService", "CancelJob"));
             self.inner.unary(req, path, codec).await
         }
+        /// Lets a job that failed or was cancelled go on from the step that it was at, under the same id.
+        pub async fn retry_job(
+            &mut self,
+            request: impl tonic::IntoRequest<super::RetryJobRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::RetryJobResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.JobService/RetryJob",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.JobService", "RetryJob"));
+            self.inner.unary(req, path, codec).await
+        }
         /// Streams the only output of a completed job.
         pub async fn get_result_data(
             &mut self,
@@ -1891,6 +1941,14 @@ pub mod job_service_server {
             request: tonic::Request<super::CancelJobRequest>,
         ) -> std::result::Result<
             tonic::Response<super::CancelJobResponse>,
+            tonic::Status,
+        >;
+        /// Lets a job that failed or was cancelled go on from the step that it was at, under the same id.
+        async fn retry_job(
+            &self,
+            request: tonic::Request<super::RetryJobRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::RetryJobResponse>,
             tonic::Status,
         >;
         /// Server streaming response type for the GetResultData method.
@@ -2552,6 +2610,51 @@ pub mod job_service_server {
                     };
                     Box::pin(fut)
                 }
+                "/lenswork.v1.JobService/RetryJob" => {
+                    #[allow(non_camel_case_types)]
+                    struct RetryJobSvc<T: JobService>(pub Arc<T>);
+                    impl<
+                        T: JobService,
+                    > tonic::server::UnaryService<super::RetryJobRequest>
+                    for RetryJobSvc<T> {
+                        type Response = super::RetryJobResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::RetryJobRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as JobService>::retry_job(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = RetryJobSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
                 "/lenswork.v1.JobService/GetResultData" => {
                     #[allow(non_camel_case_types)]
                     struct GetResultDataSvc<T: JobService>(pub Arc<T>);
@@ -2728,6 +2831,748 @@ pub mod job_service_server {
     /// Generated gRPC service name
     pub const SERVICE_NAME: &str = "lenswork.v1.JobService";
     impl<T> tonic::server::NamedService for JobServiceServer<T> {
+        const NAME: &'static str = SERVICE_NAME;
+    }
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Variable {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// The value of each parameter in its `per`.
+    #[prost(map = "string, string", tag = "2")]
+    pub per: ::std::collections::HashMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+    /// Not set if it is NULL.
+    #[prost(string, optional, tag = "3")]
+    pub value: ::core::option::Option<::prost::alloc::string::String>,
+    /// Whether the value is the declared default.
+    #[prost(bool, tag = "4")]
+    pub is_default: bool,
+    #[prost(string, tag = "5")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(string, tag = "6")]
+    pub description: ::prost::alloc::string::String,
+    /// Counts its changes; 0 if it was never set.
+    #[prost(int64, tag = "7")]
+    pub revision: i64,
+    #[prost(message, optional, tag = "8")]
+    pub update_time: ::core::option::Option<::prost_types::Timestamp>,
+    /// The job that set it, or 0.
+    #[prost(int64, tag = "9")]
+    pub job_id: i64,
+    /// That job's DSA and step, or the name of the token that set it by hand.
+    #[prost(string, tag = "10")]
+    pub set_by: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ListVariablesRequest {
+    /// Only the values of this variable.
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// By default 1,000.
+    #[prost(int32, tag = "2")]
+    pub page_size: i32,
+    #[prost(string, tag = "3")]
+    pub page_token: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ListVariablesResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub variables: ::prost::alloc::vec::Vec<Variable>,
+    #[prost(string, tag = "2")]
+    pub next_page_token: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct GetVariableRequest {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(map = "string, string", tag = "2")]
+    pub per: ::std::collections::HashMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct GetVariableResponse {
+    #[prost(message, optional, tag = "1")]
+    pub variable: ::core::option::Option<Variable>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SetVariableRequest {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(map = "string, string", tag = "2")]
+    pub per: ::std::collections::HashMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+    #[prost(string, tag = "3")]
+    pub value: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SetVariableResponse {
+    #[prost(message, optional, tag = "1")]
+    pub variable: ::core::option::Option<Variable>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ResetVariableRequest {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(map = "string, string", tag = "2")]
+    pub per: ::std::collections::HashMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ResetVariableResponse {
+    #[prost(message, optional, tag = "1")]
+    pub variable: ::core::option::Option<Variable>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ListVariableHistoryRequest {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(map = "string, string", tag = "2")]
+    pub per: ::std::collections::HashMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+    /// By default 1,000.
+    #[prost(int32, tag = "3")]
+    pub page_size: i32,
+    #[prost(string, tag = "4")]
+    pub page_token: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ListVariableHistoryResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub values: ::prost::alloc::vec::Vec<Variable>,
+    #[prost(string, tag = "2")]
+    pub next_page_token: ::prost::alloc::string::String,
+}
+/// Generated client implementations.
+pub mod variable_service_client {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    use tonic::codegen::http::Uri;
+    /// The project's lasting variables. It is for an admin whose token may use every DSA.
+    #[derive(Debug, Clone)]
+    pub struct VariableServiceClient<T> {
+        inner: tonic::client::Grpc<T>,
+    }
+    impl VariableServiceClient<tonic::transport::Channel> {
+        /// Attempt to create a new client by connecting to a given endpoint.
+        pub async fn connect<D>(dst: D) -> Result<Self, tonic::transport::Error>
+        where
+            D: TryInto<tonic::transport::Endpoint>,
+            D::Error: Into<StdError>,
+        {
+            let conn = tonic::transport::Endpoint::new(dst)?.connect().await?;
+            Ok(Self::new(conn))
+        }
+    }
+    impl<T> VariableServiceClient<T>
+    where
+        T: tonic::client::GrpcService<tonic::body::Body>,
+        T::Error: Into<StdError>,
+        T::ResponseBody: Body<Data = Bytes> + std::marker::Send + 'static,
+        <T::ResponseBody as Body>::Error: Into<StdError> + std::marker::Send,
+    {
+        pub fn new(inner: T) -> Self {
+            let inner = tonic::client::Grpc::new(inner);
+            Self { inner }
+        }
+        pub fn with_origin(inner: T, origin: Uri) -> Self {
+            let inner = tonic::client::Grpc::with_origin(inner, origin);
+            Self { inner }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> VariableServiceClient<InterceptedService<T, F>>
+        where
+            F: tonic::service::Interceptor,
+            T::ResponseBody: Default,
+            T: tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+                Response = http::Response<
+                    <T as tonic::client::GrpcService<tonic::body::Body>>::ResponseBody,
+                >,
+            >,
+            <T as tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+            >>::Error: Into<StdError> + std::marker::Send + std::marker::Sync,
+        {
+            VariableServiceClient::new(InterceptedService::new(inner, interceptor))
+        }
+        /// Compress requests with the given encoding.
+        ///
+        /// This requires the server to support it otherwise it might respond with an
+        /// error.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.send_compressed(encoding);
+            self
+        }
+        /// Enable decompressing responses.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.accept_compressed(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_decoding_message_size(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_encoding_message_size(limit);
+            self
+        }
+        /// Lists every value that is stored, and every declared variable that has none.
+        pub async fn list_variables(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ListVariablesRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListVariablesResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.VariableService/ListVariables",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.VariableService", "ListVariables"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_variable(
+            &mut self,
+            request: impl tonic::IntoRequest<super::GetVariableRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetVariableResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.VariableService/GetVariable",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.VariableService", "GetVariable"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// Waits for the jobs that write the variable and were started before.
+        pub async fn set_variable(
+            &mut self,
+            request: impl tonic::IntoRequest<super::SetVariableRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::SetVariableResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.VariableService/SetVariable",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.VariableService", "SetVariable"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// Gives a variable its default again. It waits as SetVariable does.
+        pub async fn reset_variable(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ResetVariableRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ResetVariableResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.VariableService/ResetVariable",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.VariableService", "ResetVariable"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// Lists a variable's last 1,000 values, newest first.
+        pub async fn list_variable_history(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ListVariableHistoryRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListVariableHistoryResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.VariableService/ListVariableHistory",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(
+                    GrpcMethod::new("lenswork.v1.VariableService", "ListVariableHistory"),
+                );
+            self.inner.unary(req, path, codec).await
+        }
+    }
+}
+/// Generated server implementations.
+pub mod variable_service_server {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    /// Generated trait containing gRPC methods that should be implemented for use with VariableServiceServer.
+    #[async_trait]
+    pub trait VariableService: std::marker::Send + std::marker::Sync + 'static {
+        /// Lists every value that is stored, and every declared variable that has none.
+        async fn list_variables(
+            &self,
+            request: tonic::Request<super::ListVariablesRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListVariablesResponse>,
+            tonic::Status,
+        >;
+        async fn get_variable(
+            &self,
+            request: tonic::Request<super::GetVariableRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetVariableResponse>,
+            tonic::Status,
+        >;
+        /// Waits for the jobs that write the variable and were started before.
+        async fn set_variable(
+            &self,
+            request: tonic::Request<super::SetVariableRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::SetVariableResponse>,
+            tonic::Status,
+        >;
+        /// Gives a variable its default again. It waits as SetVariable does.
+        async fn reset_variable(
+            &self,
+            request: tonic::Request<super::ResetVariableRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ResetVariableResponse>,
+            tonic::Status,
+        >;
+        /// Lists a variable's last 1,000 values, newest first.
+        async fn list_variable_history(
+            &self,
+            request: tonic::Request<super::ListVariableHistoryRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListVariableHistoryResponse>,
+            tonic::Status,
+        >;
+    }
+    /// The project's lasting variables. It is for an admin whose token may use every DSA.
+    #[derive(Debug)]
+    pub struct VariableServiceServer<T> {
+        inner: Arc<T>,
+        accept_compression_encodings: EnabledCompressionEncodings,
+        send_compression_encodings: EnabledCompressionEncodings,
+        max_decoding_message_size: Option<usize>,
+        max_encoding_message_size: Option<usize>,
+    }
+    impl<T> VariableServiceServer<T> {
+        pub fn new(inner: T) -> Self {
+            Self::from_arc(Arc::new(inner))
+        }
+        pub fn from_arc(inner: Arc<T>) -> Self {
+            Self {
+                inner,
+                accept_compression_encodings: Default::default(),
+                send_compression_encodings: Default::default(),
+                max_decoding_message_size: None,
+                max_encoding_message_size: None,
+            }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> InterceptedService<Self, F>
+        where
+            F: tonic::service::Interceptor,
+        {
+            InterceptedService::new(Self::new(inner), interceptor)
+        }
+        /// Enable decompressing requests with the given encoding.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.accept_compression_encodings.enable(encoding);
+            self
+        }
+        /// Compress responses with the given encoding, if the client supports it.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.send_compression_encodings.enable(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.max_decoding_message_size = Some(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.max_encoding_message_size = Some(limit);
+            self
+        }
+    }
+    impl<T, B> tonic::codegen::Service<http::Request<B>> for VariableServiceServer<T>
+    where
+        T: VariableService,
+        B: Body + std::marker::Send + 'static,
+        B::Error: Into<StdError> + std::marker::Send + 'static,
+    {
+        type Response = http::Response<tonic::body::Body>;
+        type Error = std::convert::Infallible;
+        type Future = BoxFuture<Self::Response, Self::Error>;
+        fn poll_ready(
+            &mut self,
+            _cx: &mut Context<'_>,
+        ) -> Poll<std::result::Result<(), Self::Error>> {
+            Poll::Ready(Ok(()))
+        }
+        fn call(&mut self, req: http::Request<B>) -> Self::Future {
+            match req.uri().path() {
+                "/lenswork.v1.VariableService/ListVariables" => {
+                    #[allow(non_camel_case_types)]
+                    struct ListVariablesSvc<T: VariableService>(pub Arc<T>);
+                    impl<
+                        T: VariableService,
+                    > tonic::server::UnaryService<super::ListVariablesRequest>
+                    for ListVariablesSvc<T> {
+                        type Response = super::ListVariablesResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ListVariablesRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as VariableService>::list_variables(&inner, request)
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ListVariablesSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.VariableService/GetVariable" => {
+                    #[allow(non_camel_case_types)]
+                    struct GetVariableSvc<T: VariableService>(pub Arc<T>);
+                    impl<
+                        T: VariableService,
+                    > tonic::server::UnaryService<super::GetVariableRequest>
+                    for GetVariableSvc<T> {
+                        type Response = super::GetVariableResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::GetVariableRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as VariableService>::get_variable(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = GetVariableSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.VariableService/SetVariable" => {
+                    #[allow(non_camel_case_types)]
+                    struct SetVariableSvc<T: VariableService>(pub Arc<T>);
+                    impl<
+                        T: VariableService,
+                    > tonic::server::UnaryService<super::SetVariableRequest>
+                    for SetVariableSvc<T> {
+                        type Response = super::SetVariableResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::SetVariableRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as VariableService>::set_variable(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = SetVariableSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.VariableService/ResetVariable" => {
+                    #[allow(non_camel_case_types)]
+                    struct ResetVariableSvc<T: VariableService>(pub Arc<T>);
+                    impl<
+                        T: VariableService,
+                    > tonic::server::UnaryService<super::ResetVariableRequest>
+                    for ResetVariableSvc<T> {
+                        type Response = super::ResetVariableResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ResetVariableRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as VariableService>::reset_variable(&inner, request)
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ResetVariableSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.VariableService/ListVariableHistory" => {
+                    #[allow(non_camel_case_types)]
+                    struct ListVariableHistorySvc<T: VariableService>(pub Arc<T>);
+                    impl<
+                        T: VariableService,
+                    > tonic::server::UnaryService<super::ListVariableHistoryRequest>
+                    for ListVariableHistorySvc<T> {
+                        type Response = super::ListVariableHistoryResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ListVariableHistoryRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as VariableService>::list_variable_history(
+                                        &inner,
+                                        request,
+                                    )
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ListVariableHistorySvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                _ => {
+                    Box::pin(async move {
+                        let mut response = http::Response::new(
+                            tonic::body::Body::default(),
+                        );
+                        let headers = response.headers_mut();
+                        headers
+                            .insert(
+                                tonic::Status::GRPC_STATUS,
+                                (tonic::Code::Unimplemented as i32).into(),
+                            );
+                        headers
+                            .insert(
+                                http::header::CONTENT_TYPE,
+                                tonic::metadata::GRPC_CONTENT_TYPE,
+                            );
+                        Ok(response)
+                    })
+                }
+            }
+        }
+    }
+    impl<T> Clone for VariableServiceServer<T> {
+        fn clone(&self) -> Self {
+            let inner = self.inner.clone();
+            Self {
+                inner,
+                accept_compression_encodings: self.accept_compression_encodings,
+                send_compression_encodings: self.send_compression_encodings,
+                max_decoding_message_size: self.max_decoding_message_size,
+                max_encoding_message_size: self.max_encoding_message_size,
+            }
+        }
+    }
+    /// Generated gRPC service name
+    pub const SERVICE_NAME: &str = "lenswork.v1.VariableService";
+    impl<T> tonic::server::NamedService for VariableServiceServer<T> {
         const NAME: &'static str = SERVICE_NAME;
     }
 }

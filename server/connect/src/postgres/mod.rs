@@ -1,141 +1,214 @@
-//! PostgreSQL: a prepared query in a read-only transaction, with its rows read in binary.
+//! PostgreSQL.
 
+mod batches;
 mod columns;
+mod cursor;
 mod numeric;
+mod server;
 
-use std::{pin::Pin, time::Duration};
+use std::{borrow::Borrow, sync::Arc, time::Duration};
 
-use arrow::array::ArrayRef;
 use bytes::BytesMut;
-use columns::Column;
-use futures::StreamExt;
-use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, types};
+use cursor::Cursor;
+use futures::TryStreamExt;
+use lenswork_script::sql::Dialect;
+pub use server::Server;
+use server::{Open, PINNED, first_value};
 use tokio_postgres::{
-    Client, NoTls, RowStream,
+    Client, Statement,
+    error::{Severity, SqlState},
     types::{Format, IsNull, ToSql, Type, to_sql_checked},
 };
 
-use crate::{Argument, Context, Error, Result, Rows, config::PostgresServer, settle::Unsettled};
+use crate::{Access, Argument, ArgumentType, Call, Context, Error, Reply, Result, Rows, session::Driver};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// One connection. If it is dropped in the middle of a statement, that is cancelled: closing alone would leave it running.
+pub struct Link {
+    /// `None` only while it is dropped.
+    open: Option<Open>,
+    server: Arc<Server>,
+    context: Context,
+    access: Access,
+    is_in_transaction: bool,
+    is_busy: bool,
+    is_reusable: bool,
+    prepared: batches::Prepared,
+}
 
-pub fn query(server: &PostgresServer, sql: &str, arguments: Vec<Argument>, context: &Context) -> Result<Rows> {
-    let session = Session { client: wait(context, connect(server))?, context: context.clone(), is_done: false };
-    let (statement, rows) = wait(context, async {
-        let client = &session.client;
-        // Arguments are sent as ISO text, which must not be read by the server's own date order.
-        let begin = client.batch_execute("begin read only; set local datestyle = 'iso, ymd'");
-        let ((), statement) = futures::try_join!(begin, client.prepare(sql)).map_err(failed)?;
+impl Link {
+    pub fn open(server: &Arc<Server>, access: Access, context: &Context) -> Result<Self> {
+        Ok(Self {
+            open: Some(context.wait(server.take(context))?),
+            server: server.clone(),
+            context: context.clone(),
+            access,
+            is_in_transaction: false,
+            is_busy: false,
+            is_reusable: true,
+            prepared: batches::Prepared::default(),
+        })
+    }
+
+    fn with_client<T>(&mut self, work: impl AsyncFnOnce(&Client) -> Result<T>) -> Result<T> {
+        let open = self.open.as_ref().ok_or(Error::Cancelled)?;
+        let outcome = self.context.wait(work(&open.client));
+        self.is_busy |= matches!(outcome, Err(Error::Cancelled));
+        outcome
+    }
+
+    pub fn query(mut self, call: Call<'_>) -> Result<Rows> {
+        self.begin()?;
+        self.is_reusable &= !call.statement.may_change_session;
+        let statement = self.prepare(&call.statement.sql, call.arguments)?;
         if statement.columns().is_empty() {
-            return Err(Error::Database("a query is read-only, and must return rows".to_owned()));
+            return Err(Error::not_a_query());
         }
-        let rows = client.query_raw(&statement, arguments).await.map_err(failed)?;
-        Ok((statement, rows))
-    })?;
-    let columns: Vec<Column> = statement.columns().iter().map(Column::new).collect::<Result<_>>()?;
-    let schema = types::schema(columns.iter().map(|column| (&column.name, column.data_type())));
-    let mut cursor = Cursor { session, rows: Box::pin(rows), columns, count: 0 };
-
-    if cursor.columns.iter().any(|column| column.settled_type().is_some()) {
-        let mut unsettled = Unsettled::new(&schema, context);
-        cursor.by_ref().try_for_each(|columns| unsettled.push(&columns?))?;
-        return unsettled.settle(cursor.columns.iter().map(Column::settled_type).collect());
+        Cursor::start(&mut self, &statement, call.arguments)?.stream(self)
     }
-    let batch_schema = schema.clone();
-    let batches = cursor
-        .map(move |columns| columns.and_then(|columns| Ok(types::conform(&columns, columns[0].len(), &batch_schema)?)));
-    Ok(Rows { schema, batches: Box::new(batches) })
+
+    /// An argument takes the type of its place, as a quoted literal would. Where that says too little, as in
+    /// `:a + :b`, it gets its own.
+    fn prepare(&mut self, sql: &str, arguments: &[impl Borrow<ArgumentType>]) -> Result<Statement> {
+        let may_go_again = !arguments.is_empty();
+        let has_savepoint = may_go_again && self.is_in_transaction;
+        let types = |is_strict| arguments.iter().map(|it| declared_type(*it.borrow(), is_strict)).collect::<Vec<_>>();
+        self.with_client(async |client| {
+            let around =
+                async |sql| if has_savepoint { client.batch_execute(sql).await.map_err(failed) } else { Ok(()) };
+            let loose = types(false);
+            let (saved, mut prepared) =
+                futures::join!(around("savepoint lenswork_prepare"), client.prepare_typed(sql, &loose));
+            saved?;
+            let is_vague =
+                |code: &SqlState| [SqlState::AMBIGUOUS_FUNCTION, SqlState::INDETERMINATE_DATATYPE].contains(code);
+            if may_go_again && prepared.as_ref().is_err_and(|error| error.code().is_some_and(is_vague)) {
+                around("rollback to savepoint lenswork_prepare").await?;
+                prepared = client.prepare_typed(sql, &types(true)).await;
+            }
+            let statement = prepared.map_err(failed)?;
+            around("release savepoint lenswork_prepare").await.map(|()| statement)
+        })
+    }
 }
 
-async fn connect(server: &PostgresServer) -> Result<Client> {
-    let mut config = server.config.clone();
-    if let Some(password) = &server.password {
-        config.password(password.read()?);
+impl Borrow<ArgumentType> for Argument<'_> {
+    fn borrow(&self) -> &ArgumentType {
+        &self.kind
     }
-    if config.get_application_name().is_none() {
-        config.application_name("lenswork");
-    }
-    let timeout = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
-    let silent = |_| Error::Database(format!("the server did not answer in {} s", timeout.as_secs()));
-    let (client, connection) =
-        tokio::time::timeout(timeout, config.connect(NoTls)).await.map_err(silent)?.map_err(failed)?;
-    // The connection's errors reach the client's calls.
-    tokio::spawn(connection);
-    Ok(client)
 }
 
-fn wait<T>(context: &Context, work: impl Future<Output = Result<T>>) -> Result<T> {
-    context.runtime.block_on(context.cancel.run_until_cancelled(work)).unwrap_or(Err(Error::Cancelled))
+/// A fraction always has its own type, since `:price * 2` would else be read as whole numbers.
+fn declared_type(kind: ArgumentType, is_strict: bool) -> Type {
+    match kind {
+        ArgumentType::Decimal | ArgumentType::Float => Type::NUMERIC,
+        ArgumentType::Binary => Type::BYTEA,
+        _ if !is_strict => Type::UNKNOWN,
+        ArgumentType::Integer => Type::INT8,
+        ArgumentType::Boolean => Type::BOOL,
+        ArgumentType::Text | ArgumentType::Unknown => Type::TEXT,
+    }
+}
+
+impl Driver for Link {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        self.is_in_transaction = true;
+        self.control(if self.access == Access::Read { "begin read only" } else { "begin" })
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        let (client, cancel) = (&self.open.as_ref().ok_or(Error::Cancelled)?.client, &self.context.cancel);
+        self.is_in_transaction = false;
+        // After an error, a bare `commit` would roll back and report success. The `select` fails then.
+        let outcome = self.context.runtime.block_on(async {
+            tokio::select! {
+                committed = client.batch_execute("select; commit") => committed.map_err(failed),
+                () = async { cancel.cancelled().await; tokio::time::sleep(PATIENCE).await } => {
+                    Err(Error::Lost("the job was stopped while the database was committing".to_owned()))
+                }
+            }
+        });
+        outcome.inspect_err(|_| self.is_reusable = false)
+    }
+
+    fn control(&mut self, sql: &str) -> Result<()> {
+        self.is_in_transaction &= sql != "rollback";
+        self.with_client(async |client| client.batch_execute(sql).await.map_err(failed))
+    }
+
+    fn has_written(&mut self) -> Result<bool> {
+        self.with_client(async |client| Ok(first_value(client, "select txid_current_if_assigned()").await?.is_some()))
+    }
+
+    fn run(&mut self, call: Call<'_>, keeps_rows: bool) -> Result<Reply> {
+        if self.access == Access::Read && !self.is_in_transaction {
+            return Err(Error::not_a_query());
+        }
+        let statement = self.prepare(&call.statement.sql, call.arguments)?;
+        let reply = if keeps_rows && !statement.columns().is_empty() {
+            Cursor::start(self, &statement, call.arguments)?.hold(self)?
+        } else {
+            let count = self.with_client(async |client| {
+                let mut rows = std::pin::pin!(client.query_raw(&statement, call.arguments).await.map_err(failed)?);
+                while rows.try_next().await.map_err(failed)?.is_some() {}
+                Ok(rows.rows_affected().unwrap_or(0))
+            });
+            Reply { count: count?, rows: None }
+        };
+        if call.statement.may_change_session {
+            self.is_reusable = false;
+            self.control(PINNED)?;
+        }
+        Ok(reply)
+    }
+
+    fn run_each(&mut self, calls: &[Call<'_>]) -> Result<u64> {
+        batches::run(self, calls)
+    }
+
+    fn schema(&mut self) -> Result<String> {
+        Ok(self.open.as_ref().ok_or(Error::Cancelled)?.schema.clone())
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        let Some(open) = self.open.take() else { return };
+        // If the server cannot be reached, closing the connection is all that is left.
+        let is_clean = self.context.runtime.block_on(async {
+            if self.is_busy {
+                let _ = tokio::time::timeout(PATIENCE, open.client.cancel_token().cancel_query(open.tls.clone())).await;
+                return false;
+            }
+            !self.is_in_transaction
+                || matches!(tokio::time::timeout(PATIENCE, open.client.batch_execute("rollback")).await, Ok(Ok(())))
+        });
+        if is_clean && self.is_reusable {
+            self.server.give_back(open, &self.context);
+        }
+    }
 }
 
 fn failed(error: tokio_postgres::Error) -> Error {
-    Error::Database(match (error.as_db_error(), std::error::Error::source(&error)) {
-        (Some(refusal), _) => {
-            refusal.message().to_owned() + &refusal.hint().map_or(String::new(), |hint| format!("; {hint}"))
-        }
-        (None, Some(cause)) => format!("{error}: {cause}"),
-        (None, None) => error.to_string(),
-    })
-}
-
-/// Cancels its statement when it is dropped early. Closing the connection alone would leave that running.
-struct Session {
-    client: Client,
-    context: Context,
-    is_done: bool,
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        if !self.is_done {
-            let token = self.client.cancel_token();
-            // If the server cannot be reached, there is nothing more to try.
-            let _ = self
-                .context
-                .runtime
-                .block_on(async { tokio::time::timeout(Duration::from_secs(2), token.cancel_query(NoTls)).await });
-        }
-    }
-}
-
-struct Cursor {
-    session: Session,
-    rows: Pin<Box<RowStream>>,
-    columns: Vec<Column>,
-    count: u64,
-}
-
-impl Iterator for Cursor {
-    type Item = Result<Vec<ArrayRef>>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.session.is_done {
-            return None;
-        }
-        Some(wait(&self.session.context, async {
-            let (mut rows, mut bytes) = (0, 0);
-            while rows < BATCH_ROWS && bytes < BATCH_BYTES {
-                let Some(row) = self.rows.next().await.transpose().map_err(failed)? else {
-                    self.session.is_done = true;
-                    break;
-                };
-                (rows, bytes, self.count) = (rows + 1, bytes + row.raw_size_bytes(), self.count + 1);
-                for (at, column) in self.columns.iter_mut().enumerate() {
-                    let pushed = column.push(&row, at);
-                    pushed.map_err(|cause| {
-                        Error::Database(format!("row {}: column `{}` {cause}", self.count, column.name))
-                    })?;
-                }
-            }
-            Ok(self.columns.iter_mut().map(Column::finish_batch).collect())
-        }))
-    }
+    let Some(refusal) = error.as_db_error() else {
+        let cause = std::error::Error::source(&error).map_or(String::new(), |cause| format!(": {cause}"));
+        return Error::Lost(format!("{error}{cause}"));
+    };
+    let parts = [Some(refusal.message()), refusal.detail(), refusal.hint()];
+    let message = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
+    if refusal.parsed_severity() == Some(Severity::Error) { Error::Database(message) } else { Error::Lost(message) }
 }
 
 /// Sent as text, so that the server reads it as the type that its place calls for.
-impl ToSql for Argument {
+impl ToSql for Argument<'_> {
     fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
-        let Some(text) = &self.text else { return Ok(IsNull::Yes) };
+        let Some(text) = self.text else { return Ok(IsNull::Yes) };
+        out.extend_from_slice(if self.kind == ArgumentType::Binary { br"\x" } else { b"" });
         out.extend_from_slice(text.as_bytes());
         Ok(IsNull::No)
     }

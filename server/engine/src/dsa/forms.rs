@@ -71,6 +71,55 @@ impl TryFrom<String> for Span {
     }
 }
 
+/// How a step is tried again.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "WrittenRetry")]
+#[schemars(with = "serde_json::Value")]
+pub struct Retry {
+    pub times: u32,
+    pub wait: Duration,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a number, or {times: 3, wait: 10s}")]
+enum WrittenRetry {
+    Times(String),
+    Both { times: String, wait: Option<String> },
+}
+
+impl TryFrom<WrittenRetry> for Retry {
+    type Error = String;
+
+    fn try_from(written: WrittenRetry) -> Result<Self, String> {
+        let (times, wait) = match written {
+            WrittenRetry::Times(times) => (times, None),
+            WrittenRetry::Both { times, wait } => (times, wait),
+        };
+        let times =
+            times.parse().map_err(|_| format!("expected a whole number, but found {}", names::quote(&times)))?;
+        Ok(Self {
+            times,
+            wait: wait.map_or(Ok(Duration::from_secs(1)), |wait| Span::try_from(wait).map(|span| span.0))?,
+        })
+    }
+}
+
+/// A time zone, such as `Europe/Berlin`.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Zone(pub chrono_tz::Tz);
+
+impl TryFrom<String> for Zone {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+            .map(Self)
+            .map_err(|_| format!("{} is not a time zone; write one as in Europe/Berlin", names::quote(&name)))
+    }
+}
+
 /// How long a DSA's jobs are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]

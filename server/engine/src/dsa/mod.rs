@@ -2,14 +2,19 @@
 
 mod forms;
 mod params;
+mod variables;
 
-pub use forms::{FieldEntry, Names, Retention, Span};
+pub use forms::{FieldEntry, Names, Retention, Retry, Span, Zone};
 use indexmap::IndexMap;
 pub use params::{Param, ParamType};
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub use variables::{Variable, VariableKey};
 
-use crate::steps::{lens::LensConfig, lookup::LookupConfig, output::OutputConfig, query::QueryConfig};
+use crate::steps::{
+    lens::LensConfig, lookup::LookupConfig, output::OutputConfig, procedure::TaskConfig, query::QueryConfig,
+    variable::VariableConfig,
+};
 
 /// A data service application: `dsas/NAME.yaml`.
 #[derive(Deserialize, JsonSchema)]
@@ -21,6 +26,13 @@ pub struct Dsa {
     /// The values that a caller may set, by name.
     #[serde(default)]
     pub params: IndexMap<String, Param>,
+    /// Values that last between jobs, by name. They belong to the project, so every DSA sees them.
+    #[serde(default)]
+    pub variables: IndexMap<String, Variable>,
+    /// The time zone of its dates, such as `Europe/Berlin`. By default UTC.
+    pub timezone: Option<Zone>,
+    /// The calendar of `lenswork.yaml` that says which days are workdays. By default, Monday to Friday are.
+    pub calendar: Option<String>,
     /// Where its rows come from.
     pub input: Option<Input>,
     /// Its steps, by name.
@@ -50,7 +62,7 @@ pub enum Extra {
     Keep,
 }
 
-/// A step. It has one kind, and may have `from` and `after`.
+/// A step. It has one kind, and may have the keys from `from` to `idempotent`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -58,6 +70,18 @@ pub struct Step {
     pub from: Option<Names>,
     /// Steps that must end first. For a step that takes no rows, by default the step above.
     pub after: Option<Names>,
+    /// An expression such as `#{…}`. If it is false, the step and what reads from it are skipped.
+    pub when: Option<String>,
+    /// If the step fails: `fail` the job (the default), or `continue` without what reads from it.
+    #[serde(default)]
+    pub on_error: OnError,
+    /// How often to try again after an error: a number, or `{times, wait}`.
+    pub retry: Option<Retry>,
+    /// How long each try may take, such as `10m`.
+    pub timeout: Option<Span>,
+    /// Says that running it twice does no harm, so that it runs again after a crash that left its outcome unknown.
+    #[serde(default)]
+    pub idempotent: bool,
     /// Adds or replaces fields: each name with its SQL expression.
     pub map: Option<IndexMap<String, String>>,
     /// Keeps the rows for which this SQL condition holds.
@@ -72,10 +96,22 @@ pub struct Step {
     pub lens: Option<LensConfig>,
     /// Rows from a database.
     pub query: Option<QueryConfig>,
+    /// Tasks that send commands to databases, in one transaction for each.
+    pub procedure: Option<Vec<TaskConfig>>,
+    /// Sets a variable, or compares it.
+    pub variable: Option<VariableConfig>,
     /// Ends the job with this message if any row arrives.
     pub fail: Option<String>,
     /// A named result: a list of fields, or `all`.
     pub output: Option<OutputConfig>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OnError {
+    #[default]
+    Fail,
+    Continue,
 }
 
 /// Whether `name` can stand unquoted in SQL and in `STEP.PORT`.

@@ -10,14 +10,14 @@ use lenswork_tables::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// A parameter. Expressions read it as `$NAME`, and queries as `:NAME`.
+/// A parameter. SQL expressions read it as `$NAME`, and substitutions as `${NAME}` or `:NAME`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Param {
     /// A field type (by default `text`), or `name`: an SQL identifier, which a caller may set only from `one_of`.
     #[serde(default, rename = "type")]
     pub kind: ParamType,
-    /// Without a default, the parameter is required.
+    /// Without a default, the parameter is required. It may hold `#{…}`, which is made when the job starts.
     #[schemars(with = "Option<serde_json::Value>")]
     pub default: Option<String>,
     /// The only values that a caller may set.
@@ -68,6 +68,11 @@ impl Param {
         }
     }
 
+    /// The default, if it has an expression and is what a caller who gave `given` gets.
+    pub(crate) fn computed(&self, given: Option<&str>) -> Option<&str> {
+        self.default.as_deref().filter(|default| default.contains("#{") && given.is_none_or(|given| given == *default))
+    }
+
     /// Reads a value that the DSA's author wrote, as a column of one row.
     pub(crate) fn read(&self, text: &str) -> Result<ArrayRef, String> {
         if self.kind == ParamType::Name && !text.split('.').all(super::is_identifier) {
@@ -78,6 +83,9 @@ impl Param {
 
     /// The value for a job whose caller gave `given`.
     pub(crate) fn resolve(&self, given: Option<&str>) -> Result<ArrayRef, String> {
+        if self.computed(given).is_some() {
+            return Ok(arrow::array::new_null_array(&self.field_type().arrow(), 1));
+        }
         let Some(given) = given.filter(|given| Some(*given) != self.default.as_deref()) else {
             return self.read(self.default.as_deref().ok_or("it is required, but was not given")?);
         };

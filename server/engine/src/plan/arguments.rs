@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use chrono::{DateTime, Utc};
 use datafusion::common::ScalarValue;
 use lenswork_lens::Locales;
 use lenswork_tables::{
@@ -11,6 +12,7 @@ use lenswork_tables::{
 use serde::{Deserialize, Serialize};
 
 use super::{InputKind, Plan};
+use crate::dsa::Param;
 
 /// As the caller wrote them. Empty means not given.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +30,12 @@ pub struct Options {
     pub separator: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub filter_data: bool,
+    /// By default, the time at which the job was accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_time: Option<DateTime<Utc>>,
+    /// What `Job.eventData` gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
 }
 
 impl Options {
@@ -46,6 +54,10 @@ impl Options {
 pub struct Arguments {
     /// In the order of the plan's parameters.
     pub(crate) params: Vec<ScalarValue>,
+    /// Those that are NULL until the job has made their default.
+    pub(crate) computed: Vec<usize>,
+    pub(crate) plan_time: Option<DateTime<Utc>>,
+    pub(crate) event: Option<String>,
     pub(crate) query_params: Vec<String>,
     pub(crate) locales: Locales,
     pub(crate) spelling: Spelling,
@@ -90,8 +102,19 @@ impl Plan {
                 names::quote(&options.separator)
             ));
         }
+        let is_computed =
+            |(name, param): (&String, &Param)| param.computed(options.params.get(name).map(String::as_str)).is_some();
         Ok(Arguments {
             params,
+            computed: self
+                .params
+                .iter()
+                .enumerate()
+                .filter(|(_, param)| is_computed(*param))
+                .map(|(at, _)| at)
+                .collect(),
+            plan_time: options.plan_time,
+            event: options.event.clone(),
             query_params: options.query_params.clone(),
             locales: options.locales()?,
             spelling: Spelling::of_locale(&options.input_locale)?,

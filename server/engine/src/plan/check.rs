@@ -22,7 +22,7 @@ struct Known {
 }
 
 /// Reports the steps that do not fit their rows, and describes the outputs.
-pub fn schemas(nodes: &[Node], order: &[usize], dsa: &Dsa, document: &mut Document) -> Vec<OutputInfo> {
+pub fn schemas(nodes: &mut [Node], order: &[usize], dsa: &Dsa, document: &mut Document) -> Vec<OutputInfo> {
     let mut known = vec![Known::default(); nodes.len()];
     for &index in order {
         let node = &nodes[index];
@@ -34,20 +34,17 @@ pub fn schemas(nodes: &[Node], order: &[usize], dsa: &Dsa, document: &mut Docume
         };
         let tables: Vec<Option<SchemaRef>> = node.tables.iter().map(schema_of).collect();
         let mut mistakes = Mistakes::default();
+        let input = node.from.iter().map(schema_of).collect::<Option<Vec<_>>>().filter(|schemas| !schemas.is_empty());
+        let input = input.map(|schemas| Concatenation::schema_of(&schemas));
         let (input, mut output) = match &built.body {
             Body::Source(source) => {
                 let schema = source.check(&tables, &mut mistakes);
                 (schema.as_deref().map(input::as_texts), schema)
             }
             Body::Rows(step) => {
-                let input = node
-                    .from
-                    .iter()
-                    .map(schema_of)
-                    .collect::<Option<Vec<_>>>()
-                    .map(|schemas| Concatenation::schema_of(&schemas));
                 (input.clone(), input.and_then(|input| step.check(&input, &tables, &node.wanted, &mut mistakes)))
             }
+            Body::Effect(effect) => (input.clone(), effect.check(input.as_ref(), &mut mistakes)),
         };
 
         let keeps_extra = index == 0 && dsa.input.as_ref().is_some_and(|input| input.extra == Extra::Keep);
@@ -56,6 +53,7 @@ pub fn schemas(nodes: &[Node], order: &[usize], dsa: &Dsa, document: &mut Docume
             output = None;
         }
         report(mistakes, &["steps", &node.name, node.kind], document);
+        nodes[index].known = [output.clone(), input.as_ref().map(|input| Assignment::of_error(input).schema)];
         known[index] = Known { input, output, is_open };
     }
 

@@ -1,17 +1,18 @@
 //! From a DSA's file to its plan. It goes on past each mistake, to report them all.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use arrow::datatypes::DataType;
+use lenswork_script::Tags;
 use lenswork_tables::{Field, names, read::raw_schema};
 
-use super::{InputKind, Node, Plan, check, graph, stages};
+use super::{Guards, InputKind, Needs, Node, Plan, Written, check, graph, needs, stages, variables};
 use crate::{
     Problem, SourceFile,
-    dsa::{self, Dsa, Extra, FieldEntry, is_identifier},
+    dsa::{self, Dsa, Extra, FieldEntry, OnError, is_identifier},
     expr::ScalarTypes,
     problem::Mistakes,
-    project::{Environment, Lenses, Sources},
+    project::{Declarations, Environment, Lenses, Sources},
     steps::{self, Builder, Built, Fields, KINDS, query::Query, refuse_repeats},
     yaml::Document,
 };
@@ -23,6 +24,7 @@ impl Plan {
         name: &str,
         file: &Arc<SourceFile>,
         lenses: &mut Lenses,
+        declared: &Declarations,
         environment: &Arc<Environment>,
     ) -> Result<Self, Vec<Problem>> {
         let (mut document, dsa) = Document::read::<Dsa>(file);
@@ -40,27 +42,45 @@ impl Plan {
             lenses,
             used_lenses: Default::default(),
             lens_problems: Vec::new(),
-            used_connections: Default::default(),
+            file,
+            place: vec!["input".to_owned()],
+            needs: Needs::default(),
         };
         let (input, built) = build_input(dsa.input.as_ref(), &mut builder, &mut document);
-        let mut nodes = vec![node("input", "input", built)];
+        let mut nodes = vec![node("input", "input", built, Guards::default(), &mut builder)];
         nodes.extend(dsa.steps.iter().map(|(name, step)| build_step(name, step, &mut builder, &mut document)));
         let order = graph::connect(&mut nodes, &dsa, &mut document);
-        let outputs = check::schemas(&nodes, &order, &dsa, &mut document);
+        let outputs = check::schemas(&mut nodes, &order, &dsa, &mut document);
+        let defaults = computed_defaults(&dsa, file);
+        let warnings = needs::check(&nodes, defaults.values(), &dsa, environment, &mut document);
+        let variables = variables::resolve(&nodes, &dsa, declared, &mut document);
+        needs::take_turns(&mut nodes, &order, &variables);
 
-        let Builder { used_lenses, lens_problems, used_connections, .. } = builder;
+        let Builder { used_lenses, lens_problems, .. } = builder;
         let problems = [document.into_problems(), lens_problems].concat();
         if !problems.is_empty() {
             return Err(problems);
         }
-        let sources = Sources { name: name.to_owned(), dsa: file.clone(), lenses: used_lenses };
+        let borrowed =
+            declared.iter().filter(|(name, _)| variables.contains_key(*name) && !dsa.variables.contains_key(*name));
+        let borrowed = borrowed.map(|(name, variable)| (name.clone(), variable.clone())).collect();
+        let sources = Sources { name: name.to_owned(), dsa: file.clone(), lenses: used_lenses, variables: borrowed };
+        let writes_variables = variables.values().any(|used| used.is_written && used.variable.lasting);
         Ok(Self {
             version: blake3::hash(&serde_json::to_vec(&sources).unwrap_or_default()).to_hex()[..32].to_owned(),
             stages: stages::arrange(&nodes, &order),
             description: dsa.description,
             params: dsa.params,
             retention: dsa.retention,
-            connections: used_connections,
+            connections: nodes.iter().flat_map(|node| node.needs.databases.keys().cloned()).collect(),
+            has_effects: writes_variables
+                || nodes.iter().any(|node| node.effect().is_some() && node.kind != "variable"),
+            has_state: nodes.iter().any(|node| node.is_ordered || node.stands_alone() || node.guards.when.is_some()),
+            zone: dsa.timezone.unwrap_or_default(),
+            calendar: dsa.calendar,
+            warnings,
+            variables,
+            defaults,
             environment: environment.clone(),
             input,
             outputs,
@@ -70,7 +90,7 @@ impl Plan {
     }
 }
 
-fn node(name: &str, kind: &'static str, built: Option<Built>) -> Node {
+fn node(name: &str, kind: &'static str, built: Option<Built>, guards: Guards, builder: &mut Builder<'_>) -> Node {
     let wanted = Fields::Named(Default::default());
     Node {
         name: name.to_owned(),
@@ -81,7 +101,20 @@ fn node(name: &str, kind: &'static str, built: Option<Built>) -> Node {
         after: Vec::new(),
         wanted,
         keeps_rejected: false,
+        needs: std::mem::take(&mut builder.needs),
+        guards,
+        is_ordered: false,
+        is_quoted: false,
+        known: [None, None],
     }
+}
+
+fn computed_defaults(dsa: &Dsa, file: &Arc<SourceFile>) -> BTreeMap<usize, Written> {
+    let defaults = dsa.params.iter().enumerate().filter_map(|(position, (name, param))| {
+        let path = ["params", name, "default"].map(String::from).into();
+        Some((position, Written::new(param.computed(None)?, Tags::None, file, path)))
+    });
+    defaults.collect()
 }
 
 fn check_names(dsa: &Dsa, document: &mut Document) {
@@ -103,6 +136,7 @@ fn check_names(dsa: &Dsa, document: &mut Document) {
         for (key, value) in param
             .default
             .iter()
+            .filter(|_| param.computed(None).is_none())
             .map(|value| ("default", value))
             .chain(param.one_of.iter().map(|value| ("one_of", value)))
         {
@@ -133,7 +167,7 @@ fn build_input(
         }
         (None, Some(config)) if !keep_extra => {
             let mut mistakes = Mistakes::default();
-            let query = Query::new(config, true, builder, &[], &mut mistakes);
+            let query = Query::new(config, true, builder, &["query"], &mut mistakes);
             report(mistakes, &["input", "query"], document);
             (
                 InputKind::Query { params: query.as_ref().map_or(0, Query::positional_count) },
@@ -148,13 +182,14 @@ fn build_input(
 }
 
 fn build_step(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document: &mut Document) -> Node {
-    let mut mistakes = Mistakes::default();
+    builder.place = vec!["steps".to_owned(), name.to_owned()];
+    let (guards, mut mistakes) = (guards(name, step, builder, document), Mistakes::default());
     let mut kinds = builder.build(step, &mut mistakes);
     let was_cut = document.has_cut(&["steps", name]);
     match kinds.pop() {
         Some((kind, built)) if kinds.is_empty() => {
             report(mistakes, &["steps", name, kind], document);
-            return node(name, kind, built.filter(|_| !was_cut));
+            return node(name, kind, built.filter(|_| !was_cut), guards, builder);
         }
         Some((last, _)) => {
             document.report(
@@ -165,7 +200,38 @@ fn build_step(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document:
         None if was_cut => {}
         None => document.report(&["steps", name], format!("this step needs a kind: one of {}", names::list(KINDS))),
     }
-    node(name, "", None)
+    node(name, "", None, guards, builder)
+}
+
+fn guards(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document: &mut Document) -> Guards {
+    let mut report = |key: &str, message: &str| document.report(&["steps", name, key], message);
+    let when = step.when.as_ref().map(|condition| {
+        let (id, uses) = builder.text(condition, Tags::All, &["when"]);
+        if !uses.is_scripted && !matches!(uses.outline.as_deref().map(str::trim), Some("true" | "false" | "0" | "1")) {
+            report("when", "this is never true; put the condition into `#{…}`, as in '#{${n} > 3}'");
+        }
+        id
+    });
+    let reaches_outside =
+        step.query.is_some() || step.lookup.is_some() || step.procedure.is_some() || step.variable.is_some();
+    for (key, is_given) in [("retry", step.retry.is_some()), ("idempotent", step.idempotent)] {
+        if is_given && !reaches_outside {
+            report(key, &format!("`{key}` is for a step that reaches a database or a file"));
+        }
+    }
+    if step.output.is_some() && step.on_error == OnError::Continue {
+        report(
+            "on_error",
+            "a job cannot complete without one of its outputs; put `on_error` on the step that may fail",
+        );
+    }
+    Guards {
+        when,
+        continues_on_error: step.on_error == OnError::Continue,
+        retry: step.retry,
+        timeout: step.timeout.map(|span| span.0),
+        is_idempotent: step.idempotent,
+    }
 }
 
 pub(super) fn report(mistakes: Mistakes, path: &[&str], document: &mut Document) {

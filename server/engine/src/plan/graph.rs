@@ -22,13 +22,21 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
             document.report(&["steps", name, key], message);
         };
         let node = &nodes[index];
-        let takes_rows = node.built.as_ref().map(|built| matches!(built.body, Body::Rows(_)));
+        let takes_rows = node.built.as_ref().map(|built| match built.body {
+            Body::Source(_) => false,
+            Body::Rows(_) => true,
+            Body::Effect(_) => node.kind == "procedure" && step.from.is_some(),
+        });
         let from: Vec<Result<Port, String>> = match (step.from.as_ref().map(Names::as_slice), takes_rows) {
             (Some(_), Some(false)) => vec![Err(format!("a `{}` step takes no rows, so it has no `from`", node.kind))],
             (Some([]), _) => vec![Err("`from` needs at least one step".to_owned())],
             (Some(names), _) => names.iter().map(|name| graph.port(name)).collect(),
             (None, Some(true)) => {
-                vec![graph.main_port(index - 1).map_err(|cause| format!("this step needs a `from`, since {cause}"))]
+                vec![
+                    graph
+                        .main_port(graph.above(index))
+                        .map_err(|cause| format!("this step needs a `from`, since {cause}")),
+                ]
             }
             (None, _) => Vec::new(),
         };
@@ -49,6 +57,8 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
         unsound.extend((!is_sound).then_some(index));
     }
     unsound.into_iter().for_each(|index| nodes[index].built = None);
+    wait_for_named_steps(nodes, document);
+    wait_for_fail_steps(nodes);
 
     let order = topological(
         nodes.len(),
@@ -68,6 +78,54 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
     order
 }
 
+/// A step whose expressions ask about another comes after it.
+fn wait_for_named_steps(nodes: &mut [Node], document: &mut Document) {
+    for index in 0..nodes.len() {
+        let (mut after, mut quoted) = (Vec::new(), Vec::new());
+        for text in &nodes[index].needs.texts {
+            for (name, offset) in &text.uses.steps {
+                match (Graph { nodes, has_input: nodes[0].built.is_some() }).node(name) {
+                    Ok(named) if named == index => {}
+                    Ok(named) => {
+                        after.push(named);
+                        quoted.extend(text.uses.outputs.contains(name).then_some(named));
+                    }
+                    Err(message) => document.add(text.problem(Some(*offset), message)),
+                }
+            }
+        }
+        let asks_previous = ["getPrevStepLog", "getInsertJobId"].iter().any(|word| nodes[index].needs.mentions(word));
+        after.extend((asks_previous && index > 1 && !waits_for(nodes, index - 1, index)).then(|| index - 1));
+        nodes[index].after.extend(after);
+        quoted.into_iter().for_each(|named| (nodes[named].is_quoted, nodes[named].wanted) = (true, Fields::All));
+    }
+}
+
+/// No side effect happens while a `fail` step above it may still end the job.
+fn wait_for_fail_steps(nodes: &mut [Node]) {
+    let guards: Vec<usize> = (0..nodes.len()).filter(|&index| nodes[index].kind == "fail").collect();
+    for index in 0..nodes.len() {
+        let above = guards.iter().copied().filter(|&guard| nodes[index].effect().is_some() && guard < index);
+        let above: Vec<usize> = above.filter(|&guard| !waits_for(nodes, guard, index)).collect();
+        nodes[index].after.extend(above);
+    }
+}
+
+fn waits_for(nodes: &[Node], step: usize, other: usize) -> bool {
+    reaches(step, other, |index| nodes[index].depends_on())
+}
+
+/// Whether `from` is `to`, or leads to it by any path.
+pub fn reaches<I: IntoIterator<Item = usize>>(from: usize, to: usize, next: impl Fn(usize) -> I) -> bool {
+    let (mut seen, mut pending) = (std::collections::BTreeSet::new(), vec![from]);
+    while let Some(index) = pending.pop() {
+        if seen.insert(index) {
+            pending.extend(next(index));
+        }
+    }
+    seen.contains(&to)
+}
+
 struct Graph<'a> {
     nodes: &'a [Node],
     has_input: bool,
@@ -81,6 +139,12 @@ impl Graph<'_> {
             Some(index) => Ok(index),
             None => Err(format!("there is no step `{name}`; {}", names::hint(name, names()))),
         }
+    }
+
+    /// The step that one without a `from` reads. Those that only do something are passed over, if any other is there.
+    fn above(&self, index: usize) -> usize {
+        let has_rows = |above: &usize| self.nodes[*above].effect().is_none() || !self.nodes[*above].from.is_empty();
+        (usize::from(!self.has_input)..index).rfind(has_rows).unwrap_or(index - 1)
     }
 
     fn main_port(&self, index: usize) -> Result<Port, String> {

@@ -4,20 +4,30 @@ mod arguments;
 mod check;
 mod compile;
 mod graph;
+mod needs;
 mod stages;
+mod variables;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 pub use arguments::{Arguments, Options};
 use arrow::datatypes::SchemaRef;
 use indexmap::IndexMap;
 use lenswork_tables::{Field, names, read::Layout};
+pub(crate) use needs::{Needs, TextId, Written};
+use serde::{Deserialize, Serialize};
 pub(crate) use stages::Stage;
+pub(crate) use variables::Used;
 
 use crate::{
-    dsa::{Param, Retention},
+    Problem,
+    dsa::{Param, Retention, Retry, Zone},
     project::{Environment, Sources},
-    steps::{Built, Fields},
+    steps::{Body, Built, Fields},
 };
 
 pub struct Plan {
@@ -27,10 +37,21 @@ pub struct Plan {
     pub outputs: Vec<OutputInfo>,
     pub connections: BTreeSet<String>,
     pub retention: Option<Retention>,
+    /// What is allowed, but most likely not meant.
+    pub warnings: Vec<Problem>,
     pub sources: Sources,
     /// A digest of the sources.
     pub version: String,
     pub environment: Arc<Environment>,
+    pub(crate) variables: BTreeMap<String, Used>,
+    /// The defaults that hold an expression, by the position of their parameter.
+    pub(crate) defaults: BTreeMap<usize, Written>,
+    pub(crate) zone: Zone,
+    pub(crate) calendar: Option<String>,
+    /// Whether it changes something that outlasts the job.
+    pub(crate) has_effects: bool,
+    /// Whether some step depends on what another has done, and not only on its rows.
+    pub(crate) has_state: bool,
     /// The input, and then the steps in the order of the file.
     pub(crate) nodes: Vec<Node>,
     /// Each after those that it waits for.
@@ -70,9 +91,37 @@ pub(crate) struct Node {
     pub wanted: Fields,
     /// Whether some step reads its `rejected` port.
     pub keeps_rejected: bool,
+    pub needs: Needs,
+    pub guards: Guards,
+    /// Whether it takes its turn among the steps that share scripts and variables.
+    pub is_ordered: bool,
+    /// Whether an expression reads its output.
+    pub is_quoted: bool,
+    /// The schemas of its rows and of its rejected rows, as far as they are known before a job runs.
+    pub known: [Option<SchemaRef>; 2],
+}
+
+/// The keys that say whether and how often a step runs.
+#[derive(Default)]
+pub(crate) struct Guards {
+    pub when: Option<TextId>,
+    pub continues_on_error: bool,
+    pub retry: Option<Retry>,
+    pub timeout: Option<Duration>,
+    pub is_idempotent: bool,
 }
 
 impl Node {
+    pub fn effect(&self) -> Option<&dyn crate::steps::Effect> {
+        if let Body::Effect(effect) = &self.built.as_ref()?.body { Some(&**effect) } else { None }
+    }
+
+    /// Whether it is a stage by itself, so that it can fail or run again without any other step.
+    pub fn stands_alone(&self) -> bool {
+        let Guards { continues_on_error, retry, timeout, .. } = &self.guards;
+        self.effect().is_some() || *continues_on_error || retry.is_some() || timeout.is_some()
+    }
+
     pub fn reads(&self) -> impl Iterator<Item = Port> {
         self.from.iter().chain(&self.tables).copied()
     }
@@ -82,13 +131,14 @@ impl Node {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Port {
     pub node: usize,
     pub outlet: Outlet,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Outlet {
     Rows(usize),
     Rejected,
@@ -102,7 +152,18 @@ impl Plan {
 
     /// Whether a few rows are sure to take next to no time: no step waits for a file or a database, or runs SQL.
     pub fn is_quick(&self) -> bool {
-        self.nodes.iter().flat_map(|node| &node.built).all(|built| !built.may_be_slow)
+        !self.has_state
+            && self.variables.is_empty()
+            && self.nodes.iter().flat_map(|node| &node.built).all(|built| !built.may_be_slow)
+    }
+
+    /// Whether its jobs must be stored: it has side effects, or reads what other jobs have left.
+    pub fn needs_store(&self) -> bool {
+        self.has_effects || self.variables.values().any(|used| used.variable.lasting) || self.mentions("WORKREP")
+    }
+
+    pub(crate) fn mentions(&self, word: &str) -> bool {
+        self.nodes.iter().any(|node| node.needs.mentions(word))
     }
 
     /// The output `name` in any case, or else the only one. The error lists the choices.

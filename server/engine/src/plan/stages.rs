@@ -6,7 +6,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Node, Outlet, Port, graph::topological};
+use super::{
+    Node, Outlet, Port,
+    graph::{reaches, topological},
+};
 
 pub struct Stage {
     /// Its steps, each after the one that it reads. The first is a source, or reads spools.
@@ -20,12 +23,18 @@ pub struct Stage {
 pub fn arrange(nodes: &[Node], order: &[usize]) -> Vec<Stage> {
     let mut stages: Vec<Stage> = Vec::new();
     let mut stage_of = vec![0; nodes.len()];
+    let mut may_give_nothing = vec![false; nodes.len()];
     for &index in order.iter().filter(|&&index| nodes[index].built.is_some()) {
         let node = &nodes[index];
-        let stream = streamed_from(nodes, index).map(|port| stage_of[port.node]);
+        // A stage is skipped as a whole, so a step that may be skipped without the one above it starts a new one.
+        let is_optional = node.guards.when.is_some() || node.tables.iter().any(|table| may_give_nothing[table.node]);
+        may_give_nothing[index] =
+            is_optional || node.guards.continues_on_error || node.reads().any(|port| may_give_nothing[port.node]);
+        let stream = streamed_from(nodes, index).filter(|_| !is_optional).map(|port| stage_of[port.node]);
         // A step that waits for a table may hold up its stage only if the table does not come from that stage.
-        let stream =
-            stream.filter(|&stage| !node.tables.iter().any(|table| depends(&stages, stage_of[table.node], stage)));
+        let stream = stream.filter(|&stage| {
+            !node.tables.iter().any(|table| reaches(stage_of[table.node], stage, |it| stages[it].waits_for.clone()))
+        });
         let stage = stream.unwrap_or_else(|| {
             stages.push(Stage { members: Vec::new(), waits_for: BTreeSet::new(), spooled: Vec::new() });
             stages.len() - 1
@@ -33,7 +42,8 @@ pub fn arrange(nodes: &[Node], order: &[usize]) -> Vec<Stage> {
         stage_of[index] = stage;
         stages[stage].members.push(index);
 
-        for port in node.reads().skip(usize::from(stream.is_some())) {
+        let quoted = node.is_quoted.then_some(Port { node: index, outlet: Outlet::Rows(0) });
+        for port in node.reads().skip(usize::from(stream.is_some())).chain(quoted) {
             let spooled = &mut stages[stage_of[port.node]].spooled;
             if !spooled.contains(&port) {
                 spooled.push(port);
@@ -57,18 +67,9 @@ fn streamed_from(nodes: &[Node], index: usize) -> Option<Port> {
                 || nodes.iter().flat_map(Node::depends_on).filter(|&read| read == above).count() > 1
         })
     };
-    (port.outlet != Outlet::Stats && node.after.is_empty() && !(must_wait && delays_others())).then_some(port)
-}
-
-/// Whether `stage` is `other`, or waits for it by any path.
-fn depends(stages: &[Stage], stage: usize, other: usize) -> bool {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![stage]);
-    while let Some(next) = pending.pop() {
-        if seen.insert(next) {
-            pending.extend(&stages[next].waits_for);
-        }
-    }
-    seen.contains(&other)
+    let is_apart = node.stands_alone() || nodes[port.node].stands_alone();
+    (port.outlet != Outlet::Stats && node.after.is_empty() && !is_apart && !(must_wait && delays_others()))
+        .then_some(port)
 }
 
 fn in_running_order(stages: Vec<Stage>) -> Vec<Stage> {

@@ -1,8 +1,10 @@
 //! A project folder: its settings, DSAs and lenses.
 
 mod access;
+mod calendar;
 mod lenses;
 mod settings;
+mod variables;
 
 use std::{
     collections::BTreeMap,
@@ -13,9 +15,11 @@ use std::{
 };
 
 pub use access::{Role, Tls, TlsFiles, Token};
+pub use calendar::CalendarConfig;
 pub use lenses::{Compiled, Lenses};
 use serde::{Deserialize, Serialize};
 pub use settings::{Environment, SETTINGS_FILE, Settings, Slots};
+pub use variables::Declarations;
 use walkdir::WalkDir;
 
 use crate::{Plan, Problem, SourceFile};
@@ -24,6 +28,7 @@ pub struct Project {
     pub environment: Arc<Environment>,
     /// Each DSA's plan, or why it has none.
     pub dsas: BTreeMap<String, Result<Arc<Plan>, Vec<Problem>>>,
+    pub variables: Declarations,
     /// Every mistake in every file.
     pub problems: Vec<Problem>,
 }
@@ -34,11 +39,14 @@ pub struct Sources {
     pub name: String,
     pub dsa: Arc<SourceFile>,
     pub lenses: BTreeMap<String, Arc<SourceFile>>,
+    /// The variables that it uses, and that other files declare.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: Declarations,
 }
 
 impl Sources {
     pub fn compile(&self, environment: &Arc<Environment>) -> Result<Plan, Vec<Problem>> {
-        Plan::compile(&self.name, &self.dsa, &mut Lenses::new(self.lenses.clone()), environment)
+        Plan::compile(&self.name, &self.dsa, &mut Lenses::new(self.lenses.clone()), &self.variables, environment)
     }
 }
 
@@ -51,15 +59,18 @@ impl Project {
         }
         let mut lenses = Lenses::new(read_folder(root, "lenses", &mut problems));
         let mut dsas = BTreeMap::new();
-        for (name, file) in read_folder(root, "dsas", &mut problems) {
-            let plan = Plan::compile(&name, &file, &mut lenses, &environment).map(Arc::new).or_else(|found| {
-                problems.extend(found.iter().filter(|problem| problem.file == file).cloned());
-                previous.and_then(|previous| previous.dsas.get(&name)?.clone().ok()).ok_or(found)
-            });
+        let files = read_folder(root, "dsas", &mut problems);
+        let variables = variables::declared(&environment, files.values(), &mut problems);
+        for (name, file) in files {
+            let plan =
+                Plan::compile(&name, &file, &mut lenses, &variables, &environment).map(Arc::new).or_else(|found| {
+                    problems.extend(found.iter().filter(|problem| problem.file == file).cloned());
+                    previous.and_then(|previous| previous.dsas.get(&name)?.clone().ok()).ok_or(found)
+                });
             dsas.insert(name, plan);
         }
         problems.extend(lenses.problems());
-        Self { environment, dsas, problems }
+        Self { environment, dsas, variables, problems }
     }
 
     /// Compiles one DSA file, in the nearest folder above it that has a `lenswork.yaml` or a `dsas/`.
@@ -71,7 +82,9 @@ impl Project {
         let file = read_file(root, &path)?;
         let (environment, mut problems) = Environment::load(root);
         let mut lenses = Lenses::new(read_folder(root, "lenses", &mut Vec::new()));
-        Ok(match Plan::compile(name_of(&file.path, "dsas"), &file, &mut lenses, &environment) {
+        let variables =
+            variables::declared(&environment, read_folder(root, "dsas", &mut Vec::new()).values(), &mut Vec::new());
+        Ok(match Plan::compile(name_of(&file.path, "dsas"), &file, &mut lenses, &variables, &environment) {
             Ok(plan) if problems.is_empty() => Ok(plan),
             compiled => {
                 problems.extend(compiled.err().into_iter().flatten());

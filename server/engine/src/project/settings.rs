@@ -10,12 +10,13 @@ use std::{
 
 use indexmap::IndexMap;
 use lenswork_connect::{Connection, Database};
+use lenswork_script::Calendar;
 use lenswork_tables::names;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Tls, Token};
-use crate::{Problem, yaml::Document};
+use super::{CalendarConfig, Tls, Token};
+use crate::{Problem, dsa::Variable, yaml::Document};
 
 pub const SETTINGS_FILE: &str = "lenswork.yaml";
 
@@ -41,6 +42,14 @@ pub struct Settings {
     pub min_free_disk_mb: u64,
     /// Databases, by name.
     pub connections: IndexMap<String, Connection>,
+    /// Which days are worked, by a name that a DSA's `calendar` gives.
+    pub calendars: IndexMap<String, CalendarConfig>,
+    /// Variables that no single DSA declares, by name.
+    pub variables: IndexMap<String, Variable>,
+    /// What `Job.projectId` gives. By default, the name of the project's folder.
+    pub project: Option<String>,
+    /// The program that runs `python` tasks. By default `python3`.
+    pub python: PathBuf,
 }
 
 impl Default for Settings {
@@ -55,6 +64,10 @@ impl Default for Settings {
             step_memory_mb: const { NonZeroU64::new(256).unwrap() },
             min_free_disk_mb: 256,
             connections: IndexMap::new(),
+            calendars: IndexMap::new(),
+            variables: IndexMap::new(),
+            project: None,
+            python: "python3".into(),
         }
     }
 }
@@ -119,10 +132,34 @@ impl Environment {
                 .map_err(|message| document.report(&["connections", name, "url"], message));
             environment.databases.insert(name.clone(), database.ok().map(Arc::new));
         }
+        for (name, variable) in &environment.settings.variables {
+            variable.check(name, &mut document);
+        }
         (Arc::new(environment), document.into_problems())
     }
 
-    pub(crate) fn database(&self, name: &str) -> Result<Arc<Database>, String> {
+    pub fn data_folder(&self) -> PathBuf {
+        self.root.join(&self.settings.data)
+    }
+
+    pub fn project_id(&self) -> String {
+        let folder = || self.root.file_name().unwrap_or_default().display().to_string();
+        self.settings.project.clone().unwrap_or_else(folder)
+    }
+
+    pub fn calendar(&self, name: &str) -> Result<&Calendar, String> {
+        let calendars = &self.settings.calendars;
+        let missing = || {
+            format!(
+                "there is no calendar {} in {SETTINGS_FILE}; {}",
+                names::list([name]),
+                names::hint(name, calendars.keys())
+            )
+        };
+        calendars.get(name).map(|calendar| &calendar.0).ok_or_else(missing)
+    }
+
+    pub fn database(&self, name: &str) -> Result<Arc<Database>, String> {
         match self.databases.get(name) {
             Some(database) => {
                 database.clone().ok_or_else(|| format!("the connection `{name}` has a mistake in {SETTINGS_FILE}"))

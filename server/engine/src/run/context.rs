@@ -1,23 +1,35 @@
 //! What a step may know of its job.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
-use arrow::array::Array;
+use arrow::array::{Array, ArrayRef, StringViewBuilder};
 use chrono::{DateTime, Utc};
 use lenswork_tables::{FieldType, read::Table, text::as_text};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::{Cause, Error, Failure, Result, Run};
-use crate::{Arguments, InputKind, expr::Scalars, project::Environment, rows::Origin, steps::Fields};
+use super::{Cause, Error, Failure, Level, Note, Result, Run, Scope};
+use crate::{
+    Arguments, InputKind,
+    expr::Scalars,
+    plan::Node,
+    project::Environment,
+    rows::{Assignment, Origin, Rows},
+    steps::Fields,
+};
 
 #[derive(Clone, Copy)]
 pub struct StepContext<'a> {
     pub(super) run: &'a Run<'a>,
+    pub(super) scope: &'a Scope,
     pub(super) node: usize,
 }
 
-impl StepContext<'_> {
+impl<'a> StepContext<'a> {
+    pub(super) fn plan_node(&self) -> &'a Node {
+        &self.run.plan.nodes[self.node]
+    }
+
     pub fn node(&self) -> usize {
         self.node
     }
@@ -63,21 +75,55 @@ impl StepContext<'_> {
     }
 
     pub fn log(&self, message: String) {
-        self.run.host.log(self.node, message);
+        self.run.host.log(self.node, Level::Info, message);
+    }
+
+    pub fn warn(&self, message: String) {
+        self.run.host.log(self.node, Level::Warning, message);
+    }
+
+    /// Changes what later steps can learn of this one.
+    pub fn note<T>(&self, change: impl FnOnce(&mut Note) -> T) -> T {
+        change(self.run.board.lock().notes.entry(self.node).or_default())
+    }
+
+    /// Gives an id to a statement that is about to be sent.
+    pub fn name_statement(&self, verb: lenswork_script::sql::Verb) -> String {
+        const MOST_LISTED: usize = 10_000;
+        let number = 1 + self.run.statements.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        let id = format!("{}.{number}", self.run.identity.id);
+        self.note(|note| {
+            note.statements.extend((note.statements.len() < MOST_LISTED).then(|| id.clone()));
+            if verb == lenswork_script::sql::Verb::Insert {
+                note.first_insert.get_or_insert_with(|| id.clone());
+            }
+        });
+        id
+    }
+
+    /// The bad rows with their `error`, if `rejection` says that they are read. Otherwise the first is the step's error.
+    pub fn reject(&self, rows: &Rows, causes: &[String], rejection: Option<&Assignment>) -> Result<Rows> {
+        let origins = rows.origins.values().iter();
+        let mut errors =
+            origins.zip(causes).map(|(origin, cause)| [&self.describe(Origin(*origin)), ": ", cause].concat());
+        let Some(rejection) = rejection else { return Err(errors.next().unwrap_or_default().into()) };
+        let mut column = StringViewBuilder::with_capacity(causes.len());
+        errors.for_each(|error| column.append_value(error));
+        Ok(rejection.apply(rows, [Arc::new(column.finish()) as ArrayRef])?)
     }
 
     pub fn check_stop(&self) -> Result<()> {
-        if self.run.stop.is_cancelled() { Err(Error::Stopped) } else { Ok(()) }
+        if self.scope.stop.is_cancelled() { Err(Error::Stopped) } else { Ok(()) }
     }
 
     pub fn waiter(&self) -> Waiter {
-        Waiter { runtime: self.run.runtime.clone(), stop: self.run.stop.clone() }
+        Waiter { runtime: self.run.runtime.clone(), stop: self.scope.stop.clone() }
     }
 
     pub fn for_database(&self) -> lenswork_connect::Context {
         lenswork_connect::Context {
             runtime: self.run.runtime.clone(),
-            cancel: self.run.stop.clone(),
+            cancel: self.scope.stop.clone(),
             scratch: self.run.scratch.to_owned(),
         }
     }
@@ -100,6 +146,7 @@ impl StepContext<'_> {
                 let is_callers = matches!(self.run.plan.input, InputKind::Rows { .. });
                 (if is_callers { Cause::Input } else { Cause::Step }, format!("input: {message}"))
             }
+            Error::Interrupted(message) => (Cause::Interrupted, format!("step `{}`: {message}", self.plan_node().name)),
             Error::Failed(message) => {
                 (Cause::Step, format!("step `{}`: {message}", self.run.plan.nodes[self.node].name))
             }

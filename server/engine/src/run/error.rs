@@ -10,6 +10,9 @@ use datafusion::common::DataFusionError;
 pub enum Error {
     #[error("{0}")]
     Failed(String),
+    /// Nobody can tell whether the step's changes were made.
+    #[error("{0}")]
+    Interrupted(String),
     #[error("the job was stopped")]
     Stopped,
 }
@@ -26,7 +29,29 @@ macro_rules! failed_with {
     )*};
 }
 
-failed_with!(String, &str, ArrowError, std::io::Error, lenswork_tables::Error);
+failed_with!(
+    String,
+    &str,
+    ArrowError,
+    std::io::Error,
+    lenswork_tables::Error,
+    lenswork_script::Error,
+    serde_json::Error
+);
+
+impl Error {
+    pub fn of_connection(name: &str, error: lenswork_connect::Error) -> Self {
+        match error {
+            lenswork_connect::Error::Cancelled => Self::Stopped,
+            other => format!("connection `{name}`: {other}").into(),
+        }
+    }
+
+    /// The same error, with `place` before its message.
+    pub fn within(self, place: impl std::fmt::Display) -> Self {
+        if let Self::Failed(message) = self { Self::Failed(format!("{place}: {message}")) } else { self }
+    }
+}
 
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Self {
@@ -49,6 +74,8 @@ pub enum Cause {
     /// The caller's rows are wrong.
     Input,
     Step,
+    /// A step was cut off, and its changes may or may not have been made.
+    Interrupted,
     Cancelled,
     /// A bug.
     Internal,

@@ -1,59 +1,64 @@
 //! Runs a plan: each stage as soon as those that it waits for have ended.
 
+mod board;
 mod context;
+mod desk;
 mod error;
+mod guards;
+mod host;
+mod memory;
 mod ordered;
+mod preview;
 mod progress;
 mod spool;
 mod stage;
+mod start;
+mod work;
 
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock, atomic::AtomicU64},
+};
 
-use arrow::datatypes::SchemaRef;
+use board::Board;
 use chrono::{DateTime, SubsecRound, Utc};
 pub(crate) use context::StepContext;
 use datafusion::common::ScalarValue;
+pub(crate) use desk::{Desk, Roles, cell};
 pub use error::{Cause, Failure};
 pub(crate) use error::{Error, Result};
-use lenswork_tables::{
-    read::{Table, Unit},
-    write::{Encoder, Writer},
-};
+pub(crate) use guards::is_true;
+pub use host::{Checkpoint, Doubt, Host, Level, StoredFrames, VariableChange, View};
+use lenswork_script::JobFacts;
+use lenswork_tables::read::{Table, Unit};
+pub(crate) use memory::Note;
+use memory::State;
 use parking_lot::{Condvar, Mutex};
 pub(crate) use progress::stats_schema;
 pub use progress::{Progress, StepReport, StepState};
-pub(crate) use spool::{Concatenation, Spool};
+pub(crate) use spool::{Concatenation, Spool, Spooler};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
+pub(crate) use work::Work;
 
 use crate::{
     Arguments, Plan, STACK_BYTES,
     plan::{Outlet, Port},
 };
 
-/// What a running plan needs from whoever runs it. Steps are known by their place: the input is 0.
-pub trait Host: Sync {
-    /// Where an output's rows go. `None` drops them.
-    fn open_output(
-        &self,
-        step: usize,
-        schema: &SchemaRef,
-    ) -> lenswork_tables::Result<Option<(Encoder, Box<dyn Writer>)>>;
-
-    /// Some outputs have completed while the job goes on. A job that resumes from these reports skips them.
-    fn checkpoint(&self, _reports: Vec<StepReport>) {}
-
-    fn log(&self, _step: usize, _message: String) {}
-}
-
 /// One run of a plan.
 pub struct Job<'a> {
+    pub identity: Identity<'a>,
     pub arguments: &'a Arguments,
     /// The raw rows, if the DSA takes rows.
     pub input: Option<Table>,
     /// What `now()` gives.
     pub start_time: DateTime<Utc>,
     pub progress: &'a Progress,
+    /// From the last [`Checkpoint`] of an earlier run.
+    pub memory: Option<&'a [u8]>,
+    /// Whether someone has asked for it to go on although a step's outcome is unknown.
+    pub may_repeat: bool,
     pub cancel: &'a CancellationToken,
     /// For databases and `sql` steps. Unless the plan [is quick](Plan::is_quick), the run must be on a thread that may block.
     pub runtime: &'a Handle,
@@ -63,52 +68,37 @@ pub struct Job<'a> {
     pub threads: usize,
 }
 
+/// The default is that of a job that is not stored.
+#[derive(Clone, Copy, Default)]
+pub struct Identity<'a> {
+    pub id: u64,
+    pub owner: &'a str,
+    pub created: Option<DateTime<Utc>>,
+}
+
 impl Plan {
     /// Runs the job to its end. Its progress then has the last state of every step.
-    pub fn run(&self, mut job: Job<'_>, host: &dyn Host) -> Result<(), Failure> {
-        let now = ScalarValue::TimestampMicrosecond(Some(job.start_time.timestamp_micros()), None);
-        let run = Run {
-            plan: self,
-            host,
-            scalars: job.arguments.params.iter().cloned().chain([now]).collect(),
-            unit: job.input.as_ref().map_or(Unit::Row, |input| input.unit),
-            input: Mutex::new(job.input.take()),
-            stop: job.cancel.child_token(),
-            board: Mutex::new(Board { has_ended: self.finished_stages(job.progress), ..Board::default() }),
-            stage_ended: Condvar::new(),
-            arguments: job.arguments,
-            start_time: job.start_time.trunc_subsecs(6),
-            progress: job.progress,
-            runtime: job.runtime,
-            scratch: job.scratch,
-            threads: job.threads,
-        };
-        run.all_stages();
-        let failure = run.board.into_inner().failure;
-        job.progress.end(failure.as_ref().and_then(|failure| failure.step));
-        failure.map_or(Ok(()), Err)
-    }
-
-    /// For a job that resumes: the stages that have completed, and whose rows no other stage still needs.
-    fn finished_stages(&self, progress: &Progress) -> Vec<bool> {
-        let mut finished = vec![false; self.stages.len()];
-        for (index, stage) in self.stages.iter().enumerate().rev() {
-            let unfinished = self.stages.iter().zip(&finished).skip(index + 1).filter(|(_, finished)| !**finished);
-            let mut read_later =
-                unfinished.flat_map(|(later, _)| &later.members).flat_map(|&member| self.nodes[member].reads());
-            finished[index] = stage.members.iter().all(|&member| progress.is_completed(member))
-                && !read_later.any(|port| port.outlet != Outlet::Stats && stage.spooled.contains(&port));
-        }
-        finished
+    pub fn run(&self, job: Job<'_>, host: &dyn Host) -> Result<(), Failure> {
+        let (progress, memory, may_repeat) = (job.progress, job.memory, job.may_repeat);
+        let mut run = Run::new(self, job, host);
+        let outcome = error::contain_panic(|| run.start(memory, may_repeat)).and_then(|()| {
+            run.all_stages();
+            run.board.into_inner().failure.map_or(Ok(()), Err)
+        });
+        progress.end(outcome.as_ref().err().and_then(|failure| failure.step));
+        outcome
     }
 }
 
 struct Run<'a> {
     plan: &'a Plan,
     host: &'a dyn Host,
+    identity: Identity<'a>,
     arguments: &'a Arguments,
     scalars: Vec<ScalarValue>,
     start_time: DateTime<Utc>,
+    /// Made when a substitution first needs them.
+    facts: OnceLock<JobFacts>,
     input: Mutex<Option<Table>>,
     unit: Unit,
     progress: &'a Progress,
@@ -117,24 +107,57 @@ struct Run<'a> {
     runtime: &'a Handle,
     scratch: &'a Path,
     threads: usize,
+    /// Nothing is sent, but for what scripts read.
+    is_preview: bool,
+    /// How many statements have been given an id.
+    statements: AtomicU64,
     board: Mutex<Board>,
     stage_ended: Condvar,
 }
 
-/// What the stages share.
-#[derive(Default)]
-struct Board {
-    has_ended: Vec<bool>,
-    spools: HashMap<Port, Arc<Spool>>,
-    /// Outputs that are written, but wait for a `fail` step above them.
-    held: Vec<usize>,
-    failure: Option<Failure>,
+/// One try of one stage.
+struct Scope {
+    stop: CancellationToken,
+    /// Its own copy of the scripts and variables, which becomes the job's only if it succeeds.
+    state: Mutex<Option<State>>,
 }
 
-impl Run<'_> {
+impl Scope {
+    fn new(stop: CancellationToken) -> Self {
+        Self { stop, state: Mutex::default() }
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(plan: &'a Plan, job: Job<'a>, host: &'a dyn Host) -> Self {
+        let now = ScalarValue::TimestampMicrosecond(Some(job.start_time.timestamp_micros()), None);
+        Self {
+            plan,
+            host,
+            identity: job.identity,
+            scalars: job.arguments.params.iter().cloned().chain([now]).collect(),
+            facts: OnceLock::new(),
+            unit: job.input.as_ref().map_or(Unit::Row, |input| input.unit),
+            input: Mutex::new(job.input),
+            stop: job.cancel.child_token(),
+            board: Mutex::default(),
+            stage_ended: Condvar::new(),
+            arguments: job.arguments,
+            start_time: job.start_time.trunc_subsecs(6),
+            progress: job.progress,
+            runtime: job.runtime,
+            scratch: job.scratch,
+            threads: job.threads,
+            is_preview: false,
+            statements: AtomicU64::new(0),
+        }
+    }
+
     fn all_stages(&self) {
         let stages = 0..self.plan.stages.len();
-        if self.threads == 1 || stages.len() == 1 {
+        let is_one_line =
+            self.plan.stages.iter().enumerate().skip(1).all(|(index, it)| it.waits_for.contains(&(index - 1)));
+        if self.threads == 1 || is_one_line {
             return stages.for_each(|stage| self.one_stage(stage));
         }
         std::thread::scope(|scope| {
@@ -159,10 +182,8 @@ impl Run<'_> {
         }
         drop(board);
 
-        let spools = error::contain_panic(|| stage::run(self, stage));
-        match spools {
-            Ok(spools) => self.complete(index, spools, &mut self.board.lock()),
-            Err(failure) => self.fail(&failure),
+        if let Err(failure) = error::contain_panic(|| self.complete(index, guards::run(self, stage)?)) {
+            self.fail(&failure);
         }
         self.stage_ended.notify_all();
     }
@@ -173,37 +194,20 @@ impl Run<'_> {
         self.stop.cancel();
     }
 
-    fn complete(&self, index: usize, spools: Vec<(Port, Arc<Spool>)>, board: &mut Board) {
-        let Plan { nodes, stages, .. } = self.plan;
-        board.has_ended[index] = true;
-        board.spools.extend(spools);
-        for &member in &stages[index].members {
-            if nodes[member].kind == "output" { board.held.push(member) } else { self.progress.complete(member) }
-        }
-        let waiting = || {
-            stages
-                .iter()
-                .zip(&board.has_ended)
-                .filter(|(_, has_ended)| !**has_ended)
-                .flat_map(|(stage, _)| &stage.members)
-        };
-        let is_needed = |port: &Port| waiting().any(|&member| nodes[member].reads().any(|read| read == *port));
-        board.spools.retain(|port, _| is_needed(port));
-
-        let first_open_guard = waiting().filter(|&&member| nodes[member].kind == "fail").min();
-        let released = board.held.extract_if(.., |output| first_open_guard.is_none_or(|guard| *output < *guard));
-        if released.map(|output| self.progress.complete(output)).count() > 0
-            && waiting().next().is_some()
-            && board.failure.is_none()
-        {
-            self.host.checkpoint(self.progress.reports());
-        }
-    }
-
-    fn spool(&self, port: Port) -> Result<Arc<Spool>> {
-        match port.outlet {
-            Outlet::Stats => Ok(Arc::new(Spool::of_rows(self.progress.stats(port.node)?))),
-            _ => self.board.lock().spools.get(&port).cloned().ok_or_else(|| "a spool is missing".into()),
-        }
+    /// A step that was skipped or has failed gives no rows, but still its fields if they are known.
+    fn spools(&self, ports: &[Port]) -> Result<Vec<Arc<Spool>>> {
+        let spools = ports.iter().filter_map(|port| {
+            let board = self.board.lock();
+            let known = &self.plan.nodes[port.node].known[usize::from(port.outlet == Outlet::Rejected)];
+            match port.outlet {
+                Outlet::Stats if board.gave_nothing(port.node) => Some(Ok(Arc::new(Spool::new(stats_schema())))),
+                _ if board.gave_nothing(port.node) => Some(Ok(Arc::new(Spool::new(known.clone()?)))),
+                Outlet::Stats => {
+                    Some(self.progress.stats(port.node).map(|row| Spool::of_rows(row).into()).map_err(Into::into))
+                }
+                _ => Some(board.spools.get(port).cloned().ok_or_else(|| "a spool is missing".into())),
+            }
+        });
+        spools.collect()
     }
 }

@@ -1,6 +1,9 @@
 //! How far each step of a job has come.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock},
+};
 
 use arrow::{
     array::{ArrayRef, Int64Array, RecordBatch},
@@ -23,7 +26,7 @@ pub enum StepState {
     Failed,
     /// Stopped part-way.
     Cancelled,
-    /// Never started.
+    /// Never started: its condition was false, what it reads gave nothing, or the job ended first.
     Skipped,
 }
 
@@ -120,6 +123,31 @@ impl Progress {
         let report = &mut self.0.lock()[step];
         report.state = StepState::Completed;
         report.end.get_or_insert_with(Utc::now);
+    }
+
+    /// For a step that the job goes on without.
+    pub(super) fn give_up(&self, step: usize, state: StepState) {
+        let report = &mut self.0.lock()[step];
+        if !(report.is_output() && report.state == StepState::Completed) {
+            (report.state, report.end) = (state, report.start.map(|_| Utc::now()));
+        }
+    }
+
+    pub(super) fn report(&self, step: usize) -> StepReport {
+        self.0.lock()[step].clone()
+    }
+
+    /// Goes back to a checkpoint. An output that has been stored since stays completed.
+    pub(super) fn restore(&self, settled: &BTreeMap<usize, StepReport>) {
+        for (step, report) in self.0.lock().iter_mut().enumerate() {
+            match settled.get(&step) {
+                _ if report.is_output() && report.state == StepState::Completed => {}
+                Some(settled) => *report = settled.clone(),
+                None => {
+                    (report.state, report.rows, report.start, report.end) = (StepState::Pending, [0; 3], None, None)
+                }
+            }
+        }
     }
 
     pub(super) fn end(&self, failed: Option<usize>) {

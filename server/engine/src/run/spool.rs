@@ -12,10 +12,11 @@ use std::{
 };
 
 use arrow::{
-    array::{ArrayRef, AsArray, new_null_array},
+    array::{ArrayRef, AsArray, RecordBatch, new_null_array},
     datatypes::{DataType, Schema, SchemaRef},
 };
 
+use bytes::Bytes;
 use lenswork_tables::{
     ipc::{self, Frame},
     names,
@@ -41,7 +42,7 @@ pub struct Spool {
 
 enum Entry {
     Memory(Rows),
-    File { offset: u64, length: usize },
+    File { offset: u64, length: usize, rows: usize },
 }
 
 /// Decides where a batch will lie, and encodes it if that is the file. Many threads use it at once.
@@ -63,13 +64,17 @@ impl Packer {
         Self { stored: types::schema(columns.chain([("", DataType::UInt64)])), bytes: AtomicUsize::new(0) }
     }
 
+    fn encode(&self, rows: &Rows) -> Result<Vec<Frame>> {
+        let columns = [rows.batch.columns(), &[Arc::new(rows.origins.clone()) as ArrayRef]].concat();
+        Ok(ipc::encode(&columns, rows.len(), &self.stored)?)
+    }
+
     pub fn pack(&self, rows: &Rows) -> Result<Packed> {
         let size = rows.batch.get_array_memory_size() + rows.len() * size_of::<u64>();
         if self.bytes.fetch_add(size, Ordering::Relaxed) + size <= MEMORY_BYTES {
             return Ok(Packed::Memory(rows.clone()));
         }
-        let columns = [rows.batch.columns(), &[Arc::new(rows.origins.clone()) as ArrayRef]].concat();
-        Ok(Packed::Frames(ipc::encode(&columns, rows.len(), &self.stored)?))
+        self.encode(rows).map(Packed::Frames)
     }
 }
 
@@ -97,7 +102,7 @@ impl Spool {
         };
         for Frame { bytes, rows } in frames {
             file.write_all(&bytes)?;
-            self.entries.push(Entry::File { offset: self.file_bytes, length: bytes.len() });
+            self.entries.push(Entry::File { offset: self.file_bytes, length: bytes.len(), rows });
             self.file_bytes += bytes.len() as u64;
             self.file_rows += rows as u64;
         }
@@ -117,6 +122,29 @@ impl Spool {
         self.file_bytes.checked_div(self.file_rows).unwrap_or(0) as usize
     }
 
+    fn read_frame(&self, offset: u64, length: usize) -> Result<Bytes> {
+        let mut frame = vec![0; length];
+        self.file.as_ref().ok_or("a spool has lost its file")?.read_exact_at(&mut frame, offset)?;
+        Ok(frame.into())
+    }
+
+    /// Gives `write` all of it, to be stored: a frame with the schema, and then those of the rows.
+    pub fn save(&self, write: &mut dyn FnMut(Frame) -> Result<(), String>) -> Result<()> {
+        let packer = Packer::new(&self.schema);
+        write(Frame { rows: 0, bytes: ipc::encode_whole(&RecordBatch::new_empty(self.schema.clone()))? })?;
+        self.entries.iter().try_for_each(|entry| match entry {
+            Entry::Memory(rows) => Ok(packer.encode(rows)?.into_iter().try_for_each(&mut *write)?),
+            &Entry::File { offset, length, rows } => {
+                Ok(write(Frame { rows, bytes: self.read_frame(offset, length)? })?)
+            }
+        })
+    }
+
+    pub fn restore(mut frames: impl Iterator<Item = Result<Frame, String>>, scratch: &Path) -> Result<Self> {
+        let mut spool = Self::new(ipc::decode(frames.next().ok_or("stored rows have no schema")??.bytes)?.schema());
+        frames.try_for_each(|frame| spool.push(Packed::Frames(vec![frame?]), scratch)).map(|()| spool)
+    }
+
     /// Its batches in order, each still to be read.
     pub fn parts(self: Arc<Self>) -> impl Iterator<Item = Part> {
         (0..self.entries.len()).map(move |entry| Part { spool: self.clone(), entry })
@@ -131,12 +159,10 @@ pub struct Part {
 impl Part {
     /// `schema` is the spool's, perhaps with other names and another kind of text.
     pub fn read_as(&self, schema: &SchemaRef) -> Result<Rows> {
-        let (columns, origins) = match (&self.spool.entries[self.entry], &self.spool.file) {
-            (Entry::Memory(rows), _) => (rows.batch.columns().to_vec(), rows.origins.clone()),
-            (&Entry::File { offset, length }, file) => {
-                let mut frame = vec![0; length];
-                file.as_ref().ok_or("a spool has lost its file")?.read_exact_at(&mut frame, offset)?;
-                let mut columns = ipc::decode(frame.into())?.columns().to_vec();
+        let (columns, origins) = match &self.spool.entries[self.entry] {
+            Entry::Memory(rows) => (rows.batch.columns().to_vec(), rows.origins.clone()),
+            &Entry::File { offset, length, .. } => {
+                let mut columns = ipc::decode(self.spool.read_frame(offset, length)?)?.columns().to_vec();
                 let origins = columns.pop().ok_or("a spool has lost its origins")?;
                 (columns, origins.as_primitive().clone())
             }
@@ -155,7 +181,30 @@ impl Part {
     }
 }
 
+/// Fills a spool from one thread.
+pub struct Spooler {
+    packer: Packer,
+    spool: Spool,
+    pub rows: u64,
+}
+
+impl Spooler {
+    pub fn new(schema: &SchemaRef) -> Self {
+        Self { packer: Packer::new(schema), spool: Spool::new(schema.clone()), rows: 0 }
+    }
+
+    pub fn push(&mut self, rows: &Rows, scratch: &Path) -> Result<()> {
+        self.rows += rows.len() as u64;
+        if rows.len() == 0 { Ok(()) } else { self.spool.push(self.packer.pack(rows)?, scratch) }
+    }
+
+    pub fn finish(self) -> Arc<Spool> {
+        Arc::new(self.spool)
+    }
+}
+
 /// Spools read one after another, as `from: [a, b]` asks. Fields match by name; one that a spool lacks is NULL.
+#[derive(Clone)]
 pub struct Concatenation {
     pub schema: SchemaRef,
     spools: Vec<Arc<Spool>>,
@@ -178,6 +227,28 @@ impl Concatenation {
             }
         }
         types::schema(columns)
+    }
+
+    pub fn len(&self) -> u64 {
+        let entries = self.spools.iter().flat_map(|spool| &spool.entries);
+        entries
+            .map(|entry| match entry {
+                Entry::Memory(rows) => rows.len() as u64,
+                Entry::File { rows, .. } => *rows as u64,
+            })
+            .sum()
+    }
+
+    pub fn into_spool(self, scratch: &Path) -> Result<Arc<Spool>> {
+        if let [only] = &self.spools[..] {
+            return Ok(only.clone());
+        }
+        let mut spooler = Spooler::new(&self.schema);
+        self.into_rows().try_for_each(|rows| spooler.push(&rows?, scratch)).map(|()| spooler.finish())
+    }
+
+    pub fn into_rows(self) -> impl Iterator<Item = Result<Rows>> {
+        self.into_tasks().map(|task| Ok(task?()?.ports.remove(0)))
     }
 
     pub fn into_tasks(self) -> impl Iterator<Item = Result<Task>> {

@@ -2,19 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow::{
-    array::{ArrayRef, StringViewBuilder},
-    datatypes::SchemaRef,
-};
+use arrow::datatypes::SchemaRef;
 use lenswork_tables::write::{Encoder, Piece, Writer};
 
 use super::{
-    Concatenation, Failure, Result, Run, Spool, StepContext, ordered,
+    Concatenation, Failure, Result, Run, Scope, Spool, StepContext, ordered,
     spool::{Packed, Packer},
 };
 use crate::{
     plan::{Outlet, Port, Stage},
-    rows::{Assignment, Origin, Outcome, Rows},
+    rows::{Assignment, Outcome, Rows},
     steps::{Body, Operator, Task},
 };
 
@@ -61,11 +58,10 @@ struct Passage {
 }
 
 /// Returns the stage's spools.
-pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
-    run.progress.start(&stage.members);
+pub(super) fn run(run: &Run<'_>, stage: &Stage, scope: &Scope) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
     let (mut members, mut tasks) = (Vec::with_capacity(stage.members.len()), Box::new(std::iter::empty()) as Tasks);
     for &node in &stage.members {
-        let context = StepContext { run, node };
+        let context = StepContext { run, scope, node };
         members.push(Member::start(context, &members, &mut tasks).map_err(|error| context.failure(error))?);
     }
     let (exits, mut sinks) = open_exits(run, stage, &members)?;
@@ -85,7 +81,13 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Vec<(Port, Arc<Spool>)
         Ok(())
     };
     let tasks = tasks.map(|task| task.map_err(|error| head.failure(error)));
-    ordered::for_each(run.threads, tasks, |task| pass(task, &members, &exits), write, |failure| run.fail(failure))?;
+    ordered::for_each(
+        run.threads,
+        tasks,
+        |task| pass(task, &members, &exits),
+        write,
+        |failure| if head.plan_node().stands_alone() { scope.stop.cancel() } else { run.fail(failure) },
+    )?;
 
     let mut spools = Vec::new();
     for (sink, exit) in sinks.into_iter().zip(&exits) {
@@ -169,7 +171,7 @@ impl<'a> Member<'a> {
     fn start(context: StepContext<'a>, above: &[Self], tasks: &mut Tasks) -> Result<Self> {
         let (run, node) = (context.run, &context.run.plan.nodes[context.node]);
         context.check_stop()?;
-        let spools = |ports: &[Port]| ports.iter().map(|&port| run.spool(port)).collect::<Result<Vec<_>>>();
+        let spools = |ports: &[Port]| run.spools(ports);
         let rejection = |input: &SchemaRef| node.keeps_rejected.then(|| Assignment::of_error(input));
         match &node.built.as_ref().ok_or("the step was not built")?.body {
             Body::Source(source) => {
@@ -178,6 +180,7 @@ impl<'a> Member<'a> {
                 let rejection = rejection(feed.rejected_schema.as_ref().unwrap_or(&feed.schema));
                 Ok(Self { context, operator: None, from: None, schema: feed.schema, rejection })
             }
+            Body::Effect(_) => Err("a side effect cannot run among other steps".into()),
             Body::Rows(step) => {
                 let from = above
                     .iter()
@@ -218,18 +221,8 @@ impl<'a> Member<'a> {
 
     /// Counts an outcome, and either passes on its bad rows or fails with the first.
     fn finish(&self, outcome: Outcome, rows_in: Option<usize>) -> Result<Outlets> {
-        let rejected = outcome.rejected.map(|(rows, causes)| -> Result<Rows> {
-            let mut errors = rows
-                .origins
-                .values()
-                .iter()
-                .zip(&causes)
-                .map(|(origin, cause)| [&self.context.describe(Origin(*origin)), ": ", cause].concat());
-            let Some(rejection) = &self.rejection else { return Err(errors.next().unwrap_or_default().into()) };
-            let mut column = StringViewBuilder::with_capacity(causes.len());
-            errors.for_each(|error| column.append_value(error));
-            Ok(rejection.apply(&rows, [Arc::new(column.finish()) as ArrayRef])?)
-        });
+        let rejected =
+            outcome.rejected.map(|(rows, causes)| self.context.reject(&rows, &causes, self.rejection.as_ref()));
         let rejected = rejected.transpose()?;
         let (rows_out, rows_rejected) =
             (outcome.ports.iter().map(Rows::len).sum(), rejected.as_ref().map_or(0, Rows::len));

@@ -3,29 +3,32 @@
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
+use lenswork_script::Tags;
 use lenswork_tables::{names, text::as_text};
 
-use super::{Bind, Built, Cached, Fields, Operator};
+use super::{Bind, Builder, Built, Cached, Fields, Operator};
 use crate::{
+    plan::TextId,
     problem::Mistakes,
     rows::{Origin, Outcome, Rows},
     run::{Result, StepContext},
 };
 
-pub fn build(message: &str) -> Built {
-    Built { ports: Vec::new(), ..Built::of_rows(Cached::new(Fail(message.to_owned())), Fields::All) }
+pub fn build(message: &str, builder: &mut Builder<'_>) -> Built {
+    let (message, _) = builder.text(message, Tags::None, &["fail"]);
+    Built { ports: Vec::new(), ..Built::of_rows(Cached::new(Fail(message)), Fields::All) }
 }
 
-struct Fail(String);
+struct Fail(TextId);
 
 struct Guard {
-    message: String,
+    message: TextId,
     schema: SchemaRef,
 }
 
 impl Bind for Fail {
     fn bind(&self, input: &SchemaRef, _: &Fields, _: &mut Mistakes) -> Arc<dyn Operator> {
-        Arc::new(Guard { message: self.0.clone(), schema: input.clone() })
+        Arc::new(Guard { message: self.0, schema: input.clone() })
     }
 }
 
@@ -46,6 +49,7 @@ impl Operator for Guard {
             }
         }
         let row = context.describe(Origin(rows.origins.value(0)));
-        Err(format!("{} (first at {row}, where {})", self.message, shown.join(", ")).into())
+        let message = context.at_desk(|desk| desk.render(self.message))?;
+        Err(format!("{} (first at {row}, where {})", message.as_str(), shown.join(", ")).into())
     }
 }

@@ -1,6 +1,7 @@
 //! The kinds of step. Each file holds one kind: what the DSA writes for it, and what it does.
 //!
-//! A step is a [`Source`], which makes rows, or a [`RowStep`], which takes a batch and gives batches.
+//! A step is a [`Source`], which makes rows; a [`RowStep`], which takes a batch and gives batches; or an [`Effect`],
+//! which changes something outside the job and so must happen once.
 
 pub mod fail;
 pub mod input;
@@ -8,32 +9,38 @@ pub mod lens;
 pub mod lookup;
 pub mod map;
 pub mod output;
+pub mod procedure;
 pub mod query;
 pub mod route;
 pub mod sql;
+pub mod variable;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, HashSet},
     sync::Arc,
 };
 
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
 use indexmap::IndexMap;
+use lenswork_connect::Database;
+use lenswork_script::{Tags, Uses};
 use parking_lot::RwLock;
 
 use crate::{
     Problem, SourceFile,
     dsa::{self, Param},
     expr::ScalarTypes,
+    plan::{Needs, TextId, Written},
     problem::Mistakes,
     project::{Environment, Lenses},
     rows::{Outcome, Rows},
-    run::{Result, Spool, StepContext},
+    run::{Desk, Result, Spool, StepContext, Work},
 };
 
 pub enum Body {
     Source(Box<dyn Source>),
     Rows(Box<dyn RowStep>),
+    Effect(Box<dyn Effect>),
 }
 
 /// What a step says about itself, from which the plan is made.
@@ -61,13 +68,11 @@ impl Built {
     }
 
     fn of_source(source: impl Source + 'static) -> Self {
-        Self {
-            body: Body::Source(Box::new(source)),
-            ports: vec![String::new()],
-            tables: Vec::new(),
-            reads: Fields::All,
-            may_be_slow: true,
-        }
+        Self::slow(Body::Source(Box::new(source)))
+    }
+
+    fn slow(body: Body) -> Self {
+        Self { body, ports: vec![String::new()], tables: Vec::new(), reads: Fields::All, may_be_slow: true }
     }
 }
 
@@ -126,6 +131,24 @@ pub trait Source: Send + Sync {
     /// Its schema, if that can be known before a job runs.
     fn check(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef>;
     fn open(&self, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed>;
+    /// Shows what it would send.
+    fn preview(&self, _: &mut Desk<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub trait Effect: Send + Sync {
+    /// The schema of its rows, if that can be known before a job runs.
+    fn check(&self, input: Option<&SchemaRef>, mistakes: &mut Mistakes) -> Option<SchemaRef>;
+    /// Does everything but commit, which [`Work`] does so that a crash cannot repeat it.
+    fn perform<'a>(&'a self, work: &mut Work<'a>) -> Result<()>;
+    /// Runs after its last try has failed and been rolled back. Returns whether there was anything to do.
+    fn clean_up<'a>(&'a self, _: &mut Work<'a>) -> Result<bool> {
+        Ok(false)
+    }
+    fn preview<'a>(&'a self, desk: &mut Desk<'a>) -> Result<()>;
+    /// Its `STEP_TYPE` in ODI.
+    fn odi_type(&self) -> &'static str;
 }
 
 pub trait RowStep: Send + Sync {
@@ -138,6 +161,9 @@ pub trait RowStep: Send + Sync {
         mistakes: &mut Mistakes,
     ) -> Option<SchemaRef>;
     fn start(&self, input: &SchemaRef, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Arc<dyn Operator>>;
+    fn preview(&self, _: &mut Desk<'_>) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A row step that is ready for rows of one schema. Many threads call it at once.
@@ -207,12 +233,32 @@ pub struct Builder<'a> {
     pub lenses: &'a mut Lenses,
     pub used_lenses: BTreeMap<String, Arc<SourceFile>>,
     pub lens_problems: Vec<Problem>,
-    pub used_connections: BTreeSet<String>,
+    pub file: &'a Arc<SourceFile>,
+    /// The keys that lead to the step that is being built.
+    pub place: Vec<String>,
+    /// What that step has asked for so far.
+    pub needs: Needs,
 }
 
-pub const KINDS: [&str; 9] = ["map", "filter", "route", "sql", "lookup", "lens", "query", "fail", "output"];
+pub const KINDS: [&str; 11] =
+    ["map", "filter", "route", "sql", "lookup", "lens", "query", "procedure", "variable", "fail", "output"];
 
 impl Builder<'_> {
+    /// Takes a text with substitutions. `path` leads to it from the step. A step's texts are made in this order.
+    pub fn text(&mut self, source: &str, tags: Tags, path: &[&str]) -> (TextId, &Uses) {
+        let path = self.place.iter().cloned().chain(path.iter().map(|key| (*key).to_owned())).collect();
+        let id = self.needs.texts.len();
+        self.needs.texts.push(Written::new(source, tags, self.file, path));
+        (TextId(id), &self.needs.texts[id].uses)
+    }
+
+    /// `path` leads from the step's kind to the key that names the connection.
+    pub fn database(&mut self, name: &str, path: &[&str], mistakes: &mut Mistakes) -> Option<Arc<Database>> {
+        let database = mistakes.check(path, self.environment.database(name))?;
+        self.needs.databases.insert(name.to_owned(), database.clone());
+        Some(database)
+    }
+
     /// Builds each kind that `step` has, in the order of [`KINDS`]. A kind with a grave mistake gives nothing.
     pub fn build(&mut self, step: &dsa::Step, mistakes: &mut Mistakes) -> Vec<(&'static str, Option<Built>)> {
         let built = [
@@ -222,10 +268,12 @@ impl Builder<'_> {
             step.sql.as_ref().map(|text| sql::build(text, self, mistakes)),
             step.lookup.as_ref().map(|config| lookup::build(config, self, mistakes)),
             step.lens.as_ref().map(|config| lens::build(config, self, mistakes)),
-            step.query
-                .as_ref()
-                .map(|config| query::Query::new(config, false, self, &[], mistakes).map(query::Query::into_step)),
-            step.fail.as_ref().map(|message| Some(fail::build(message))),
+            step.query.as_ref().map(|config| {
+                query::Query::new(config, false, self, &["query"], mistakes).map(query::Query::into_step)
+            }),
+            step.procedure.as_ref().map(|tasks| procedure::build(tasks, self, mistakes)),
+            step.variable.as_ref().map(|config| variable::build(config, self, mistakes)),
+            step.fail.as_ref().map(|message| Some(fail::build(message, self))),
             step.output.as_ref().map(|config| output::build(config, mistakes)),
         ];
         KINDS.into_iter().zip(built).filter_map(|(kind, built)| Some((kind, built?))).collect()

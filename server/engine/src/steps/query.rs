@@ -1,39 +1,58 @@
-//! `query`: rows from a database. It is also a DSA's input, and a lookup's table.
+//! `query`: rows from a database. It is also a DSA's input, a lookup's table, and what refreshes a variable.
 
 use std::sync::Arc;
 
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
-use lenswork_connect::{Argument, Database, Placeholder, Statement};
+use lenswork_connect::{Argument, ArgumentType, Call, Database};
+use lenswork_script::{
+    Phase, Tags, Text,
+    sql::{self, Bindings, Placeholder, Statement},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Builder, Built, Feed, Source};
 use crate::{
+    plan::TextId,
     problem::Mistakes,
     rows::require_distinct_names,
-    run::{Error, Result, Spool, StepContext},
+    run::{Desk, Error, Result, Roles, Spool, StepContext},
 };
 
-/// A read-only query.
+/// A query.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Query")]
 pub struct QueryConfig {
     /// A connection of `lenswork.yaml`.
-    connection: String,
-    /// The database's own SQL. `:NAME` binds a parameter, and `??` is a question mark.
-    sql: String,
+    pub connection: String,
+    /// The database's own SQL, with substitutions. `:NAME` binds a parameter or a variable, and `??` is a question mark.
+    pub sql: String,
 }
 
 pub struct Query {
     connection: String,
     database: Arc<Database>,
-    text: String,
+    text: TextId,
+    positional_count: usize,
+}
+
+/// A query with its substitutions made for one job.
+pub struct Made {
     statement: Statement,
+    query_params: Vec<String>,
+    for_log: String,
+}
+
+impl Made {
+    /// The same for two that give the same rows.
+    pub fn identity(&self) -> String {
+        format!("{:?}", (&self.statement.sql, &self.statement.placeholders))
+    }
 }
 
 impl Query {
-    /// `path` leads from the step's kind to the query.
+    /// `path` leads from the step to the query.
     pub fn new(
         config: &QueryConfig,
         is_input: bool,
@@ -41,27 +60,26 @@ impl Query {
         path: &[&str],
         mistakes: &mut Mistakes,
     ) -> Option<Self> {
-        let sql_path = [path, &["sql"]].concat();
-        if let Some(sign) = ["${", "#{", "<%", "<?", "<$"].into_iter().find(|sign| config.sql.contains(sign)) {
-            mistakes.add(
-                &sql_path,
-                format!("`{sign}` starts a substitution, which a query cannot have; bind a parameter as `:name`"),
-            );
-            return None;
-        }
-        builder.used_connections.insert(config.connection.clone());
-        let database =
-            mistakes.check(&[path, &["connection"]].concat(), builder.environment.database(&config.connection))?;
-        let statement = Statement::new(&config.sql, database.dialect(), |name| builder.params.contains_key(name));
-        let statement =
-            mistakes.check(&sql_path, statement.map_err(|cause| format!("this is not valid SQL: {cause}")))?;
-        if !is_input && statement.positional_count() > 0 {
+        let (text, uses) = builder.text(&config.sql, Tags::All, &[path, &["sql"]].concat());
+        let (outline, is_scripted, sql_path) =
+            (uses.outline.clone(), uses.is_scripted, [&path[1..], &["sql"]].concat());
+        let database = builder.database(&config.connection, &[&path[1..], &["connection"]].concat(), mistakes)?;
+        let bindings = Bindings { has_positional: true, ..Bindings::default() };
+        let outlined = sql::statements(&Text::code(&outline.unwrap_or_default()), database.dialect(), bindings);
+        // What its tags print may mend it.
+        let outlined = if is_scripted {
+            outlined.unwrap_or_default()
+        } else {
+            mistakes.check(&sql_path, outlined.map_err(|it| it.to_string()))?
+        };
+        let positional_count = outlined.iter().map(|statement| statement.placeholders.len()).sum();
+        if !is_input && positional_count > 0 {
             mistakes.add(
                 &sql_path,
                 "only the input's query takes `?`; bind a parameter as `:name`, or write a question mark as `??`",
             );
         }
-        Some(Self { connection: config.connection.clone(), database, text: config.sql.clone(), statement })
+        Some(Self { connection: config.connection.clone(), database, text, positional_count })
     }
 
     pub fn into_step(self) -> Built {
@@ -70,34 +88,56 @@ impl Query {
 
     /// How many values a caller must give.
     pub fn positional_count(&self) -> usize {
-        self.statement.positional_count()
+        self.positional_count
     }
 
-    pub fn arguments(&self, context: &StepContext<'_>) -> Vec<Argument> {
-        let argument = |placeholder: &Placeholder| match placeholder {
-            Placeholder::Positional(position) => {
-                Argument { text: Some(context.arguments().query_params[*position].clone()), kind: None }
-            }
-            Placeholder::Named(name) => {
-                let (text, kind) = context.param(name);
-                Argument { text, kind: Some(kind) }
-            }
-        };
-        self.statement.placeholders.iter().map(argument).collect()
+    /// The text for the log, and the text to send.
+    fn texts(&self, desk: &mut Desk<'_>) -> Result<(String, Text)> {
+        let name = desk.connection_named(&self.connection);
+        desk.world.roles = Roles { source: name, target: name, raw: &[] };
+        let logged = desk.before_step(self.text).and_then(|text| desk.make(self.text, Phase::Task, text))?;
+        Ok((Desk::for_log(&logged, Some(self.database.dialect())), desk.make(self.text, Phase::Command, logged)?))
+    }
+
+    pub fn make(&self, desk: &mut Desk<'_>) -> Result<Made> {
+        let (for_log, text) = self.texts(desk)?;
+        let bindings = Bindings { has_positional: true, fields: &[], world: Some(&desk.world) };
+        let [statement] = <[Statement; 1]>::try_from(sql::statements(&text, self.database.dialect(), bindings)?)
+            .map_err(|statements| format!("a query is one statement, but this is {}", statements.len()))?;
+        if statement.placeholders.iter().filter(|it| matches!(it, Placeholder::Positional(_))).count()
+            != self.positional_count
+        {
+            return Err("a tag has added or left out a `?`, so the query parameters would not fit".into());
+        }
+        Ok(Made { statement, query_params: desk.context().arguments().query_params.clone(), for_log })
+    }
+
+    pub fn show(&self, desk: &mut Desk<'_>) -> Result<()> {
+        self.texts(desk).and_then(|(_, text)| desk.show("", &self.connection, &text))
     }
 
     pub fn run(
         &self,
+        Made { statement, query_params, for_log }: Made,
         context: &StepContext<'_>,
     ) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>> + use<>)> {
-        context.log(format!("sent to `{}`: {}", self.connection, self.text.trim()));
-        let connection = self.connection.clone();
-        let failed = move |error| match error {
-            lenswork_connect::Error::Cancelled => Error::Stopped,
-            other => format!("connection `{connection}`: {other}").into(),
-        };
-        let rows =
-            self.database.query(&self.statement, self.arguments(context), &context.for_database()).map_err(&failed)?;
+        context.log(format!(
+            "statement {} sent to `{}`: {for_log}",
+            context.name_statement(statement.verb),
+            self.connection
+        ));
+        let arguments = statement.placeholders.iter().map(|placeholder| match placeholder {
+            Placeholder::Positional(at) | Placeholder::Field(at) => {
+                Argument { text: Some(&query_params[*at]), kind: ArgumentType::Unknown }
+            }
+            Placeholder::Value(value) => value.into(),
+        });
+        let (arguments, connection) = (arguments.collect::<Vec<_>>(), self.connection.clone());
+        let failed = move |error| Error::of_connection(&connection, error);
+        let rows = self
+            .database
+            .query(Call { statement: &statement, arguments: &arguments }, &context.for_database())
+            .map_err(&failed)?;
         require_distinct_names(&rows.schema)?;
         Ok((rows.schema, rows.batches.map(move |batch| batch.map_err(&failed))))
     }
@@ -109,7 +149,11 @@ impl Source for Query {
     }
 
     fn open(&self, _: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed> {
-        let (schema, batches) = self.run(context)?;
+        let (schema, batches) = self.run(context.at_desk(|desk| self.make(desk))?, context)?;
         Ok(Feed::of_batches(context.node(), schema, batches))
+    }
+
+    fn preview(&self, desk: &mut Desk<'_>) -> Result<()> {
+        self.show(desk)
     }
 }

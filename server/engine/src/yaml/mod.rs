@@ -71,6 +71,11 @@ impl Document {
         self.problems.push(Problem { file: self.file.clone(), span: self.root.locate(path), message: message.into() });
     }
 
+    /// Takes a problem that was placed elsewhere.
+    pub fn add(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+
     /// The problems, in the order of the file.
     pub fn into_problems(mut self) -> Vec<Problem> {
         self.problems.sort_by_key(|problem| problem.span.start);
@@ -80,5 +85,17 @@ impl Document {
     /// `value`, if there were no problems.
     pub fn finish<T>(self, value: Option<T>) -> Result<T, Vec<Problem>> {
         value.filter(|_| self.problems.is_empty()).ok_or_else(|| self.into_problems())
+    }
+}
+
+/// A problem at the byte `offset` of the text that `path` leads to, or else at the whole of it.
+pub fn problem_in(file: &Arc<SourceFile>, path: &[String], offset: Option<usize>, message: String) -> Problem {
+    let root = tree::parse(&file.text).0.unwrap_or_default();
+    let (node, span) = root.find(path);
+    let inner = offset.and_then(|offset| node.text().get(..offset).map(|before| node.place_after(before, &file.text)));
+    Problem {
+        file: file.clone(),
+        span: inner.map_or(span, |start| start..file.text.ceil_char_boundary(start + 1)),
+        message,
     }
 }

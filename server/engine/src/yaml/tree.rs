@@ -42,6 +42,11 @@ impl Node {
 
     /// The place of the entry that `path` leads to, or of the last one on the way.
     pub fn locate<S: AsRef<str>>(&self, path: &[S]) -> Span {
+        self.find(path).1
+    }
+
+    /// That entry, with its place.
+    pub fn find<S: AsRef<str>>(&self, path: &[S]) -> (&Self, Span) {
         let (mut node, mut span) = (self, 0..0);
         for key in path.iter().map(AsRef::as_ref) {
             let entry = match &node.value {
@@ -54,7 +59,38 @@ impl Node {
             let Some((name, value)) = entry else { break };
             (node, span) = (value, if value.text().is_empty() { &name.span } else { &value.span }.clone());
         }
-        span
+        (node, span)
+    }
+
+    /// The byte of `file` that follows the start `before` of this scalar. YAML folds and indents only space, so the
+    /// other characters are counted.
+    pub fn place_after(&self, before: &str, file: &str) -> usize {
+        let is_quoted = matches!(self.value, Value::Scalar { is_plain: false, .. });
+        let written = &file[self.span.clone()];
+        let quote = written
+            .chars()
+            .next()
+            .filter(|&first| is_quoted && "'\"".contains(first) && written.ends_with(first) && written != self.text());
+        let mut left = before.chars().filter(|character| !character.is_whitespace()).count();
+        let mut chars = written.char_indices().skip(usize::from(quote.is_some()));
+        while let Some((at, character)) = chars.next() {
+            let is_space = match (quote, character) {
+                (Some('"'), '\\') => chars.next().is_some_and(|(_, escaped)| {
+                    chars
+                        .by_ref()
+                        .take([('x', 2), ('u', 4), ('U', 8)].iter().find(|it| it.0 == escaped).map_or(0, |it| it.1))
+                        .for_each(drop);
+                    escaped.is_whitespace() || "nrt".contains(escaped)
+                }),
+                (Some('\''), '\'') => chars.next().is_none(),
+                _ => character.is_whitespace(),
+            };
+            if !is_space && left == 0 {
+                return self.span.start + at;
+            }
+            left -= usize::from(!is_space);
+        }
+        self.span.start
     }
 
     /// Removes the entry at the given positions, innermost first, and returns its path.

@@ -10,7 +10,7 @@ pub fn word(constant: &str) -> String {
     constant.rsplit('_').next().unwrap_or(constant).to_lowercase()
 }
 
-fn time(time: Option<Timestamp>) -> String {
+pub fn time(time: Option<Timestamp>) -> String {
     let time = time.and_then(|time| DateTime::from_timestamp(time.seconds, time.nanos as u32));
     time.map_or(String::new(), |time| time.format("%Y-%m-%d %H:%M:%S%.3fZ").to_string())
 }

@@ -1,18 +1,17 @@
-//! `lenswork job`: a client of a running server.
+//! `lenswork job`.
 
-mod connection;
 pub mod display;
-mod results;
-mod start;
+pub mod results;
+pub mod start;
 
 use std::io::{Write, stdout};
 
 use anyhow::anyhow;
 use clap::{Args, Subcommand};
-use connection::{Client, Connection};
 use lenswork_api as api;
 use tonic::Status;
-use tonic_types::StatusExt;
+
+use crate::connection::{self, Client, Connection, Link};
 
 #[derive(Args)]
 pub struct JobCommand {
@@ -46,44 +45,52 @@ enum Action {
     Log { id: i64 },
     /// Cancel a job
     Cancel { id: i64 },
+    /// Let a job that failed or was cancelled go on from the step that it was at
+    Retry {
+        id: i64,
+        /// Wait for the job to end, and fail unless it completes
+        #[arg(long)]
+        wait: bool,
+    },
 }
 
 impl JobCommand {
     pub fn execute(self) -> anyhow::Result<()> {
-        let runtime = crate::runtime()?;
-        let outcome = runtime.block_on(async {
+        // A job that is only started needs a server that outlasts this command.
+        let open = self.connection.open(!matches!(self.action, Action::Start(_)));
+        connection::with_link(open, async |link| {
             tokio::select! {
-                outcome = self.call() => outcome,
-                () = crate::stop_signal()? => Err(anyhow!("interrupted; a job that was started goes on")),
+                outcome = self.action.call(link) => outcome,
+                () = crate::stop_signal()? => Err(anyhow!("interrupted; a job on a server goes on")),
             }
-        });
-        runtime.shutdown_background();
-        outcome.map_err(|error| error.downcast_ref().map(explain).unwrap_or(error))
-    }
-
-    async fn call(self) -> anyhow::Result<()> {
-        let mut client = self.connection.open().await?;
-        let text = match self.action {
-            Action::Start(start) => return start.execute(&mut client).await,
-            Action::Results(results) => return results.execute(&mut client).await,
-            Action::List { dsa, state, limit } => display::jobs(&list(&mut client, dsa, state, limit).await?),
-            Action::Show { id } => display::job(&get(&mut client, id).await?),
-            Action::Log { id } => {
-                display::log(&client.get_job_log(api::GetJobLogRequest { job_id: id }).await?.into_inner().entries)
-            }
-            Action::Cancel { id } => client
-                .cancel_job(api::CancelJobRequest { job_id: id })
-                .await
-                .map(|_| format!("job {id} is cancelled"))?,
-        };
-        Ok(writeln!(stdout(), "{text}")?)
+        })
     }
 }
 
-fn explain(status: &Status) -> anyhow::Error {
-    match status.get_details_error_info() {
-        Some(info) => anyhow!("{} ({})", status.message(), info.reason),
-        None => anyhow!("the call failed: {}", status.message()),
+impl Action {
+    async fn call(self, link: &Link) -> anyhow::Result<()> {
+        let mut client = link.jobs();
+        let text = match self {
+            Self::Start(start) => return start.execute(&mut client).await,
+            Self::Results(results) => return results.execute(&mut client).await,
+            Self::List { dsa, state, limit } => display::jobs(&list(&mut client, dsa, state, limit).await?),
+            Self::Show { id } => display::job(&get(&mut client, id).await?),
+            Self::Log { id } => {
+                display::log(&client.get_job_log(api::GetJobLogRequest { job_id: id }).await?.into_inner().entries)
+            }
+            Self::Cancel { id } => client
+                .cancel_job(api::CancelJobRequest { job_id: id })
+                .await
+                .map(|_| format!("job {id} is cancelled"))?,
+            Self::Retry { id, wait } => {
+                client.retry_job(api::RetryJobRequest { job_id: id }).await?;
+                if !wait && !link.is_guest() {
+                    return Ok(writeln!(stdout(), "job {id} is queued")?);
+                }
+                start::follow(&mut client, id).await.map(|()| format!("job {id} has completed"))?
+            }
+        };
+        Ok(writeln!(stdout(), "{text}")?)
     }
 }
 

@@ -49,27 +49,35 @@ impl Results {
             step: step.to_owned(),
             wait: !self.no_wait,
             again: self.again,
-            encoding: api::Encoding::Arrow.into(),
             ..Default::default()
         };
-        let replies = client.get_result_step_data(request).await?.into_inner();
-        let mut frames =
-            pin!(replies.try_filter_map(async |reply| Ok(
-                reply.chunk.map(|chunk| chunk.arrow).filter(|frame| !frame.is_empty())
-            )));
-        let first = frames.try_next().await?.context("the server sent no schema")?;
-        let (encoder, mut writer) = destination.open(ipc::decode(first.clone())?.schema_ref())?;
-
-        let encode = |frame: Result<Bytes, Status>| {
-            let encoder = encoder.clone();
-            tokio::task::spawn_blocking(move || anyhow::Ok(encoder(&ipc::decode(frame?)?)?))
-        };
-        let mut pieces =
-            futures::stream::iter([Ok(first)]).chain(frames).map(encode).buffered(2 * lenswork_engine::bulk_threads());
-        while let Some(piece) = pieces.next().await {
-            writer.write(piece??)?;
-        }
-        writer.finish()?;
-        destination.publish()
+        download(client, request, destination).await
     }
+}
+
+pub async fn download(
+    client: &mut Client,
+    request: api::GetResultStepDataRequest,
+    destination: Destination,
+) -> anyhow::Result<()> {
+    let request = api::GetResultStepDataRequest { encoding: api::Encoding::Arrow.into(), ..request };
+    let replies = client.get_result_step_data(request).await?.into_inner();
+    let mut frames = pin!(
+        replies
+            .try_filter_map(async |reply| Ok(reply.chunk.map(|chunk| chunk.arrow).filter(|frame| !frame.is_empty())))
+    );
+    let first = frames.try_next().await?.context("the server sent no schema")?;
+    let (encoder, mut writer) = destination.open(ipc::decode(first.clone())?.schema_ref())?;
+
+    let encode = |frame: Result<Bytes, Status>| {
+        let encoder = encoder.clone();
+        tokio::task::spawn_blocking(move || anyhow::Ok(encoder(&ipc::decode(frame?)?)?))
+    };
+    let mut pieces =
+        futures::stream::iter([Ok(first)]).chain(frames).map(encode).buffered(2 * lenswork_engine::bulk_threads());
+    while let Some(piece) = pieces.next().await {
+        writer.write(piece??)?;
+    }
+    writer.finish()?;
+    destination.publish()
 }

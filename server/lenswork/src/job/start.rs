@@ -6,6 +6,7 @@ use anyhow::{Context, bail};
 use clap::Args;
 use futures::StreamExt;
 use lenswork_api as api;
+use lenswork_tables::read::Content;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
@@ -38,38 +39,50 @@ pub struct Start {
 
 impl Start {
     pub async fn execute(self, client: &mut Client) -> anyhow::Result<()> {
-        let given = self.job.options();
-        let priority = api::Priority::from_word(&self.priority);
-        let options = Some(api::JobOptions {
+        let options = api::JobOptions {
             dsa: self.dsa,
-            priority: priority.unwrap_or_default().into(),
+            priority: api::Priority::from_word(&self.priority).unwrap_or_default().into(),
             description: self.description.unwrap_or_default(),
             request_id: self.request_id.unwrap_or_default(),
-            params: given.params.into_iter().collect(),
-            locale: given.locale,
-            input_locale: given.input_locale,
-            separator: given.separator,
-            filter_data: given.filter_data,
             ..Default::default()
-        });
-        let id = match &self.job.input {
-            None => {
-                client
-                    .start_db(api::StartDbRequest { options, query_params: given.query_params })
-                    .await?
-                    .into_inner()
-                    .job_id
-            }
-            Some(_) if !given.query_params.is_empty() => bail!("a job has an input file or query parameters, not both"),
-            Some(path) => {
-                let file = self.job.file.options();
-                let file_options = Some(api::FileOptions { encoding: file.encoding, sheet: file.sheet });
-                let first = api::UploadJobRequest { options, file_options, ..Default::default() };
-                upload(client, first, open_input(path)?.into_stream()).await?
-            }
         };
+        let id = submit(client, options, &self.job, self.job.input.as_deref().map(open_input).transpose()?).await?;
         println!("{id}");
         if self.wait { follow(client, id).await } else { Ok(()) }
+    }
+}
+
+/// Starts a job with `options`, and with what `job` adds to them.
+pub async fn submit(
+    client: &mut Client,
+    options: api::JobOptions,
+    job: &JobArguments,
+    input: Option<Content>,
+) -> anyhow::Result<i64> {
+    let given = job.options();
+    let options = Some(api::JobOptions {
+        params: given.params.into_iter().collect(),
+        locale: given.locale,
+        input_locale: given.input_locale,
+        separator: given.separator,
+        filter_data: given.filter_data,
+        plan_time: given.plan_time.map(|time| std::time::SystemTime::from(time).into()),
+        event_data: given.event,
+        ..options
+    });
+    match input {
+        None => Ok(client
+            .start_db(api::StartDbRequest { options, query_params: given.query_params })
+            .await?
+            .into_inner()
+            .job_id),
+        Some(_) if !given.query_params.is_empty() => bail!("a job has an input file or query parameters, not both"),
+        Some(content) => {
+            let file = job.file.options();
+            let file_options = Some(api::FileOptions { encoding: file.encoding, sheet: file.sheet });
+            upload(client, api::UploadJobRequest { options, file_options, ..Default::default() }, content.into_stream())
+                .await
+        }
     }
 }
 
@@ -99,13 +112,14 @@ async fn upload(
     }
 }
 
-async fn follow(client: &mut Client, id: i64) -> anyhow::Result<()> {
+pub async fn follow(client: &mut Client, id: i64) -> anyhow::Result<()> {
     let line = ProgressLine::new();
     let mut updates = client.watch_job(api::WatchJobRequest { job_id: id }).await?.into_inner();
     while let Some(job) = updates.message().await?.and_then(|update| update.job) {
         let state = display::word(job.state().as_str_name());
         if let Some(error) = job.error {
-            bail!("job {id} {state}: {}", error.message);
+            let mark = if error.reason() == api::ErrorReason::Interrupted { " (INTERRUPTED)" } else { "" };
+            bail!("job {id} {state}: {}{mark}", error.message);
         }
         let steps = job
             .input

@@ -134,8 +134,12 @@ impl Source {
 fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<Plan> {
     let text = json!({"input": input, "steps": steps}).to_string();
     let dsa = Arc::new(SourceFile { path: "lens".to_owned(), text });
-    let sources =
-        Sources { name: "lens".to_owned(), dsa, lenses: lens.map(|lens| lens.sources.clone()).unwrap_or_default() };
+    let sources = Sources {
+        name: "lens".to_owned(),
+        dsa,
+        lenses: lens.map(|lens| lens.sources.clone()).unwrap_or_default(),
+        variables: Default::default(),
+    };
     sources.compile(&Environment::empty(Path::new(".")).into()).map_err(|problems| anyhow!("{}", problems[0].message))
 }
 
@@ -145,7 +149,7 @@ fn apply(input: &Input, id: &str, output: OutputArguments) -> anyhow::Result<()>
     let step = json!({"use": lens.name, "text": input.text, "category": source.has("category").then_some("category")});
     let fields = [id, "description", "category", "quality", "attributes", "unparsed"];
     let plan = plan(&source.fields, json!({"read": {"lens": step}, "rows": {"output": fields}}), Some(&lens))?;
-    run::to_files(plan, source.options, Some(local::Input::Open(source.table)), &output, None)
+    run::to_files(plan, source.options, Some(local::Input::Open(source.table)), &output, None, false)
 }
 
 #[derive(Clone)]

@@ -1,9 +1,9 @@
 //! Jobs and their options, to and from the API's messages.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, Datelike, Utc};
 use lenswork_api as api;
-use lenswork_engine::{Options, StepReport, StepState};
-use lenswork_jobs::{Caller, Error, Job, Level, LogEntry, Priority, Request, Result, State};
+use lenswork_engine::{Level, Options, StepReport, StepState};
+use lenswork_jobs::{Caller, Error, Job, LogEntry, Priority, Request, Result, State};
 use prost_types::Timestamp;
 
 use crate::status;
@@ -60,7 +60,14 @@ pub fn request(caller: Caller, options: Option<api::JobOptions>, query_params: V
     }
     let priority =
         from_wire(&PRIORITIES, given.priority, "priority", "PRIORITY_LOW, PRIORITY_MEDIUM or PRIORITY_HIGH")?;
+    let plan_time = given.plan_time.map(|time| {
+        let time =
+            DateTime::from_timestamp(time.seconds, time.nanos as u32).filter(|time| (1..=9999).contains(&time.year()));
+        time.ok_or_else(|| Error::invalid("`plan_time` lies outside the years 1 to 9999"))
+    });
     let options = Options {
+        plan_time: plan_time.transpose()?,
+        event: given.event_data,
         params: given.params.into_iter().collect(),
         query_params,
         locale: given.locale,
@@ -78,7 +85,7 @@ pub fn request(caller: Caller, options: Option<api::JobOptions>, query_params: V
     })
 }
 
-fn time(time: DateTime<Utc>) -> Timestamp {
+pub fn time(time: DateTime<Utc>) -> Timestamp {
     // Times are stored to the microsecond, and must not change when a job is next read from the store.
     Timestamp { seconds: time.timestamp(), nanos: time.timestamp_subsec_micros() as i32 * 1000 }
 }
@@ -101,6 +108,7 @@ pub fn job(job: Job) -> api::Job {
             step: step_name(&job, error.step),
         }),
         create_time: Some(time(job.created)),
+        plan_time: Some(time(job.options.plan_time.unwrap_or(job.created))),
         start_time: job.started.map(time),
         end_time: job.ended.map(time),
         expire_time: job.expires().map(time),

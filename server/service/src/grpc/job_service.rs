@@ -115,6 +115,14 @@ impl JobService for Handlers {
         .await
     }
 
+    async fn retry_job(&self, request: Request<api::RetryJobRequest>) -> Reply<api::RetryJobResponse> {
+        answer(request, |caller, request| async move {
+            let job = self.jobs.retry(self.jobs.job_of(&caller, request.job_id)?).await?;
+            Ok(api::RetryJobResponse { job: Some(convert::job(job)) })
+        })
+        .await
+    }
+
     async fn get_result_data(&self, request: Request<api::GetResultDataRequest>) -> Reply<Self::GetResultDataStream> {
         answer(request, |caller, request| async move {
             let api::GetResultDataRequest { job_id, wait, offset, again, encoding, read_id } = request;

@@ -7,10 +7,11 @@ mod job_service;
 mod results;
 pub mod start;
 mod uploads;
+mod variables;
 
 use std::sync::Arc;
 
-use lenswork_api::{MAX_MESSAGE_BYTES, catalog_service_server, job_service_server};
+use lenswork_api::{MAX_MESSAGE_BYTES, catalog_service_server, job_service_server, variable_service_server};
 use lenswork_jobs::{Caller, Error, Jobs, Reason};
 use tonic::{Request, Response, Status, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
@@ -30,6 +31,7 @@ pub async fn services(jobs: &Arc<Jobs>) -> Result<(axum::Router, HealthReporter)
     let routes =
         Routes::new(job_service_server::JobServiceServer::new(handlers).max_decoding_message_size(MAX_MESSAGE_BYTES))
             .add_service(catalog_service_server::CatalogServiceServer::new(catalog::Handlers(jobs.clone())))
+            .add_service(variable_service_server::VariableServiceServer::new(variables::Handlers(jobs.clone())))
             .add_service(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);
@@ -37,7 +39,12 @@ pub async fn services(jobs: &Arc<Jobs>) -> Result<(axum::Router, HealthReporter)
 }
 
 pub async fn report(health: &HealthReporter, status: ServingStatus) {
-    for name in ["", job_service_server::SERVICE_NAME, catalog_service_server::SERVICE_NAME] {
+    for name in [
+        "",
+        job_service_server::SERVICE_NAME,
+        catalog_service_server::SERVICE_NAME,
+        variable_service_server::SERVICE_NAME,
+    ] {
         health.set_service_status(name, status).await;
     }
 }

@@ -75,6 +75,10 @@ fn job_options(dsa: &str, query: &mut Query) -> Result<api::JobOptions> {
         let (name, value) = pair.split_once('=').ok_or_else(|| Error::invalid("write `param` as param=NAME=VALUE"))?;
         Ok((name.to_owned(), value.to_owned()))
     });
+    let plan_time = query.all("plan_time").pop().map(|time| {
+        time.parse::<chrono::DateTime<chrono::Utc>>()
+            .map_err(|_| Error::invalid("write `plan_time` as in 2027-01-31T06:00:00Z"))
+    });
     Ok(api::JobOptions {
         dsa: dsa.to_owned(),
         priority: priority.into(),
@@ -85,6 +89,8 @@ fn job_options(dsa: &str, query: &mut Query) -> Result<api::JobOptions> {
         separator: query.text("separator")?,
         filter_data: query.flag("filter_data")?,
         request_id: query.text("request_id")?,
+        plan_time: plan_time.transpose()?.map(|time| std::time::SystemTime::from(time).into()),
+        event_data: query.all("event_data").pop(),
         ..Default::default()
     })
 }

@@ -11,19 +11,18 @@ use arrow::{
 };
 use index::Index;
 use indexmap::IndexMap;
-use lenswork_connect::Argument;
 use lenswork_tables::names;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use table::TableSource;
+use table::{Origin, TableSource};
 
 use super::{Builder, Built, Fields, Operator, RowStep, query::QueryConfig, refuse_repeats};
 use crate::{
     dsa::{FieldEntry, Names, Span},
     problem::Mistakes,
     rows::{Assignment, BadRows, Outcome, Rows, field_position},
-    run::{Result, Spool, StepContext},
+    run::{Desk, Result, Spool, StepContext},
 };
 
 /// The `lookup` step. It has one of `file`, `query` and `step`.
@@ -31,7 +30,7 @@ use crate::{
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Lookup")]
 pub struct LookupConfig {
-    /// A CSV, TSV, xlsx, JSON Lines or Parquet file under the project's `files` folder.
+    /// A CSV, TSV, xlsx, JSON Lines or Parquet file under the project's `files` folder. It takes substitutions.
     file: Option<String>,
     /// The file's encoding, if it is neither UTF-8 nor marked as UTF-16.
     #[serde(default)]
@@ -105,8 +104,8 @@ pub fn build(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mi
     Some(Built { tables: config.step.iter().cloned().collect(), may_be_slow, ..Built::of_rows(lookup, reads) })
 }
 
-/// What a kept table depends on: its query's arguments, and the types of the keys that it is matched with.
-type CacheKey = (Vec<Argument>, Vec<DataType>);
+/// What a kept table depends on: its file's name or its query as they were made, and the types of the keys that it is matched with.
+type CacheKey = (String, Vec<DataType>);
 type Cache = Mutex<HashMap<CacheKey, (Instant, Arc<Index>)>>;
 
 struct Lookup {
@@ -137,15 +136,16 @@ impl Lookup {
 
     fn index(&self, key_types: Vec<DataType>, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Arc<Index>> {
         const MOST_KEPT: usize = 16;
+        let origin: Origin<'_> = self.source.make(context)?;
         let Some((Span(lifetime), cache)) = &self.cache else {
-            return self.load(&key_types, tables, context).map(Arc::new);
+            return self.load(origin, &key_types, tables, context).map(Arc::new);
         };
-        let key = (self.source.arguments(context), key_types);
+        let key = (origin.identity(), key_types);
         cache.lock().retain(|_, (loaded_at, _)| loaded_at.elapsed() < *lifetime);
         if let Some((_, index)) = cache.lock().get(&key) {
             return Ok(index.clone());
         }
-        let (loaded_at, index) = (Instant::now(), Arc::new(self.load(&key.1, tables, context)?));
+        let (loaded_at, index) = (Instant::now(), Arc::new(self.load(origin, &key.1, tables, context)?));
         let mut cache = cache.lock();
         if cache.len() < MOST_KEPT {
             cache.insert(key, (loaded_at, index.clone()));
@@ -175,6 +175,10 @@ impl RowStep for Lookup {
             self.index(key_columns.iter().map(|&at| input.field(at).data_type().clone()).collect(), tables, context)?;
         let (added, assignment) = self.assign(input, index.values.schema_ref());
         Ok(Arc::new(Matcher { index, key_columns, added, assignment, missing: self.missing }))
+    }
+
+    fn preview(&self, desk: &mut Desk<'_>) -> Result<()> {
+        self.source.preview(desk)
     }
 }
 

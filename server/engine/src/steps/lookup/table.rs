@@ -10,7 +10,7 @@ use arrow::{
     compute::concat_batches,
     datatypes::{DataType, Schema, SchemaRef},
 };
-use lenswork_connect::Argument;
+use lenswork_script::Tags;
 use lenswork_tables::{
     Field, FieldType, names,
     parse::{self, Spelling},
@@ -21,16 +21,44 @@ use lenswork_tables::{
 use super::{Index, Lookup, LookupConfig};
 use crate::{
     dsa::FieldEntry,
+    plan::TextId,
     problem::Mistakes,
-    rows::Origin,
-    run::{Error, Result, Spool, StepContext},
-    steps::{Builder, input::Typing, query::Query},
+    rows,
+    run::{Desk, Error, Result, Spool, StepContext},
+    steps::{
+        Builder,
+        input::Typing,
+        query::{Made, Query},
+    },
 };
 
 pub enum TableSource {
-    File(String, FileOptions),
+    File(TextId, FileOptions),
     Query(Query),
     Step,
+}
+
+/// The source, with its substitutions made for one job.
+pub enum Origin<'a> {
+    File(String, &'a FileOptions),
+    Query(&'a Query, Made),
+    Step,
+}
+
+impl Origin<'_> {
+    pub fn identity(&self) -> String {
+        match self {
+            Self::File(name, _) => name.clone(),
+            Self::Query(_, made) => made.identity(),
+            Self::Step => String::new(),
+        }
+    }
+}
+
+const OUTSIDE: &str = "a lookup's file is named by its path under the project's `files` folder";
+
+fn is_inside(path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
@@ -39,17 +67,20 @@ impl TableSource {
     pub fn new(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Self> {
         match (&config.file, &config.query, &config.step) {
             (Some(file), None, None) => {
-                if !Path::new(file).components().all(|part| matches!(part, Component::Normal(_))) {
-                    mistakes.add(&["file"], "a lookup's file is named by its path under the project's `files` folder");
+                let (name, uses) = builder.text(file, Tags::All, &["lookup", "file"]);
+                if uses.outline.as_deref().is_some_and(|path| !is_inside(path)) {
+                    mistakes.add(&["file"], OUTSIDE);
                 }
                 let options = FileOptions {
                     encoding: config.encoding.clone(),
                     sheet: config.sheet.clone(),
                     ..FileOptions::default()
                 };
-                Some(Self::File(file.clone(), options))
+                Some(Self::File(name, options))
             }
-            (None, Some(query), None) => Query::new(query, false, builder, &["query"], mistakes).map(Self::Query),
+            (None, Some(query), None) => {
+                Query::new(query, false, builder, &["lookup", "query"], mistakes).map(Self::Query)
+            }
             (None, None, Some(_)) => {
                 if config.cache.is_some() {
                     mistakes.add(&["cache"], "a step's rows belong to one job, so they cannot be cached");
@@ -60,8 +91,19 @@ impl TableSource {
         }
     }
 
-    pub fn arguments(&self, context: &StepContext<'_>) -> Vec<Argument> {
-        if let Self::Query(query) = self { query.arguments(context) } else { Vec::new() }
+    pub fn make(&self, context: &StepContext<'_>) -> Result<Origin<'_>> {
+        Ok(match self {
+            Self::File(name, options) => {
+                let path = context.at_desk(|desk| desk.render(*name))?.to_path()?.to_owned();
+                Origin::File(Some(path).filter(|path| is_inside(path)).ok_or(OUTSIDE)?, options)
+            }
+            Self::Query(query) => Origin::Query(query, context.at_desk(|desk| query.make(desk))?),
+            Self::Step => Origin::Step,
+        })
+    }
+
+    pub fn preview(&self, desk: &mut Desk<'_>) -> Result<()> {
+        if let Self::Query(query) = self { query.show(desk) } else { Ok(()) }
     }
 }
 
@@ -109,18 +151,19 @@ impl Lookup {
 
     pub(super) fn load(
         &self,
+        origin: Origin<'_>,
         key_types: &[DataType],
         tables: &[Arc<Spool>],
         context: &StepContext<'_>,
     ) -> Result<Index> {
-        let (schema, batches): (SchemaRef, Batches) = match &self.source {
-            TableSource::File(name, options) => {
-                self.read_file(name, options, context).map_err(|error| in_file(name, error))?
+        let (schema, batches): (SchemaRef, Batches) = match origin {
+            Origin::File(name, options) => {
+                self.read_file(&name, options, context).map_err(|error| in_file(&name, error))?
             }
-            TableSource::Query(query) => {
-                query.run(context).map(|(schema, batches)| (schema, Box::new(batches) as _))?
+            Origin::Query(query, made) => {
+                query.run(made, context).map(|(schema, batches)| (schema, Box::new(batches) as _))?
             }
-            TableSource::Step => {
+            Origin::Step => {
                 let schema = tables[0].schema().clone();
                 (schema.clone(), Box::new(tables[0].clone().parts().map(move |part| Ok(part.read_as(&schema)?.batch))))
             }
@@ -183,10 +226,12 @@ impl Lookup {
         let read = move |chunk: lenswork_tables::Result<read::Chunk>| {
             let mut outcome = typing.apply(&chunk?()?, Spelling::PEOPLE, None)?;
             match outcome.rejected {
-                Some((rows, causes)) => {
-                    Err(format!("{}: {}", table.unit.describe(Origin(rows.origins.value(0)).position()), causes[0])
-                        .into())
-                }
+                Some((rows, causes)) => Err(format!(
+                    "{}: {}",
+                    table.unit.describe(rows::Origin(rows.origins.value(0)).position()),
+                    causes[0]
+                )
+                .into()),
                 None => Ok(outcome.ports.remove(0).batch),
             }
         };

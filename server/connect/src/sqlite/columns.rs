@@ -1,6 +1,6 @@
-//! SQLite. Any of its columns may hold any value, so a column has its declared type only if all values fit it.
+//! SQLite's rows into Arrow. Any column may hold any value, so one has its declared type only if all values fit it.
 
-use std::{fmt::Write, path::Path, sync::Arc, time::Duration};
+use std::{fmt::Write, sync::Arc};
 
 use arrow::array::{ArrayRef, StringViewBuilder};
 use lenswork_tables::{
@@ -8,36 +8,18 @@ use lenswork_tables::{
     parse::{self, Spelling},
     types,
 };
-use rusqlite::{
-    Connection, OpenFlags,
-    types::{Value, ValueRef},
-};
+use rusqlite::{Statement, types::ValueRef};
 
-use crate::{Argument, Context, Error, Result, Rows, settle::Unsettled};
+use crate::{Context, Error, Result, Rows, settle::Unsettled};
 
-pub fn query(path: &Path, sql: &str, arguments: &[Argument], context: &Context) -> Result<Rows> {
-    let failed = |error| match error {
-        _ if context.cancel.is_cancelled() => Error::Cancelled,
-        rusqlite::Error::SqlInputError { msg, .. } => Error::Database(msg),
-        error => Error::Database(error.to_string()),
-    };
-    if !path.is_file() {
-        return Err(Error::Database(format!(
-            "the SQLite file {} does not exist",
-            path.file_name().unwrap_or_default().display()
-        )));
-    }
-    let connection = open(path, context).map_err(failed)?;
-    let mut statement = connection.prepare(sql).map_err(failed)?;
-    if !statement.readonly() || statement.column_count() == 0 {
-        return Err(Error::Database("a query is read-only, and must return rows".to_owned()));
-    }
+/// Runs a statement whose arguments are bound, and returns its rows and their number.
+pub fn read(statement: &mut Statement<'_>, context: &Context) -> Result<(Rows, usize)> {
+    let failed = |error| super::failed(error, context);
     let schema = types::schema(statement.column_names().map(|name| (name, FieldType::Text.arrow())));
     let mut columns: Vec<Column> = statement.columns().map(|column| Column::new(column.decl_type())).collect();
     let mut unsettled = Unsettled::new(&schema, context);
 
-    let mut rows = statement.query(rusqlite::params_from_iter(arguments.iter().map(bound))).map_err(failed)?;
-    let (mut count, mut bytes, mut scratch) = (0, 0, String::new());
+    let (mut rows, mut count, mut bytes, mut scratch) = (statement.raw_query(), 0, 0, String::new());
     while let Some(row) = rows.next().map_err(failed)? {
         count += 1;
         for (at, column) in columns.iter_mut().enumerate() {
@@ -51,32 +33,7 @@ pub fn query(path: &Path, sql: &str, arguments: &[Argument], context: &Context) 
         }
     }
     unsettled.push(&columns.iter_mut().map(Column::finish_batch).collect::<Vec<_>>())?;
-    unsettled.settle(columns.iter().map(Column::kind).collect())
-}
-
-fn open(path: &Path, context: &Context) -> rusqlite::Result<Connection> {
-    let mut connection =
-        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    // Not longer, since a wait for a writer's lock cannot be cancelled.
-    connection.busy_timeout(Duration::from_secs(4))?;
-    let cancel = context.cancel.clone();
-    connection.progress_handler(20_000, Some(move || cancel.is_cancelled()))?;
-    Ok(connection)
-}
-
-/// SQLite holds any text greater than any number, so `qty * 2 > ?` is right only if 10 is bound as a number.
-/// Only a number's own spelling counts, which a text column turns back into the same text: `007` stays text.
-fn bound(argument: &Argument) -> Value {
-    let Some(text) = &argument.text else { return Value::Null };
-    let integer = text.parse::<i64>().ok().map(|integer| (integer.to_string(), Value::Integer(integer)));
-    let real =
-        || text.parse::<f64>().ok().filter(|real| real.is_finite()).map(|real| (real.to_string(), Value::Real(real)));
-    match (argument.kind, integer.or_else(real)) {
-        (Some(FieldType::Boolean), _) => Value::Integer((text == "true").into()),
-        (Some(kind), Some((_, number))) if kind.is_numeric() => number,
-        (None, Some((spelling, number))) if spelling == *text && text.len() <= 15 => number,
-        _ => Value::Text(text.clone()),
-    }
+    Ok((unsettled.settle(columns.iter().map(Column::kind).collect())?, count))
 }
 
 struct Column {

@@ -1,0 +1,76 @@
+//! A statement's rows, read in binary and batch by batch.
+
+use std::pin::Pin;
+
+use arrow::{array::ArrayRef, datatypes::SchemaRef};
+use futures::StreamExt;
+use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, types};
+use tokio_postgres::{RowStream, Statement};
+
+use super::{Link, columns::Column, failed};
+use crate::{Argument, Error, Reply, Result, Rows, settle::Unsettled};
+
+pub struct Cursor {
+    rows: Pin<Box<RowStream>>,
+    columns: Vec<Column>,
+    schema: SchemaRef,
+    count: u64,
+    is_done: bool,
+}
+
+impl Cursor {
+    pub fn start(link: &mut Link, statement: &Statement, arguments: &[Argument<'_>]) -> Result<Self> {
+        let columns: Vec<Column> = statement.columns().iter().map(Column::new).collect::<Result<_>>()?;
+        let rows = link.with_client(async |client| client.query_raw(statement, arguments).await.map_err(failed))?;
+        let schema = types::schema(columns.iter().map(|column| (&column.name, column.data_type())));
+        link.is_busy = true;
+        Ok(Self { rows: Box::pin(rows), columns, schema, count: 0, is_done: false })
+    }
+
+    /// Gives the rows as they come, unless some column's type depends on its values.
+    pub fn stream(mut self, mut link: Link) -> Result<Rows> {
+        if self.columns.iter().any(|column| column.settled_type().is_some()) {
+            return self.hold(&mut link)?.rows.ok_or_else(Error::not_a_query);
+        }
+        let (schema, mut link) = (self.schema.clone(), Some(link));
+        let batches = std::iter::from_fn(move || {
+            let columns = self.next_batch(link.as_mut()?);
+            link.take_if(|_| self.is_done || columns.is_err());
+            Some(columns.and_then(|columns| Ok(types::conform(&columns, columns[0].len(), &self.schema)?)))
+        });
+        Ok(Rows { schema, batches: Box::new(batches) })
+    }
+
+    /// Reads all rows first.
+    pub fn hold(mut self, link: &mut Link) -> Result<Reply> {
+        let mut unsettled = Unsettled::new(&self.schema, &link.context);
+        while !self.is_done {
+            unsettled.push(&self.next_batch(link)?)?;
+        }
+        Ok(Reply {
+            count: self.count,
+            rows: Some(unsettled.settle(self.columns.iter().map(Column::settled_type).collect())?),
+        })
+    }
+
+    fn next_batch(&mut self, link: &mut Link) -> Result<Vec<ArrayRef>> {
+        let batch = link.context.wait(async {
+            let (mut rows, mut bytes) = (0, 0);
+            while rows < BATCH_ROWS && bytes < BATCH_BYTES {
+                let row = self.rows.next().await.transpose();
+                self.is_done = !matches!(row, Ok(Some(_)));
+                let Some(row) = row.map_err(failed)? else { break };
+                (rows, bytes, self.count) = (rows + 1, bytes + row.raw_size_bytes(), self.count + 1);
+                for (at, column) in self.columns.iter_mut().enumerate() {
+                    let pushed = column.push(&row, at);
+                    pushed.map_err(|cause| {
+                        Error::Database(format!("row {}: column `{}` {cause}", self.count, column.name))
+                    })?;
+                }
+            }
+            Ok(self.columns.iter_mut().map(Column::finish_batch).collect())
+        });
+        link.is_busy = !self.is_done;
+        batch
+    }
+}

@@ -1,0 +1,96 @@
+//! Which variables a DSA uses.
+
+use std::collections::BTreeMap;
+
+use arrow::array::Array;
+use lenswork_tables::{names, text::as_text};
+
+use super::{Arguments, Node, Plan};
+use crate::{
+    dsa::{Dsa, Variable, VariableKey, is_identifier},
+    project::Declarations,
+    yaml::Document,
+};
+
+pub struct Used {
+    pub variable: Variable,
+    pub is_written: bool,
+}
+
+/// Its own, those of the project that it names, and those that only its steps set, which end with the job.
+pub fn resolve(nodes: &[Node], dsa: &Dsa, declared: &Declarations, document: &mut Document) -> BTreeMap<String, Used> {
+    let named = || nodes.iter().flat_map(|node| node.needs.variables.iter().map(move |named| (node, named)));
+    let mentions = |word: &str| nodes.iter().any(|node| node.needs.mentions(word));
+    let is_named = |name: &str| mentions(name) || named().any(|(_, named)| named.name == name);
+    let lacking = |variable: &Variable| {
+        let lacks = |param: &&String| dsa.params.get(*param).is_none_or(|param| param.computed(None).is_some());
+        let param = variable.per.iter().find(lacks)?;
+        Some(format!(
+            "has a value for each `{param}`, which must be a parameter of this DSA without an expression as its default"
+        ))
+    };
+    let mut variables: Declarations = dsa.variables.clone().into_iter().collect();
+    for (name, variable) in &dsa.variables {
+        variable.check(name, document);
+        if dsa.params.contains_key(name) {
+            document.report(&["variables", name], format!("`{name}` is already a parameter"));
+        }
+        lacking(variable)
+            .into_iter()
+            .for_each(|cause| document.report(&["variables", name, "per"], format!("`{name}` {cause}")));
+    }
+    // These two can be given any name.
+    let wants_all = mentions("Env") || mentions("ctvariable");
+    for (name, variable) in
+        declared.iter().filter(|(name, _)| !dsa.params.contains_key(*name) && !dsa.variables.contains_key(*name))
+    {
+        match lacking(variable) {
+            Some(cause) if is_named(name) => {
+                document.report(&["params"], format!("the project's variable `{name}` {cause}"))
+            }
+            None if wants_all || is_named(name) => _ = variables.insert(name.clone(), variable.clone()),
+            _ => {}
+        }
+    }
+    for (_, named) in named().filter(|(_, named)| named.is_set && !dsa.params.contains_key(&named.name)) {
+        variables.entry(named.name.clone()).or_insert_with(|| Variable { lasting: false, ..Variable::default() });
+    }
+    for (node, named) in named() {
+        let (name, path) = (&named.name, [vec!["steps".to_owned(), node.name.clone()], named.path.clone()].concat());
+        match (dsa.params.contains_key(name), named.is_set) {
+            _ if !is_identifier(name) => document.report(&path, "a variable's name is made of letters, digits and `_`"),
+            (true, true) => document.report(&path, format!("`{name}` is a parameter, which no step can set")),
+            (false, false) if !variables.contains_key(name) => {
+                document
+                    .report(&path, format!("there is no variable `{name}`; {}", names::hint(name, variables.keys())));
+            }
+            _ => {}
+        }
+    }
+    let used = variables.into_iter().map(|(name, variable)| {
+        let is_set_by_script = mentions("ctvariable") && (mentions(&name) || dsa.variables.contains_key(&name));
+        let is_written = is_set_by_script || named().any(|(_, named)| named.is_set && named.name == name);
+        (name, Used { variable, is_written })
+    });
+    used.collect()
+}
+
+impl Plan {
+    pub(crate) fn variable_key(&self, name: &str, arguments: &Arguments) -> VariableKey {
+        let per = self.variables.get(name).into_iter().flat_map(|used| &used.variable.per).map(|param| {
+            let value =
+                self.params.get_index_of(param).and_then(|at| as_text(&arguments.params[at].to_array().ok()?).ok());
+            (
+                param.clone(),
+                value.filter(|value| value.is_valid(0)).map_or(String::new(), |value| value.value(0).to_owned()),
+            )
+        });
+        VariableKey { name: name.to_owned(), per: per.collect() }
+    }
+
+    /// The lasting variables that a job may set. No two jobs that share one of them run at once.
+    pub fn written_variables(&self, arguments: &Arguments) -> Vec<VariableKey> {
+        let written = self.variables.iter().filter(|(_, used)| used.is_written && used.variable.lasting);
+        written.map(|(name, _)| self.variable_key(name, arguments)).collect()
+    }
+}
