@@ -9,7 +9,7 @@ use crate::support::{Project, repository};
 
 const INTRODUCTION: &str = "# Keys of the project's files
 
-This page is generated from the types that read the files. `lenswork schema dsa|lens|settings|test` prints the same
+This page is generated from the types that read the files. `lenswork schema dsa|lens|template|settings|test` prints the same
 as JSON Schema, for an editor. A key in bold is required.
 ";
 
@@ -31,7 +31,7 @@ fn section(page: &mut String, level: &str, name: &str, schema: &Value) {
 #[test]
 fn the_page_of_keys_is_current() {
     let (mut page, mut seen) = (INTRODUCTION.to_owned(), HashSet::new());
-    for kind in ["dsa", "lens", "settings", "test"] {
+    for kind in ["dsa", "lens", "template", "settings", "test"] {
         let schema: Value =
             serde_json::from_str(&Project::new(&[]).run(&format!("lenswork schema {kind}")).unwrap()).unwrap();
         section(&mut page, "##", schema["title"].as_str().unwrap(), &schema);

@@ -130,7 +130,7 @@ fn the_longest_chain_runs_and_a_longer_one_is_refused() {
     for step in ["map: {n: CHAIN}", "sql: select CHAIN as n from input"] {
         assert_eq!(run(step, 500).unwrap(), "n\n500\n");
         for terms in [2000, 200_000] {
-            assert_contains(&run(step, terms).unwrap_err(), "dsas/this chains more than 500 operators");
+            assert_contains(&run(step, terms).unwrap_err(), "this chains more than 500 operators");
         }
     }
 }

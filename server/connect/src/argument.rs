@@ -19,6 +19,8 @@ pub enum ArgumentType {
     Decimal,
     Float,
     Boolean,
+    /// A timestamp with a zone.
+    Instant,
     /// Spelled in hexadecimal.
     Binary,
 }
@@ -29,6 +31,7 @@ impl ArgumentType {
             _ if data_type.is_integer() => Self::Integer,
             _ if data_type.is_floating() => Self::Float,
             _ if data_type.is_numeric() => Self::Decimal,
+            DataType::Timestamp(_, Some(_)) => Self::Instant,
             DataType::Boolean => Self::Boolean,
             _ if data_type.is_binary() => Self::Binary,
             _ => Self::Text,
@@ -40,7 +43,7 @@ impl ArgumentType {
         match self {
             Self::Integer | Self::Decimal | Self::Float => Kind::Number,
             Self::Boolean => Kind::Boolean,
-            Self::Unknown | Self::Text | Self::Binary => Kind::Text,
+            Self::Unknown | Self::Text | Self::Instant | Self::Binary => Kind::Text,
         }
     }
 }
@@ -61,6 +64,11 @@ impl<'a> From<&'a str> for Argument<'a> {
     fn from(text: &'a str) -> Self {
         Self { text: Some(text), kind: ArgumentType::Text }
     }
+}
+
+/// An [instant](ArgumentType::Instant) without its zone, for a connection whose zone is UTC.
+pub(crate) fn in_utc(text: &str) -> Option<String> {
+    chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.naive_utc().to_string())
 }
 
 /// A statement with an argument for each of its placeholders.

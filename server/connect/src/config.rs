@@ -11,14 +11,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 
-use crate::{Error, Result, postgres};
+use crate::{Error, Result, mysql, postgres};
 
 /// A database.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Connection {
-    /// `sqlite:FILE`, relative to the project, or `postgres://USER@HOST:PORT/DATABASE`.
+    /// `sqlite:FILE`, relative to the project; `postgres://` or `mysql://USER@HOST:PORT/DATABASE`; or `odbc:SETTINGS`.
     pub url: String,
+    /// The SQL that an ODBC connection speaks: `oracle`, `sqlserver`, `postgres`, `mysql` or `sqlite`.
+    #[schemars(with = "Option<String>")]
+    pub dialect: Option<Dialect>,
     /// Where the password comes from.
     pub password: Option<Secret>,
     /// Whether a step that writes also writes a receipt into the table `lenswork_commits`. By default true.
@@ -64,6 +67,9 @@ pub struct Database {
 pub(crate) enum Server {
     Sqlite(PathBuf),
     Postgres(Arc<postgres::Server>),
+    Mysql(Arc<mysql::Server>),
+    #[cfg(feature = "odbc")]
+    Odbc(String, Option<Secret>, Dialect),
 }
 
 impl Database {
@@ -78,7 +84,20 @@ impl Database {
             Some(("postgres" | "postgresql", _)) => {
                 Server::Postgres(postgres::Server::new(&connection.url, password, project)?.into())
             }
-            _ => return Err("the URL must start with sqlite: or postgres://".to_owned()),
+            Some(("mysql" | "mariadb", _)) => {
+                Server::Mysql(mysql::Server::new(&connection.url, password, project)?.into())
+            }
+            #[cfg(feature = "odbc")]
+            Some(("odbc", settings)) => Server::Odbc(
+                settings.to_owned(),
+                password,
+                connection.dialect.ok_or("an ODBC connection needs a `dialect`")?,
+            ),
+            #[cfg(not(feature = "odbc"))]
+            Some(("odbc", _)) => {
+                return Err("this Lenswork was built without ODBC; build it with `--features odbc`".to_owned());
+            }
+            _ => return Err("the URL must start with sqlite:, postgres://, mysql:// or odbc:".to_owned()),
         };
         let identity = match &server {
             Server::Sqlite(path) => path.components().collect::<PathBuf>().to_string_lossy().into_owned(),
@@ -92,6 +111,9 @@ impl Database {
         match self.server {
             Server::Sqlite(_) => Dialect::Sqlite,
             Server::Postgres(_) => Dialect::Postgres,
+            Server::Mysql(_) => Dialect::Mysql,
+            #[cfg(feature = "odbc")]
+            Server::Odbc(_, _, dialect) => dialect,
         }
     }
 
@@ -100,6 +122,9 @@ impl Database {
         match &self.server {
             Server::Sqlite(path) => (String::new(), path.file_name().unwrap_or_default().display().to_string()),
             Server::Postgres(server) => server.user_and_name(),
+            Server::Mysql(server) => server.user_and_name(),
+            #[cfg(feature = "odbc")]
+            Server::Odbc(..) => Default::default(),
         }
     }
 }

@@ -3,23 +3,29 @@
 
 mod argument;
 mod config;
+mod mysql;
+#[cfg(feature = "odbc")]
+mod odbc;
 mod pool;
 mod postgres;
 mod receipts;
 mod session;
 mod settle;
 mod sqlite;
+mod tables;
 mod tls;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 pub use argument::{Argument, ArgumentType, Call};
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
 use config::Server;
 pub use config::{Connection, Database, Secret};
+use parking_lot::Mutex;
 pub use pool::{Admission, admit};
-pub use receipts::{RECEIPT_DAYS, Receipt};
-pub use session::{Access, Reply, Session, Wish};
+pub use receipts::Receipt;
+pub use session::{Access, Reply, Savepoint, Session, Wish};
+pub use tables::{Destination, ORIGINAL_TYPE, Slot, TableColumn, TableName, type_for};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
@@ -59,11 +65,27 @@ pub struct Context {
     pub runtime: Handle,
     pub cancel: CancellationToken,
     pub scratch: PathBuf,
+    /// Gets what the job's log should say.
+    pub notices: Arc<Mutex<Vec<String>>>,
 }
 
 impl Context {
     fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.runtime.block_on(self.cancel.run_until_cancelled(work)).unwrap_or(Err(Error::Cancelled))
+    }
+
+    /// A cancellation gives a commit some time, since its outcome would otherwise be unknown.
+    fn wait_for_commit(&self, commit: impl Future<Output = Result<()>>) -> Result<()> {
+        let give_up = async {
+            self.cancel.cancelled().await;
+            tokio::time::sleep(Duration::from_secs(2)).await;
+        };
+        self.runtime.block_on(async {
+            tokio::select! {
+                committed = commit => committed,
+                () = give_up => Err(Error::Lost("the job was stopped while the database was committing".to_owned())),
+            }
+        })
     }
 }
 
@@ -78,6 +100,11 @@ impl Database {
         match &self.server {
             Server::Sqlite(path) => sqlite::Link::open(Some(path), Access::Read, context)?.query(call),
             Server::Postgres(server) => postgres::Link::open(server, Access::Read, context)?.query(call),
+            Server::Mysql(server) => mysql::Link::open(server, Access::Read, context)?.query(call),
+            #[cfg(feature = "odbc")]
+            Server::Odbc(settings, password, dialect) => {
+                odbc::Link::open(settings, password.as_ref(), *dialect, Access::Read, context)?.query(call)
+            }
         }
     }
 
@@ -85,6 +112,11 @@ impl Database {
         Ok(match &self.server {
             Server::Sqlite(path) => Session::new(sqlite::Link::open(Some(path), access, context)?),
             Server::Postgres(server) => Session::new(postgres::Link::open(server, access, context)?),
+            Server::Mysql(server) => Session::new(mysql::Link::open(server, access, context)?),
+            #[cfg(feature = "odbc")]
+            Server::Odbc(settings, password, dialect) => {
+                Session::new(odbc::Link::open(settings, password.as_ref(), *dialect, access, context)?)
+            }
         })
     }
 }

@@ -2,13 +2,14 @@
 //! whether that transaction committed.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use lenswork_script::{Kind, Text};
+use lenswork_script::Text;
 use serde::{Deserialize, Serialize};
 
 use crate::{Access, Argument, Context, Database, Error, Result, Session, Wish};
 
 /// How long a receipt is kept.
-pub const RECEIPT_DAYS: i64 = 90;
+const RECEIPT_DAYS: i64 = 90;
+const UNDONE_ALONE: Wish = Wish { keeps_rows: false, is_undone_alone: true };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Receipt {
@@ -29,58 +30,78 @@ fn spelled(time: DateTime<Utc>) -> String {
 }
 
 impl Session {
-    /// `before`, the table's name, and `after`.
-    fn about_receipts(&mut self, before: &str, after: &str) -> Result<Text> {
-        let mut sql = Text::code(before);
-        sql.push_code(" \"");
-        sql.push_data(&self.schema()?, Kind::Name);
-        sql.push_code("\".lenswork_commits ");
-        sql.push_code(after);
-        Ok(sql)
+    /// Runs `before`, the table's name, and `after`, and returns the count of rows.
+    fn on_receipts(&mut self, before: &str, after: &str, arguments: &[&str]) -> Result<u64> {
+        let schema = Some(self.schema()?).filter(|schema| !schema.is_empty());
+        let schema = schema.map_or(String::new(), |schema| self.dialect().quote(&schema) + ".");
+        let arguments: Vec<Argument<'_>> = arguments.iter().copied().map(Argument::from).collect();
+        Ok(self
+            .run_own(&Text::code(&format!("{before} {schema}lenswork_commits {after}")), &arguments, UNDONE_ALONE)?
+            .count)
     }
 
-    /// Writes the receipt, and returns false if it is there already. If another transaction has written it and is
-    /// still open, this waits for that to end.
-    pub fn claim(&mut self, receipt: &Receipt) -> Result<bool> {
-        let wish = Wish { is_undone_alone: true, ..Wish::default() };
-        let (step, time) = (&receipt.step[..receipt.step.floor_char_boundary(400)], spelled(receipt.time));
-        let arguments = [&receipt.id, step, &time].map(Argument::from);
-        let insert =
-            self.about_receipts("insert into", "(receipt, step, written_at) values (?, ?, ?) on conflict do nothing")?;
-        match self.run_own(&insert, &arguments, wish) {
-            Err(Error::Database(_)) => {}
-            reply => return Ok(reply?.count > 0),
+    /// Returns false if the receipt is there already.
+    fn write_receipt(&mut self, Receipt { id, step, time }: &Receipt) -> Result<bool> {
+        let step: String = step.chars().take(100).map(|c| if c.is_ascii() { c } else { '?' }).collect();
+        match self.on_receipts(
+            "insert into",
+            "(receipt, step, written_at) values (?, ?, ?)",
+            &[id, &step, &spelled(*time)],
+        ) {
+            Err(Error::Database(_))
+                if self.on_receipts("select 1 from", "where receipt = ?", &[id]).is_ok_and(|rows| rows > 0) =>
+            {
+                Ok(false)
+            }
+            written => written.map(|_| true),
         }
-        let columns = "(receipt varchar(36) primary key, step varchar(400), written_at timestamp)";
-        let create = self.about_receipts("create table if not exists", columns)?;
-        // This also fails if another job has just made the table.
-        let created = self.run_own(&create, &[], wish);
-        match self.run_own(&insert, &arguments, wish).map_err(|error| created.err().unwrap_or(error)) {
-            Err(Error::Database(cause)) => Err(Error::Database(format!(
-                "the receipt cannot be written to `lenswork_commits`: {cause}; allow that, or set `receipts: false` on the connection"
-            ))),
-            reply => Ok(reply?.count > 0),
-        }
+    }
+
+    fn create_receipts(&mut self) -> Result<u64> {
+        self.on_receipts(
+            "create table",
+            "(receipt varchar(36) primary key, step varchar(100), written_at varchar(19))",
+            &[],
+        )
     }
 
     /// For after a commit. It does its work only now and then, and no harm if it fails.
     pub fn prune_receipts(&mut self, latest: &Receipt) {
         if latest.id.starts_with("00") {
             let limit = spelled(latest.time - TimeDelta::days(RECEIPT_DAYS + 1));
-            let delete = self.about_receipts("delete from", "where written_at < ?");
-            let deleted = delete.and_then(|delete| self.run_own(&delete, &[limit.as_str().into()], Wish::default()));
-            let _ = deleted.and_then(|_| self.commit());
+            let _ = self.on_receipts("delete from", "where written_at < ?", &[&limit]).and_then(|_| self.commit());
         }
     }
 }
 
 impl Database {
+    /// Writes the receipt in the transaction of `session`, and returns false if it is there already. If another
+    /// transaction has written it and is still open, this waits for that to end.
+    pub fn claim(&self, session: &mut Session, receipt: &Receipt, context: &Context) -> Result<bool> {
+        match session.write_receipt(receipt) {
+            Err(Error::Database(_)) => {}
+            written => return written,
+        }
+        // This also fails if another job has just made the table.
+        let created = match self.dialect().commits_definitions() {
+            true => self.open(Access::Write, context)?.create_receipts(),
+            false => session.create_receipts(),
+        };
+        session.write_receipt(receipt).map_err(|error| match (error, created) {
+            (Error::Database(cause), created) => Error::Database(format!(
+                "the receipt cannot be written to `lenswork_commits`: {cause}{}; allow that, or set `receipts: false` on the connection",
+                created.err().map_or(String::new(), |error| format!(", and making the table fails: {error}"))
+            )),
+            (other, _) => other,
+        })
+    }
+
     /// Whether the transaction that wrote `receipt` has committed.
     pub fn has_receipt(&self, receipt: &Receipt, context: &Context) -> Result<bool> {
         if Utc::now() - receipt.time > TimeDelta::days(RECEIPT_DAYS) {
             return Err(Error::Database(format!("a receipt is kept for only {RECEIPT_DAYS} days")));
         }
         // A plain look would miss a commit that is on its way. The claim is rolled back.
-        self.open(Access::Write, context)?.claim(receipt).map(|is_new| !is_new)
+        self.claim(&mut self.open(Access::Write, context)?, receipt, context).map(|is_new| !is_new)
     }
 }

@@ -1,11 +1,12 @@
 //! One step's use of one database: a transaction that begins with the first statement that needs it.
 
+use arrow::array::RecordBatch;
 use lenswork_script::{
     Text,
     sql::{self, Bindings, Dialect, Statement, Verb},
 };
 
-use crate::{Argument, Call, Context, Error, Result, Rows, sqlite};
+use crate::{Argument, Call, Context, Destination, Error, Result, Rows, sqlite};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -40,6 +41,9 @@ pub(crate) trait Driver: Send {
     fn begin(&mut self) -> Result<()>;
     /// Once sent it is not cancelled, since its outcome would then be unknown.
     fn commit(&mut self) -> Result<()>;
+    fn rollback(&mut self) -> Result<()> {
+        self.control("rollback")
+    }
     /// A statement of our own, without arguments or rows.
     fn control(&mut self, sql: &str) -> Result<()>;
     fn has_written(&mut self) -> Result<bool>;
@@ -47,6 +51,13 @@ pub(crate) trait Driver: Send {
     /// Returns the rows changed. After an error, any number of the calls may have run.
     fn run_each(&mut self, calls: &[Call<'_>]) -> Result<u64> {
         calls.iter().try_fold(0, |count, call| Ok(count + self.run(*call, false)?.count))
+    }
+    /// Whether it has a way to add rows that is quicker than [`Self::run_each`].
+    fn can_copy(&self) -> bool {
+        false
+    }
+    fn copy(&mut self, _: &Destination, _: &mut dyn Iterator<Item = RecordBatch>) -> Result<()> {
+        Err(Error::Database("this database has no bulk path".to_owned()))
     }
     /// The schema in which a new connection makes its tables.
     fn schema(&mut self) -> Result<String>;
@@ -58,11 +69,22 @@ pub struct Session {
     is_in_transaction: bool,
     /// Why its transaction is gone. No error that is ignored or caught may hide this.
     lost: Option<String>,
+    /// Work tables that its connection's end would not take along.
+    pub(crate) leftovers: Vec<String>,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // Dropping a table commits, so what has not been committed must go first.
+        for table in std::mem::take(&mut self.leftovers) {
+            let _ = self.rollback().and_then(|()| self.driver.control(&format!("drop table {table} purge")));
+        }
+    }
 }
 
 impl Session {
     pub(crate) fn new(driver: impl Driver + 'static) -> Self {
-        Self { driver: Box::new(driver), is_in_transaction: false, lost: None }
+        Self { driver: Box::new(driver), is_in_transaction: false, lost: None, leftovers: Vec::new() }
     }
 
     /// A SQLite database in memory, which nothing can change once `fill` has run.
@@ -91,7 +113,7 @@ impl Session {
     }
 
     /// Does `work`, unless the transaction is gone, and notes if it goes.
-    fn watched<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) fn watched<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if let Some(cause) = &self.lost {
             return Err(Error::Lost(cause.clone()));
         }
@@ -110,7 +132,7 @@ impl Session {
     }
 
     pub fn rollback(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.is_in_transaction) { self.driver.control("rollback") } else { Ok(()) }
+        if std::mem::take(&mut self.is_in_transaction) { self.driver.rollback() } else { Ok(()) }
     }
 
     pub fn run(&mut self, call: Call<'_>, wish: Wish) -> Result<Reply> {
@@ -180,15 +202,39 @@ impl Session {
 
     /// The inner error is a refusal, after which the transaction is as it was.
     pub(crate) fn undoable<T>(&mut self, work: impl FnOnce(&mut dyn Driver) -> Result<T>) -> Result<Result<T, String>> {
-        self.driver.control("savepoint lenswork")?;
+        self.savepoint(Savepoint::Set, "lenswork")?;
         let outcome = match work(&mut *self.driver) {
-            Err(Error::Database(refusal)) => match self.driver.control("rollback to savepoint lenswork") {
-                // Some errors take the whole transaction with them.
-                Err(Error::Database(_)) => return Err(Error::Lost(refusal)),
+            // Some errors take the whole transaction with them.
+            Err(Error::Database(refusal)) => match self.savepoint(Savepoint::Undo, "lenswork") {
+                Err(Error::Lost(_)) => return Err(Error::Lost(refusal)),
                 undone => undone.map(|()| Err(refusal))?,
             },
             other => Ok(other?),
         };
-        self.driver.control("release savepoint lenswork").map(|()| outcome)
+        self.savepoint(Savepoint::Release, "lenswork").map(|()| outcome)
     }
+
+    pub fn savepoint(&mut self, action: Savepoint, name: &str) -> Result<()> {
+        let words = match (action, self.dialect()) {
+            (Savepoint::Set, Dialect::SqlServer) => "save transaction",
+            (Savepoint::Undo, Dialect::SqlServer) => "rollback transaction",
+            (Savepoint::Release, Dialect::SqlServer | Dialect::Oracle) => return Ok(()),
+            (Savepoint::Set, _) => "savepoint",
+            (Savepoint::Undo, _) => "rollback to savepoint",
+            (Savepoint::Release, _) => "release savepoint",
+        };
+        self.begin()?;
+        self.watched(|session| match session.driver.control(&format!("{words} {name}")) {
+            Err(Error::Database(cause)) => Err(Error::Lost(cause)),
+            outcome => outcome,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Savepoint {
+    Set,
+    /// Goes back to it, and keeps it.
+    Undo,
+    Release,
 }

@@ -3,15 +3,19 @@
 //! A guess from the first rows could fail or round a later one. So such columns are read as text and the rows are
 //! held, in memory and then in a file, until the last has been seen.
 
-use std::io::{Read, Seek, Write};
+use std::{
+    io::{Read, Seek, Write},
+    sync::Arc,
+};
 
 use arrow::{
-    array::{ArrayRef, RecordBatch},
-    datatypes::SchemaRef,
+    array::{ArrayRef, BinaryArray, RecordBatch},
+    datatypes::{DataType, Field, Schema, SchemaRef},
 };
 use lenswork_tables::{
     FieldType, ipc,
     parse::{self, Spelling},
+    text::as_text,
     types,
 };
 use tempfile::SpooledTempFile;
@@ -20,7 +24,16 @@ use crate::{Context, Error, Result, Rows};
 
 const MEMORY_BYTES: usize = 4 << 20;
 
+/// What a column of text turns out to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Settled {
+    As(FieldType),
+    /// From hexadecimal.
+    Binary,
+}
+
 pub struct Unsettled {
+    original: SchemaRef,
     schema: SchemaRef,
     frames: SpooledTempFile,
     frame_lengths: Vec<usize>,
@@ -29,7 +42,7 @@ pub struct Unsettled {
 impl Unsettled {
     pub fn new(schema: &SchemaRef, context: &Context) -> Self {
         let frames = SpooledTempFile::new_in(MEMORY_BYTES, &context.scratch);
-        Self { schema: types::portable_schema(schema), frames, frame_lengths: Vec::new() }
+        Self { original: schema.clone(), schema: types::portable_schema(schema), frames, frame_lengths: Vec::new() }
     }
 
     pub fn push(&mut self, columns: &[ArrayRef]) -> Result<()> {
@@ -41,11 +54,14 @@ impl Unsettled {
     }
 
     /// The rows again, with each column that has a type in `kinds` read as that type.
-    pub fn settle(mut self, kinds: Vec<Option<FieldType>>) -> Result<Rows> {
-        let fields = self.schema.fields().iter().zip(&kinds);
-        let schema = types::schema(fields.map(|(field, kind)| {
-            (field.name(), kind.map_or_else(|| types::working_type(field.data_type()), FieldType::arrow))
-        }));
+    pub fn settle(mut self, kinds: Vec<Option<Settled>>) -> Result<Rows> {
+        let fields =
+            self.original.fields().iter().enumerate().map(|(at, field)| match kinds.get(at).copied().flatten() {
+                Some(Settled::As(kind)) if kind != FieldType::Text => Field::new(field.name(), kind.arrow(), true),
+                Some(Settled::Binary) => Field::new(field.name(), DataType::Binary, true),
+                _ => Field::clone(field),
+            });
+        let schema = SchemaRef::new(Schema::new(fields.collect::<Vec<_>>()));
         self.frames.rewind()?;
         let settled = schema.clone();
         let batches = self.frame_lengths.into_iter().map(move |length| {
@@ -57,10 +73,18 @@ impl Unsettled {
     }
 }
 
-fn convert(batch: &RecordBatch, kinds: &[Option<FieldType>], schema: &SchemaRef) -> Result<RecordBatch> {
+fn convert(batch: &RecordBatch, kinds: &[Option<Settled>], schema: &SchemaRef) -> Result<RecordBatch> {
     let mut columns = batch.columns().to_vec();
     for ((column, kind), field) in columns.iter_mut().zip(kinds).zip(schema.fields()) {
-        let Some(kind) = kind else { continue };
+        let kind = match kind {
+            Some(Settled::As(kind)) => kind,
+            Some(Settled::Binary) => {
+                *column =
+                    Arc::new(as_text(column)?.iter().map(|digits| hex::decode(digits?).ok()).collect::<BinaryArray>());
+                continue;
+            }
+            None => continue,
+        };
         let parsed = parse::column(column, *kind, Spelling::PROGRAM)?;
         if let Some((_, cause)) = parsed.bad.first() {
             return Err(Error::Database(format!("column `{}`: {cause}", field.name())));

@@ -60,6 +60,10 @@ impl Rows {
         })
     }
 
+    pub fn slice(&self, rows: std::ops::Range<usize>) -> Self {
+        Self { batch: self.batch.slice(rows.start, rows.len()), origins: self.origins.slice(rows.start, rows.len()) }
+    }
+
     pub fn filter(&self, keep: BooleanBuffer) -> Result<Self, ArrowError> {
         if keep.count_set_bits() == self.len() {
             return Ok(self.clone());
@@ -137,7 +141,21 @@ impl Assignment {
             columns.splice(position..columns.len().min(position + 1), [(name, data_type)]);
             positions.push(position);
         }
-        Self { schema: types::schema(columns), positions }
+        // A field that stays keeps what is known of its type in its database.
+        let fields = types::schema(columns)
+            .fields()
+            .iter()
+            .enumerate()
+            .map(|(at, field)| {
+                input
+                    .fields()
+                    .get(at)
+                    .filter(|_| !positions.contains(&at) && !input.field(at).metadata().is_empty())
+                    .unwrap_or(field)
+                    .clone()
+            })
+            .collect::<Vec<_>>();
+        Self { schema: Arc::new(Schema::new(fields)), positions }
     }
 
     /// `rows` with `values` set, one for each field.

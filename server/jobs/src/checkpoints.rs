@@ -101,8 +101,13 @@ impl Ledger {
         revisions: &mut Revisions,
         changes: &mut Changes,
     ) -> Result<()> {
-        for VariableChange { key, value, step } in variables {
+        for VariableChange { key, value, detail, step } in variables {
             let setting = self.set(key, Some(value.clone()), Some(id), format!("{dsa}, step {step}"), changes)?;
+            if let Some(detail) = detail {
+                let mut writer = self.store.new_payload();
+                writer.append(detail.as_bytes())?;
+                changes.put_payload(keys::detail(key), writer.finish()?);
+            }
             revisions.retain(|(known, _)| known != key);
             revisions.push((key.clone(), setting.revision));
         }

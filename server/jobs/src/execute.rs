@@ -119,8 +119,12 @@ impl Jobs {
         let (runtime, written) = (&self.lanes.of(job.priority).runtime, active.plan.written_variables(&arguments));
         if !written.is_empty() {
             let scratch = self.ledger.store.scratch_folder().to_owned();
-            let context =
-                lenswork_connect::Context { runtime: runtime.clone(), cancel: active.cancel.clone(), scratch };
+            let context = lenswork_connect::Context {
+                runtime: runtime.clone(),
+                cancel: active.cancel.clone(),
+                scratch,
+                notices: Default::default(),
+            };
             match self.settle_doubts(job.id, &written, &active.plan, &context) {
                 Err(_) if active.cancel.is_cancelled() => return Ok(None),
                 settled => settled.and_then(|()| self.ledger.require_unmoved(&job, &written))?,

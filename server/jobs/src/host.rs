@@ -147,8 +147,16 @@ impl Host for StoreHost<'_> {
 
     fn variable(&self, key: &VariableKey) -> Result<Option<String>, String> {
         let setting = self.jobs.ledger.setting(key).map_err(|error| error.message)?;
-        self.revisions.lock().push((key.clone(), setting.as_ref().map_or(0, |setting| setting.revision)));
+        let mut revisions = self.revisions.lock();
+        revisions.retain(|(known, _)| known != key);
+        revisions.push((key.clone(), setting.as_ref().map_or(0, |setting| setting.revision)));
         Ok(setting.and_then(|setting| setting.value))
+    }
+
+    fn variable_detail(&self, key: &VariableKey) -> Result<Option<String>, String> {
+        let detail =
+            self.jobs.ledger.store.payload(&keys::detail(key)).and_then(|it| it.map(|it| it.read_whole()).transpose());
+        Ok(detail.map_err(|error| error.to_string())?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     fn view(&self, view: View) -> Result<Vec<Vec<Text>>, String> {

@@ -65,6 +65,11 @@ pub fn variable(key: &VariableKey) -> Vec<u8> {
     of_variable(b'v', key)
 }
 
+/// What goes with a variable's value: a mark's boundary.
+pub fn detail(key: &VariableKey) -> Vec<u8> {
+    of_variable(b'b', key)
+}
+
 /// The keys of one variable's values, or of all.
 pub fn variables(name: Option<&str>) -> Range<Vec<u8>> {
     name.map_or(b"v".to_vec()..b"w".to_vec(), |name| {

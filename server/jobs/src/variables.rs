@@ -52,6 +52,7 @@ impl Ledger {
         changes: &mut Changes,
     ) -> Result<Setting> {
         let last = self.setting(key)?;
+        changes.remove(keys::detail(key));
         if let Some(same) =
             last.as_ref().filter(|last| job.is_some() && (last.job, &last.by, &last.value) == (job, &by, &value))
         {
@@ -77,7 +78,12 @@ impl Jobs {
         caller.require_everything("variables")?;
         self.reload().await?;
         let project = self.catalog.project();
-        let variable = project.variables.get(&key.name).ok_or_else(|| {
+        // The mark of a DSA that is gone, or that lies outside `dsas/`, can still be seen and reset.
+        let stored = self
+            .ledger
+            .setting(key)?
+            .map(|_| Variable { per: key.per.keys().cloned().collect(), ..Variable::default() });
+        let variable = project.variable(&key.name).or(stored).ok_or_else(|| {
             let hint = names::hint(&key.name, project.variables.keys());
             Error::new(
                 Reason::VariableNotFound,
@@ -88,7 +94,7 @@ impl Jobs {
             let per = if variable.per.is_empty() { "no parameter".to_owned() } else { names::list(&variable.per) };
             return Err(Error::invalid(format!("`{}` has a value for each of {per}; name exactly those", key.name)));
         }
-        Ok(variable.clone())
+        Ok(variable)
     }
 
     /// By name. A variable that has no stored value is listed with its default.
@@ -102,9 +108,8 @@ impl Jobs {
         let unset: Vec<_> =
             unset.map(|name| (VariableKey { name: name.clone(), per: Default::default() }, None)).collect();
         let all = settings.into_iter().map(|setting| (setting.key.clone(), Some(setting))).chain(unset);
-        let mut shown: Vec<Shown> = all
-            .map(|(key, setting)| Shown { declared: project.variables.get(&key.name).cloned(), key, setting })
-            .collect();
+        let mut shown: Vec<Shown> =
+            all.map(|(key, setting)| Shown { declared: project.variable(&key.name), key, setting }).collect();
         shown.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(shown)
     }

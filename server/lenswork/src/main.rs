@@ -13,6 +13,7 @@ mod progress;
 mod run;
 mod schema;
 mod serve;
+mod template;
 mod test;
 mod token;
 mod variable;
@@ -50,6 +51,9 @@ enum Command {
     /// Apply, explain and score a lens, and find what it lacks
     #[command(subcommand)]
     Lens(Box<lens::LensCommand>),
+    /// List and print the code templates that loads use
+    #[command(subcommand)]
+    Template(template::TemplateCommand),
     /// Make, list and revoke the tokens that callers need
     Token(token::TokenCommand),
     /// Print the JSON Schema of a kind of project file, for an editor
@@ -69,6 +73,7 @@ impl Command {
             Self::Variable(command) => command.execute(),
             Self::Job(command) => command.execute(),
             Self::Lens(command) => command.execute(),
+            Self::Template(command) => command.execute(),
             Self::Token(command) => command.execute(),
             Self::Schema(command) => command.execute(),
         }

@@ -15,6 +15,7 @@ enum Kind {
     Dsa,
     Lens,
     Settings,
+    Template,
     Test,
 }
 
@@ -24,6 +25,7 @@ impl Schema {
             Kind::Dsa => schema_for!(lenswork_engine::dsa::Dsa),
             Kind::Lens => schema_for!(lenswork_lens::Definition),
             Kind::Settings => schema_for!(lenswork_engine::project::Settings),
+            Kind::Template => schema_for!(lenswork_engine::dsa::CodeTemplate),
             Kind::Test => schema_for!(crate::test::Case),
         };
         Ok(writeln!(stdout(), "{:#}", schema.as_value())?)

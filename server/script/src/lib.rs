@@ -18,8 +18,10 @@ mod world;
 
 pub use dates::Calendar;
 pub use error::{Error, Result};
-pub use library::{Bridge, names_of_methods};
+pub use library::{Bridge, is_flag, names_of_methods};
 pub use machine::Scripts;
 pub use template::{Cell, Command, EachRow, Phase, Tags, Template, Uses};
 pub use text::{Kind, Piece, Text};
-pub use world::{Counts, Cursor, JobFacts, Reply, Standalone, StepFacts, StepStatus, Task, Which, World};
+pub use world::{
+    Column, Counts, Cursor, JobFacts, Mapping, Reply, Standalone, StepFacts, StepStatus, Tables, Task, Which, World,
+};

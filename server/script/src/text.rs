@@ -203,6 +203,14 @@ impl Text {
         }
     }
 
+    /// For SQL that is to stand inside other SQL.
+    pub fn without_last_semicolon(&self) -> Self {
+        let mut text = self.clone();
+        let code = self.marks.last().map_or(0, |mark| mark.end);
+        text.chars.truncate(code + self.chars[code..].trim_end_matches(|c: char| c == ';' || c.is_whitespace()).len());
+        text
+    }
+
     /// The same characters as code, for an author who has said so.
     pub fn into_code(self) -> Self {
         if self.kind() == Some(Kind::Null) { self } else { Self::of(self.chars, None) }

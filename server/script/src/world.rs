@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
-use crate::{Calendar, Error, Result, Text};
+use crate::{Calendar, Error, Result, Text, sql::Dialect};
 
 /// A job, as its substitutions see it. The defaults are those of text that belongs to no job.
 pub trait World {
@@ -43,6 +43,11 @@ pub trait World {
     /// The task that is being made or run.
     fn task(&mut self) -> Result<&mut Task> {
         Err(outside_job("tasks"))
+    }
+
+    /// The fields of the step's rows, and the tables of its load.
+    fn mapping(&self) -> Result<&Mapping> {
+        Err(outside_job("rows"))
     }
 
     /// The name of the connection that `role` means: `SRC`, `DEST`, `WORKREP`, or a connection's own name.
@@ -150,6 +155,35 @@ impl std::ops::AddAssign for Counts {
         self.deleted = self.deleted.saturating_add(more.deleted);
         self.errors = self.errors.saturating_add(more.errors);
     }
+}
+
+pub struct Mapping {
+    pub dialect: Dialect,
+    /// The target's columns, and then the fields that it has no column for.
+    pub columns: Vec<Column>,
+    pub tables: Option<Tables>,
+}
+
+pub struct Column {
+    pub name: String,
+    /// As the database spells it.
+    pub type_name: String,
+    /// Of its field, if it has one.
+    pub field_type: Option<String>,
+    pub is_in_target: bool,
+    /// The selectors that choose it, such as `UK`.
+    pub flags: Vec<String>,
+}
+
+pub struct Tables {
+    /// As SQL names them.
+    pub target: String,
+    pub work: String,
+    /// Of the target, without quotes.
+    pub short_name: String,
+    pub schema: Option<String>,
+    /// Makes a name this step's own.
+    pub suffix: String,
 }
 
 pub struct Reply {

@@ -81,18 +81,9 @@ fn prepare_multiple(
     if !answer.is_some_and(|row| row.get(0)) {
         return Ok(None);
     }
-    let (count, mut sql) = (statement.places.len(), statement.sql[..insert.tuple.start].to_owned());
+    let count = statement.places.len();
     let rows = ROWS_PER_INSERT.min(MOST_ARGUMENTS / count).max(1);
-    for row in 0..rows {
-        let mut done = insert.tuple.start;
-        sql.extend((row > 0).then_some(','));
-        for (place, number) in statement.places.iter().zip(row * count + 1..) {
-            sql.push_str(&statement.sql[done..place.start]);
-            Dialect::Postgres.write_placeholder(number, &mut sql);
-            done = place.end;
-        }
-        sql.push_str(&statement.sql[done..insert.tuple.end]);
-    }
+    let sql = statement.repeated(insert, rows, Dialect::Postgres.marks());
     let types: Vec<_> = single.params().iter().cycle().take(rows * count).cloned().collect();
     link.with_client(async |client| client.prepare_typed(&sql, &types).await.map(|it| Some((it, rows))).map_err(failed))
 }

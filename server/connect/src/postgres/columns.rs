@@ -1,13 +1,13 @@
 //! PostgreSQL's binary values into Arrow columns.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use arrow::{
     array::{
         ArrayRef, BinaryBuilder, BooleanBuilder, Date32Builder, Decimal128Builder, Float64Builder, Int64Builder,
         StringViewBuilder, Time64MicrosecondBuilder, TimestampMicrosecondBuilder,
     },
-    datatypes::{DataType, TimeUnit},
+    datatypes::{DataType, Field, TimeUnit},
 };
 use lenswork_tables::FieldType;
 use tokio_postgres::{
@@ -16,17 +16,19 @@ use tokio_postgres::{
 };
 
 use super::numeric::{Extent, Numeric};
-use crate::{Error, Result};
+use crate::{Error, ORIGINAL_TYPE, Result, settle::Settled};
 
 /// PostgreSQL counts from 2000, and Arrow from 1970.
-const EPOCH_DAYS: i32 = 10_957;
-const EPOCH_MICROS: i64 = EPOCH_DAYS as i64 * 86_400_000_000;
+pub const EPOCH_DAYS: i32 = 10_957;
+pub const EPOCH_MICROS: i64 = EPOCH_DAYS as i64 * 86_400_000_000;
 
 const MALFORMED: &str = "has a value that cannot be read";
 const INFINITE: &str = "is infinite or NaN, which its type cannot hold here; select it as ::text";
 
 pub struct Column {
     pub name: String,
+    /// What it was, if it is read as text.
+    original: Option<String>,
     values: Values,
 }
 
@@ -88,10 +90,22 @@ impl Column {
                 )));
             }
         };
-        Ok(Self { name: column.name().to_owned(), values })
+        let size = column.type_modifier().wrapping_sub(4) as u32;
+        let original = match values {
+            Values::AnyNumeric(..) if column.type_modifier() < 0 => Some("decimal".to_owned()),
+            Values::AnyNumeric(..) => Some(format!("decimal({},{})", size >> 16, size & 0x7FF)),
+            _ => matches!(*base, Type::JSON | Type::JSONB | Type::UUID).then(|| base.name().to_owned()),
+        };
+        Ok(Self { name: column.name().to_owned(), original, values })
     }
 
-    pub fn data_type(&self) -> DataType {
+    pub fn field(&self) -> Field {
+        let metadata: HashMap<_, _> =
+            self.original.iter().map(|kind| (ORIGINAL_TYPE.to_owned(), kind.clone())).collect();
+        Field::new(&self.name, self.data_type(), true).with_metadata(metadata)
+    }
+
+    fn data_type(&self) -> DataType {
         match &self.values {
             Values::Boolean(_) => DataType::Boolean,
             Values::Integer(_) | Values::Oid(_) => DataType::Int64,
@@ -106,9 +120,9 @@ impl Column {
     }
 
     /// For a column whose type depends on its values, the type that holds all of them so far.
-    pub fn settled_type(&self) -> Option<FieldType> {
+    pub fn settled_type(&self) -> Option<Settled> {
         match &self.values {
-            Values::AnyNumeric(_, extent) => Some(extent.kind()),
+            Values::AnyNumeric(_, extent) => Some(Settled::As(extent.kind())),
             _ => None,
         }
     }

@@ -2,7 +2,10 @@
 
 use std::pin::Pin;
 
-use arrow::{array::ArrayRef, datatypes::SchemaRef};
+use arrow::{
+    array::ArrayRef,
+    datatypes::{Schema, SchemaRef},
+};
 use futures::StreamExt;
 use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, types};
 use tokio_postgres::{RowStream, Statement};
@@ -22,7 +25,7 @@ impl Cursor {
     pub fn start(link: &mut Link, statement: &Statement, arguments: &[Argument<'_>]) -> Result<Self> {
         let columns: Vec<Column> = statement.columns().iter().map(Column::new).collect::<Result<_>>()?;
         let rows = link.with_client(async |client| client.query_raw(statement, arguments).await.map_err(failed))?;
-        let schema = types::schema(columns.iter().map(|column| (&column.name, column.data_type())));
+        let schema = Schema::new(columns.iter().map(Column::field).collect::<Vec<_>>()).into();
         link.is_busy = true;
         Ok(Self { rows: Box::pin(rows), columns, schema, count: 0, is_done: false })
     }

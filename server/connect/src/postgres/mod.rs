@@ -2,25 +2,27 @@
 
 mod batches;
 mod columns;
+mod copy;
 mod cursor;
 mod numeric;
 mod server;
 
 use std::{borrow::Borrow, sync::Arc, time::Duration};
 
+use arrow::array::RecordBatch;
 use bytes::BytesMut;
 use cursor::Cursor;
 use futures::TryStreamExt;
 use lenswork_script::sql::Dialect;
-pub use server::Server;
-use server::{Open, PINNED, first_value};
+use server::{Open, first_value};
+pub use server::{PINNED, Server};
 use tokio_postgres::{
     Client, Statement,
     error::{Severity, SqlState},
     types::{Format, IsNull, ToSql, Type, to_sql_checked},
 };
 
-use crate::{Access, Argument, ArgumentType, Call, Context, Error, Reply, Result, Rows, session::Driver};
+use crate::{Access, Argument, ArgumentType, Call, Context, Destination, Error, Reply, Result, Rows, session::Driver};
 
 /// One connection. If it is dropped in the middle of a statement, that is cancelled: closing alone would leave it running.
 pub struct Link {
@@ -105,6 +107,7 @@ fn declared_type(kind: ArgumentType, is_strict: bool) -> Type {
         _ if !is_strict => Type::UNKNOWN,
         ArgumentType::Integer => Type::INT8,
         ArgumentType::Boolean => Type::BOOL,
+        ArgumentType::Instant => Type::TIMESTAMPTZ,
         ArgumentType::Text | ArgumentType::Unknown => Type::TEXT,
     }
 }
@@ -120,18 +123,11 @@ impl Driver for Link {
     }
 
     fn commit(&mut self) -> Result<()> {
-        const PATIENCE: Duration = Duration::from_secs(2);
-        let (client, cancel) = (&self.open.as_ref().ok_or(Error::Cancelled)?.client, &self.context.cancel);
+        let client = &self.open.as_ref().ok_or(Error::Cancelled)?.client;
         self.is_in_transaction = false;
         // After an error, a bare `commit` would roll back and report success. The `select` fails then.
-        let outcome = self.context.runtime.block_on(async {
-            tokio::select! {
-                committed = client.batch_execute("select; commit") => committed.map_err(failed),
-                () = async { cancel.cancelled().await; tokio::time::sleep(PATIENCE).await } => {
-                    Err(Error::Lost("the job was stopped while the database was committing".to_owned()))
-                }
-            }
-        });
+        let outcome =
+            self.context.wait_for_commit(async { client.batch_execute("select; commit").await.map_err(failed) });
         outcome.inspect_err(|_| self.is_reusable = false)
     }
 
@@ -168,6 +164,14 @@ impl Driver for Link {
 
     fn run_each(&mut self, calls: &[Call<'_>]) -> Result<u64> {
         batches::run(self, calls)
+    }
+
+    fn can_copy(&self) -> bool {
+        true
+    }
+
+    fn copy(&mut self, destination: &Destination, batches: &mut dyn Iterator<Item = RecordBatch>) -> Result<()> {
+        copy::run(self, destination, batches)
     }
 
     fn schema(&mut self) -> Result<String> {

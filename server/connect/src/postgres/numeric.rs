@@ -96,3 +96,18 @@ impl Extent {
         FieldType::Decimal { precision: MAX_DECIMAL_DIGITS, scale: self.scale as u8 }
     }
 }
+
+/// The binary form of `value / 10^scale`: a header, and then digits to the base 10,000.
+pub fn encode(value: i128, scale: u32) -> Vec<u8> {
+    // The lowest digit is filled up with zeros, so that the point falls between two.
+    let (lowest, mut rest) = (10_u128.pow(scale % 4), value.unsigned_abs());
+    let mut digits = Vec::from_iter((lowest > 1).then(|| (rest % lowest * (10_000 / lowest)) as u16));
+    rest /= lowest;
+    while rest > 0 {
+        digits.push((rest % 10_000) as u16);
+        rest /= 10_000;
+    }
+    let weight = digits.len() as i16 - scale.div_ceil(4) as i16 - 1;
+    let header = [digits.len() as u16, weight as u16, if value < 0 { 0x4000 } else { 0 }, scale as u16];
+    header.into_iter().chain(digits.into_iter().rev()).flat_map(u16::to_be_bytes).collect()
+}

@@ -18,8 +18,8 @@ use crate::{
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Data is escaped for these settings, and arguments are sent as ISO text.
-pub const PINNED: &str =
-    "set standard_conforming_strings = on; set client_encoding = 'UTF8'; set datestyle = 'iso, ymd'";
+pub const PINNED: &str = "set standard_conforming_strings = on; set client_encoding = 'UTF8'; \
+    set datestyle = 'iso, ymd'; set timezone = 'UTC'";
 /// Not `discard all`, which would also drop the driver's own prepared statements.
 const RESET: &str = "close all; set session authorization default; reset all; unlisten *; select pg_advisory_unlock_all(); \
     discard temp; discard sequences";

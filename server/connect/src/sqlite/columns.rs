@@ -10,7 +10,10 @@ use lenswork_tables::{
 };
 use rusqlite::{Statement, types::ValueRef};
 
-use crate::{Context, Error, Result, Rows, settle::Unsettled};
+use crate::{
+    Context, Error, Result, Rows,
+    settle::{Settled, Unsettled},
+};
 
 /// Runs a statement whose arguments are bound, and returns its rows and their number.
 pub fn read(statement: &mut Statement<'_>, context: &Context) -> Result<(Rows, usize)> {
@@ -44,10 +47,12 @@ struct Column {
     has_long_integer: bool,
     has_real: bool,
     has_text: bool,
+    has_blob: bool,
 }
 
 impl Column {
     fn new(declared: Option<&str>) -> Self {
+        let has_blob = declared.is_some_and(|name| name.eq_ignore_ascii_case("blob"));
         let declared = declared.map(str::to_lowercase).and_then(|name| {
             let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
             match () {
@@ -66,6 +71,7 @@ impl Column {
             has_long_integer: false,
             has_real: false,
             has_text: false,
+            has_blob,
         }
     }
 
@@ -86,9 +92,9 @@ impl Column {
         self.has_integer |= matches!(value, ValueRef::Integer(_));
         self.has_long_integer |= matches!(value, ValueRef::Integer(integer) if integer.unsigned_abs() > 1 << 53);
         self.has_real |= matches!(value, ValueRef::Real(_));
+        self.has_blob |= matches!(value, ValueRef::Blob(_));
         // An imported file leaves empty text where a number is missing.
-        self.has_text |=
-            matches!(value, ValueRef::Text(_) | ValueRef::Blob(_)) && !(scratch.is_empty() && self.declared.is_some());
+        self.has_text |= matches!(value, ValueRef::Text(_)) && !(scratch.is_empty() && self.declared.is_some());
         self.texts.append_value(&*scratch);
         Ok(scratch.len())
     }
@@ -99,12 +105,16 @@ impl Column {
         Arc::new(texts)
     }
 
-    fn kind(&self) -> Option<FieldType> {
-        match self.declared {
+    fn kind(&self) -> Option<Settled> {
+        let kind = match self.declared {
+            _ if self.has_blob => {
+                return (!self.has_text && !self.has_integer && !self.has_real).then_some(Settled::Binary);
+            }
             Some(declared) => Some(declared),
             None if self.has_text || self.has_real && self.has_long_integer => None,
             None if self.has_real => Some(FieldType::Number),
             None => self.has_integer.then_some(FieldType::Integer),
-        }
+        };
+        kind.map(Settled::As)
     }
 }

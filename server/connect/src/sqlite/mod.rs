@@ -179,6 +179,12 @@ impl ToSql for Argument<'_> {
     }
 }
 
+/// Whether a column that is not text keeps the value as it is.
+pub fn holds_exactly(argument: &Argument<'_>) -> bool {
+    let is_number = matches!(argument.kind, ArgumentType::Integer | ArgumentType::Decimal);
+    !is_number || argument.text.is_none_or(|text| text.len() <= 15 || other_than_text(text, argument.kind).is_some())
+}
+
 /// SQLite holds any text greater than any number, so `qty * 2 > ?` is right only if 10 is bound as a number.
 /// For a value of unknown type only a number's own spelling counts, which a text column turns back into the same
 /// text: `007` stays text. So does a decimal that has more digits than SQLite's numbers.
@@ -188,7 +194,7 @@ fn other_than_text(text: &str, kind: ArgumentType) -> Option<Value> {
     let real = || text.parse::<f64>().ok().filter(|real| !real.is_nan());
     let is_short = || text.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count() <= EXACT_DIGITS;
     match kind {
-        ArgumentType::Text => None,
+        ArgumentType::Text | ArgumentType::Instant => None,
         ArgumentType::Boolean => Some(Value::Integer((text == "true").into())),
         ArgumentType::Integer => integer().map(Value::Integer),
         ArgumentType::Float => real().map(Value::Real),

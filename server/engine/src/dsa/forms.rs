@@ -1,11 +1,11 @@
 //! Values that can be written in more than one way.
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, fmt, marker::PhantomData, time::Duration};
 
 use indexmap::IndexMap;
 use lenswork_tables::{Field, FieldType, names};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// One name, or a list of them.
 pub type Names = lenswork_lens::List<String>;
@@ -68,6 +68,42 @@ impl TryFrom<String> for Span {
     fn try_from(text: String) -> Result<Self, String> {
         let span = humantime::parse_duration(&text).map(Self);
         span.map_err(|_| format!("{} is not a length of time; write one as in 30s, 5m, 12h or 7d", names::quote(&text)))
+    }
+}
+
+/// Keys and values, or one text that stands for the chief key's.
+pub struct OrText<T>(pub T);
+
+impl<'de, T: Deserialize<'de> + From<String>> Deserialize<'de> for OrText<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de> + From<String>> de::Visitor<'de> for Either<T> {
+            type Value = T;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a file's name, or keys such as `file`")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<T, E> {
+                Ok(text.to_owned().into())
+            }
+
+            fn visit_map<M: de::MapAccess<'de>>(self, map: M) -> Result<T, M::Error> {
+                T::deserialize(de::value::MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Either(PhantomData)).map(Self)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for OrText<T> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("{}OrText", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<T>()]})
     }
 }
 

@@ -4,7 +4,8 @@ mod forms;
 mod params;
 mod variables;
 
-pub use forms::{FieldEntry, Names, Retention, Retry, Span, Zone};
+pub use crate::steps::load::CodeTemplate;
+pub use forms::{FieldEntry, Names, OrText, Retention, Retry, Span, Zone};
 use indexmap::IndexMap;
 pub use params::{Param, ParamType};
 use schemars::JsonSchema;
@@ -12,7 +13,13 @@ use serde::Deserialize;
 pub use variables::{Variable, VariableKey};
 
 use crate::steps::{
-    lens::LensConfig, lookup::LookupConfig, output::OutputConfig, procedure::TaskConfig, query::QueryConfig,
+    files::{read::ReadConfig, write::WriteConfig},
+    lens::LensConfig,
+    load::LoadConfig,
+    lookup::LookupConfig,
+    output::OutputConfig,
+    procedure::TaskConfig,
+    query::QueryConfig,
     variable::VariableConfig,
 };
 
@@ -96,6 +103,12 @@ pub struct Step {
     pub lens: Option<LensConfig>,
     /// Rows from a database.
     pub query: Option<QueryConfig>,
+    /// Rows from a file under the project's `files` folder.
+    pub read: Option<OrText<ReadConfig>>,
+    /// Writes its rows to a file under the project's `files` folder.
+    pub write: Option<OrText<WriteConfig>>,
+    /// Puts its rows into a table, through a code template.
+    pub load: Option<LoadConfig>,
     /// Tasks that send commands to databases, in one transaction for each.
     pub procedure: Option<Vec<TaskConfig>>,
     /// Sets a variable, or compares it.

@@ -30,7 +30,7 @@ pub fn schemas(nodes: &mut [Node], order: &[usize], dsa: &Dsa, document: &mut Do
         let schema_of = |port: &Port| match port.outlet {
             Outlet::Rows(_) => known[port.node].output.clone(),
             Outlet::Rejected => known[port.node].input.as_ref().map(|input| Assignment::of_error(input).schema),
-            Outlet::Stats => Some(run::stats_schema()),
+            Outlet::Stats => Some(run::stats_schema(nodes[port.node].kind)),
         };
         let tables: Vec<Option<SchemaRef>> = node.tables.iter().map(schema_of).collect();
         let mut mistakes = Mistakes::default();

@@ -6,13 +6,13 @@ use arrow::datatypes::DataType;
 use lenswork_script::Tags;
 use lenswork_tables::{Field, names, read::raw_schema};
 
-use super::{Guards, InputKind, Needs, Node, Plan, Written, check, graph, needs, stages, variables};
+use super::{Guards, InputKind, Needs, Node, Plan, Written, check, graph, increments, needs, stages, variables};
 use crate::{
     Problem, SourceFile,
     dsa::{self, Dsa, Extra, FieldEntry, OnError, is_identifier},
     expr::ScalarTypes,
     problem::Mistakes,
-    project::{Declarations, Environment, Lenses, Sources},
+    project::{Environment, Library, Sources},
     steps::{self, Builder, Built, Fields, KINDS, query::Query, refuse_repeats},
     yaml::Document,
 };
@@ -23,8 +23,7 @@ impl Plan {
     pub(crate) fn compile(
         name: &str,
         file: &Arc<SourceFile>,
-        lenses: &mut Lenses,
-        declared: &Declarations,
+        library: &mut Library,
         environment: &Arc<Environment>,
     ) -> Result<Self, Vec<Problem>> {
         let (mut document, dsa) = Document::read::<Dsa>(file);
@@ -35,14 +34,18 @@ impl Plan {
         }
         check_names(&dsa, &mut document);
 
+        let Library { lenses, templates, variables: declared } = library;
         let mut builder = Builder {
             params: &dsa.params,
             scalars: ScalarTypes::new(&dsa.params),
             environment,
             lenses,
             used_lenses: Default::default(),
-            lens_problems: Vec::new(),
-            file,
+            other_problems: Vec::new(),
+            file: file.clone(),
+            templates,
+            used_templates: Default::default(),
+            roles: Default::default(),
             place: vec!["input".to_owned()],
             needs: Needs::default(),
         };
@@ -56,16 +59,24 @@ impl Plan {
         let variables = variables::resolve(&nodes, &dsa, declared, &mut document);
         needs::take_turns(&mut nodes, &order, &variables);
 
-        let Builder { used_lenses, lens_problems, .. } = builder;
-        let problems = [document.into_problems(), lens_problems].concat();
+        let Builder { used_lenses, used_templates, other_problems, .. } = builder;
+        let problems = [document.into_problems(), other_problems].concat();
         if !problems.is_empty() {
             return Err(problems);
         }
         let borrowed =
             declared.iter().filter(|(name, _)| variables.contains_key(*name) && !dsa.variables.contains_key(*name));
         let borrowed = borrowed.map(|(name, variable)| (name.clone(), variable.clone())).collect();
-        let sources = Sources { name: name.to_owned(), dsa: file.clone(), lenses: used_lenses, variables: borrowed };
-        let writes_variables = variables.values().any(|used| used.is_written && used.variable.lasting);
+        let sources = Sources {
+            name: name.to_owned(),
+            dsa: file.clone(),
+            lenses: used_lenses,
+            variables: borrowed,
+            templates: used_templates,
+        };
+        let increments = increments::find(&nodes, &dsa);
+        let writes_variables =
+            !increments.is_empty() || variables.values().any(|used| used.is_written && used.variable.lasting);
         Ok(Self {
             version: blake3::hash(&serde_json::to_vec(&sources).unwrap_or_default()).to_hex()[..32].to_owned(),
             stages: stages::arrange(&nodes, &order),
@@ -78,6 +89,7 @@ impl Plan {
             has_state: nodes.iter().any(|node| node.is_ordered || node.stands_alone() || node.guards.when.is_some()),
             zone: dsa.timezone.unwrap_or_default(),
             calendar: dsa.calendar,
+            increments,
             warnings,
             variables,
             defaults,
@@ -182,6 +194,7 @@ fn build_input(
 }
 
 fn build_step(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document: &mut Document) -> Node {
+    builder.roles = Default::default();
     builder.place = vec!["steps".to_owned(), name.to_owned()];
     let (guards, mut mistakes) = (guards(name, step, builder, document), Mistakes::default());
     let mut kinds = builder.build(step, &mut mistakes);
@@ -212,8 +225,13 @@ fn guards(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document: &mu
         }
         id
     });
-    let reaches_outside =
-        step.query.is_some() || step.lookup.is_some() || step.procedure.is_some() || step.variable.is_some();
+    let reaches_outside = step.read.is_some()
+        || step.write.is_some()
+        || step.load.is_some()
+        || step.query.is_some()
+        || step.lookup.is_some()
+        || step.procedure.is_some()
+        || step.variable.is_some();
     for (key, is_given) in [("retry", step.retry.is_some()), ("idempotent", step.idempotent)] {
         if is_given && !reaches_outside {
             report(key, &format!("`{key}` is for a step that reaches a database or a file"));
@@ -234,7 +252,7 @@ fn guards(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document: &mu
     }
 }
 
-pub(super) fn report(mistakes: Mistakes, path: &[&str], document: &mut Document) {
+pub fn report(mistakes: Mistakes, path: &[&str], document: &mut Document) {
     for mistake in mistakes.0 {
         let inner = mistake.path.iter().map(String::as_str);
         document.report(&path.iter().copied().chain(inner).collect::<Vec<_>>(), mistake.message);

@@ -25,7 +25,7 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
         let takes_rows = node.built.as_ref().map(|built| match built.body {
             Body::Source(_) => false,
             Body::Rows(_) => true,
-            Body::Effect(_) => node.kind == "procedure" && step.from.is_some(),
+            Body::Effect(_) => node.kind != "variable" && (node.kind != "procedure" || step.from.is_some()),
         });
         let from: Vec<Result<Port, String>> = match (step.from.as_ref().map(Names::as_slice), takes_rows) {
             (Some(_), Some(false)) => vec![Err(format!("a `{}` step takes no rows, so it has no `from`", node.kind))],
@@ -169,7 +169,8 @@ impl Graph<'_> {
             .enumerate()
             .filter(|(_, name)| !name.is_empty())
             .map(|(at, name)| (name.as_str(), Outlet::Rows(at)));
-        let rejected = (self.nodes[node].kind != "sql").then_some(("rejected", Outlet::Rejected));
+        let rejected =
+            (!matches!(self.nodes[node].kind, "sql" | "variable" | "write")).then_some(("rejected", Outlet::Rejected));
         let (names, outlets): (Vec<&str>, Vec<Outlet>) =
             named.chain(rejected).chain([("stats", Outlet::Stats)]).unzip();
         match names::position(&names, port) {

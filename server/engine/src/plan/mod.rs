@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod compile;
 mod graph;
+mod increments;
 mod needs;
 mod stages;
 mod variables;
@@ -16,9 +17,11 @@ use std::{
 
 pub use arguments::{Arguments, Options};
 use arrow::datatypes::SchemaRef;
+pub(crate) use compile::report;
+pub(crate) use increments::Increment;
 use indexmap::IndexMap;
 use lenswork_tables::{Field, names, read::Layout};
-pub(crate) use needs::{Needs, TextId, Written};
+pub(crate) use needs::{Needs, OwnedRoles, TextId, Written};
 use serde::{Deserialize, Serialize};
 pub(crate) use stages::Stage;
 pub(crate) use variables::Used;
@@ -46,6 +49,7 @@ pub struct Plan {
     pub(crate) variables: BTreeMap<String, Used>,
     /// The defaults that hold an expression, by the position of their parameter.
     pub(crate) defaults: BTreeMap<usize, Written>,
+    pub(crate) increments: Vec<Increment>,
     pub(crate) zone: Zone,
     pub(crate) calendar: Option<String>,
     /// Whether it changes something that outlasts the job.

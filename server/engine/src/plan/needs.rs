@@ -19,12 +19,15 @@ pub struct Needs {
     /// By the name of the connection.
     pub databases: BTreeMap<String, Arc<Database>>,
     pub variables: Vec<NamedVariable>,
+    /// The field by which its query is incremental.
+    pub incremental: Option<String>,
 }
 
 /// A variable that a step names in a key of its own.
 pub struct NamedVariable {
     pub name: String,
     pub is_set: bool,
+    pub must_be_declared: bool,
     /// From the step.
     pub path: Vec<String>,
 }
@@ -34,9 +37,9 @@ impl Needs {
         self.texts.iter().any(|text| text.uses.words.contains(word))
     }
 
-    pub fn name_variable(&mut self, name: &str, is_set: bool, path: &[&str]) {
+    pub fn name_variable(&mut self, name: &str, is_set: bool, path: &[&str]) -> &mut NamedVariable {
         let path = path.iter().map(|key| (*key).to_owned()).collect();
-        self.variables.push(NamedVariable { name: name.to_owned(), is_set, path });
+        self.variables.push_mut(NamedVariable { name: name.to_owned(), is_set, must_be_declared: false, path })
     }
 }
 
@@ -44,10 +47,23 @@ impl Needs {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TextId(pub usize);
 
+/// What a text belongs to.
+#[derive(Clone, Default)]
+pub struct OwnedRoles {
+    /// The connections `SRC` and `DEST`.
+    pub source: Option<String>,
+    pub target: Option<String>,
+    /// The names whose data is code.
+    pub raw: Vec<String>,
+}
+
 /// A text with substitutions, and where it stands.
 pub struct Written {
     pub template: Template,
     pub uses: Uses,
+    pub roles: OwnedRoles,
+    /// A template's `<% %>` needs the fields of the rows, and so waits for its step.
+    pub is_deferred: bool,
     file: Arc<SourceFile>,
     path: Vec<String>,
 }
@@ -55,7 +71,14 @@ pub struct Written {
 impl Written {
     pub fn new(source: &str, tags: Tags, file: &Arc<SourceFile>, path: Vec<String>) -> Self {
         let template = Template::new(source, tags);
-        Self { uses: template.check(), template, file: file.clone(), path }
+        Self {
+            uses: template.check(),
+            template,
+            roles: OwnedRoles::default(),
+            is_deferred: false,
+            file: file.clone(),
+            path,
+        }
     }
 
     /// For Python, in which any word may name a variable or a built-in object.
@@ -118,8 +141,10 @@ pub fn take_turns(nodes: &mut [Node], order: &[usize], variables: &BTreeMap<Stri
     for &index in order {
         let node = &mut nodes[index];
         let reads_variable = variables.keys().any(|name| node.needs.mentions(name));
-        node.is_ordered =
-            node.effect().is_some() || reads_variable || node.needs.texts.iter().any(|text| text.uses.is_scripted);
+        node.is_ordered = node.effect().is_some()
+            || node.needs.incremental.is_some()
+            || reads_variable
+            || node.needs.texts.iter().any(|text| text.uses.is_scripted);
         if node.is_ordered && node.built.is_some() {
             node.after.extend(previous.replace(index));
         }

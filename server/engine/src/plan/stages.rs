@@ -7,12 +7,13 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Node, Outlet, Port,
+    Guards, Node, Outlet, Port,
     graph::{reaches, topological},
 };
 
 pub struct Stage {
-    /// Its steps, each after the one that it reads. The first is a source, or reads spools.
+    /// Its steps, each after the one that it reads. The first is a source, or reads spools. Only the
+    /// last can be a side effect.
     pub members: Vec<usize>,
     /// The stages that must have ended before it starts.
     pub waits_for: BTreeSet<usize>,
@@ -35,6 +36,7 @@ pub fn arrange(nodes: &[Node], order: &[usize]) -> Vec<Stage> {
         let stream = stream.filter(|&stage| {
             !node.tables.iter().any(|table| reaches(stage_of[table.node], stage, |it| stages[it].waits_for.clone()))
         });
+        let stream = stream.or_else(|| piped_from(nodes, index, &stages, &stage_of));
         let stage = stream.unwrap_or_else(|| {
             stages.push(Stage { members: Vec::new(), waits_for: BTreeSet::new(), spooled: Vec::new() });
             stages.len() - 1
@@ -70,6 +72,25 @@ fn streamed_from(nodes: &[Node], index: usize) -> Option<Port> {
     let is_apart = node.stands_alone() || nodes[port.node].stands_alone();
     (port.outlet != Outlet::Stats && node.after.is_empty() && !is_apart && !(must_wait && delays_others()))
         .then_some(port)
+}
+
+/// The stage whose rows a side effect can take as they come. After a crash that stage runs again with it, so nothing
+/// else may have seen those rows.
+fn piped_from(nodes: &[Node], index: usize, stages: &[Stage], stage_of: &[usize]) -> Option<usize> {
+    let (node, &[port]) = (&nodes[index], nodes[index].from.as_slice()) else { return None };
+    let (stage, Guards { when, continues_on_error, retry, timeout, .. }) = (stage_of[port.node], &node.guards);
+    let members = &stages[stage].members;
+    let is_guarded = when.is_some() || *continues_on_error || retry.is_some() || timeout.is_some();
+    let readers = nodes.iter().flat_map(Node::reads).filter(|read| members.contains(&read.node)).count();
+    let is_private = members.last() == Some(&port.node)
+        && readers == members.len()
+        && port.outlet != Outlet::Stats
+        && members
+            .iter()
+            .all(|&member| !nodes[member].stands_alone() && !nodes[member].is_quoted && nodes[member].kind != "output");
+    let mut others = node.after.iter().map(|&other| stage_of[other]).filter(|&other| other != stage);
+    let would_deadlock = others.any(|other| reaches(other, stage, |it| stages[it].waits_for.clone()));
+    (node.effect()?.takes_stream() && !is_guarded && is_private && !would_deadlock).then_some(stage)
 }
 
 fn in_running_order(stages: Vec<Stage>) -> Vec<Stage> {

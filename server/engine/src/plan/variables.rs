@@ -52,7 +52,9 @@ pub fn resolve(nodes: &[Node], dsa: &Dsa, declared: &Declarations, document: &mu
             _ => {}
         }
     }
-    for (_, named) in named().filter(|(_, named)| named.is_set && !dsa.params.contains_key(&named.name)) {
+    for (_, named) in
+        named().filter(|(_, named)| named.is_set && !named.must_be_declared && !dsa.params.contains_key(&named.name))
+    {
         variables.entry(named.name.clone()).or_insert_with(|| Variable { lasting: false, ..Variable::default() });
     }
     for (node, named) in named() {
@@ -60,6 +62,12 @@ pub fn resolve(nodes: &[Node], dsa: &Dsa, declared: &Declarations, document: &mu
         match (dsa.params.contains_key(name), named.is_set) {
             _ if !is_identifier(name) => document.report(&path, "a variable's name is made of letters, digits and `_`"),
             (true, true) => document.report(&path, format!("`{name}` is a parameter, which no step can set")),
+            (false, true) if named.must_be_declared && !variables.contains_key(name) => {
+                document.report(
+                    &path,
+                    format!("there is no variable `{name}`; declare it under `variables`, so that it lasts"),
+                );
+            }
             (false, false) if !variables.contains_key(name) => {
                 document
                     .report(&path, format!("there is no variable `{name}`; {}", names::hint(name, variables.keys())));
@@ -76,21 +84,30 @@ pub fn resolve(nodes: &[Node], dsa: &Dsa, declared: &Declarations, document: &mu
 }
 
 impl Plan {
-    pub(crate) fn variable_key(&self, name: &str, arguments: &Arguments) -> VariableKey {
-        let per = self.variables.get(name).into_iter().flat_map(|used| &used.variable.per).map(|param| {
+    /// Each of `params` with its value.
+    pub(super) fn per<'a>(
+        &'a self,
+        params: &'a [String],
+        arguments: &'a Arguments,
+    ) -> impl Iterator<Item = (String, String)> {
+        params.iter().map(|param| {
             let value =
                 self.params.get_index_of(param).and_then(|at| as_text(&arguments.params[at].to_array().ok()?).ok());
             (
                 param.clone(),
                 value.filter(|value| value.is_valid(0)).map_or(String::new(), |value| value.value(0).to_owned()),
             )
-        });
-        VariableKey { name: name.to_owned(), per: per.collect() }
+        })
+    }
+
+    pub(crate) fn variable_key(&self, name: &str, arguments: &Arguments) -> VariableKey {
+        VariableKey { name: name.to_owned(), per: self.per(&self.variables[name].variable.per, arguments).collect() }
     }
 
     /// The lasting variables that a job may set. No two jobs that share one of them run at once.
     pub fn written_variables(&self, arguments: &Arguments) -> Vec<VariableKey> {
         let written = self.variables.iter().filter(|(_, used)| used.is_written && used.variable.lasting);
-        written.map(|(name, _)| self.variable_key(name, arguments)).collect()
+        let marks = self.increments.iter().map(|increment| self.mark_key(increment, arguments));
+        written.map(|(name, _)| self.variable_key(name, arguments)).chain(marks).collect()
     }
 }

@@ -1,9 +1,10 @@
-//! A project folder: its settings, DSAs and lenses.
+//! A project folder: its settings, DSAs, lenses and templates.
 
 mod access;
 mod calendar;
 mod lenses;
 mod settings;
+mod templates;
 mod variables;
 
 use std::{
@@ -19,10 +20,14 @@ pub use calendar::CalendarConfig;
 pub use lenses::{Compiled, Lenses};
 use serde::{Deserialize, Serialize};
 pub use settings::{Environment, SETTINGS_FILE, Settings, Slots};
+pub use templates::Templates;
 pub use variables::Declarations;
 use walkdir::WalkDir;
 
-use crate::{Plan, Problem, SourceFile};
+use crate::{
+    Plan, Problem, SourceFile,
+    dsa::{CodeTemplate, Variable},
+};
 
 pub struct Project {
     pub environment: Arc<Environment>,
@@ -42,11 +47,35 @@ pub struct Sources {
     /// The variables that it uses, and that other files declare.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: Declarations,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub templates: BTreeMap<String, Arc<SourceFile>>,
+}
+
+/// What a DSA may use beside its own file.
+pub(crate) struct Library {
+    pub lenses: Lenses,
+    pub templates: Templates,
+    pub variables: Declarations,
+}
+
+impl Library {
+    fn read(environment: &Environment, dsas: &BTreeMap<String, Arc<SourceFile>>, problems: &mut Vec<Problem>) -> Self {
+        let [lenses, templates] =
+            ["lenses", "templates"].map(|folder| read_folder(&environment.root, folder, problems));
+        let variables = variables::declared(environment, dsas.values(), problems);
+        Self { lenses: Lenses::new(lenses), templates: Templates::new(templates), variables }
+    }
 }
 
 impl Sources {
     pub fn compile(&self, environment: &Arc<Environment>) -> Result<Plan, Vec<Problem>> {
-        Plan::compile(&self.name, &self.dsa, &mut Lenses::new(self.lenses.clone()), &self.variables, environment)
+        let (lenses, templates) = (Lenses::new(self.lenses.clone()), Templates(self.templates.clone()));
+        Plan::compile(
+            &self.name,
+            &self.dsa,
+            &mut Library { lenses, templates, variables: self.variables.clone() },
+            environment,
+        )
     }
 }
 
@@ -57,20 +86,28 @@ impl Project {
         if let Some(previous) = previous.filter(|_| !problems.is_empty()) {
             environment = previous.environment.clone();
         }
-        let mut lenses = Lenses::new(read_folder(root, "lenses", &mut problems));
-        let mut dsas = BTreeMap::new();
-        let files = read_folder(root, "dsas", &mut problems);
-        let variables = variables::declared(&environment, files.values(), &mut problems);
+        let (files, mut dsas) = (read_folder(root, "dsas", &mut problems), BTreeMap::new());
+        let mut library = Library::read(&environment, &files, &mut problems);
+        let own_templates = library.templates.0.values().filter(|file| file.path.starts_with("templates/"));
+        problems.extend(own_templates.flat_map(CodeTemplate::check));
         for (name, file) in files {
-            let plan =
-                Plan::compile(&name, &file, &mut lenses, &variables, &environment).map(Arc::new).or_else(|found| {
-                    problems.extend(found.iter().filter(|problem| problem.file == file).cloned());
-                    previous.and_then(|previous| previous.dsas.get(&name)?.clone().ok()).ok_or(found)
-                });
+            let plan = Plan::compile(&name, &file, &mut library, &environment).map(Arc::new).or_else(|found| {
+                let is_news =
+                    |it: &&Problem| it.file == file || it.file.path.contains("template") && !problems.contains(it);
+                let news: Vec<Problem> = found.iter().filter(is_news).cloned().collect();
+                problems.extend(news);
+                previous.and_then(|previous| previous.dsas.get(&name)?.clone().ok()).ok_or(found)
+            });
             dsas.insert(name, plan);
         }
-        problems.extend(lenses.problems());
-        Self { environment, dsas, variables, problems }
+        problems.extend(library.lenses.problems());
+        Self { environment, dsas, variables: library.variables, problems }
+    }
+
+    /// A declared variable, or the mark of an incremental query.
+    pub fn variable(&self, name: &str) -> Option<Variable> {
+        let mark = || self.dsas.get(name.rsplit_once('/')?.0)?.as_ref().ok()?.mark_params(name);
+        self.variables.get(name).cloned().or_else(|| mark().map(|per| Variable { per, ..Variable::default() }))
     }
 
     /// Compiles one DSA file, in the nearest folder above it that has a `lenswork.yaml` or a `dsas/`.
@@ -81,10 +118,8 @@ impl Project {
         let root = Self::root_above(&folder).unwrap_or(&folder);
         let file = read_file(root, &path)?;
         let (environment, mut problems) = Environment::load(root);
-        let mut lenses = Lenses::new(read_folder(root, "lenses", &mut Vec::new()));
-        let variables =
-            variables::declared(&environment, read_folder(root, "dsas", &mut Vec::new()).values(), &mut Vec::new());
-        Ok(match Plan::compile(name_of(&file.path, "dsas"), &file, &mut lenses, &variables, &environment) {
+        let mut library = Library::read(&environment, &read_folder(root, "dsas", &mut Vec::new()), &mut Vec::new());
+        Ok(match Plan::compile(name_of(&file.path, "dsas"), &file, &mut library, &environment) {
             Ok(plan) if problems.is_empty() => Ok(plan),
             compiled => {
                 problems.extend(compiled.err().into_iter().flatten());
@@ -100,7 +135,7 @@ impl Project {
 
     /// Differs whenever a file that [`Self::load`] reads has changed.
     pub fn fingerprint(root: &Path) -> Vec<(PathBuf, u64, Option<SystemTime>)> {
-        let files = ["dsas", "lenses"]
+        let files = ["dsas", "lenses", "templates"]
             .into_iter()
             .flat_map(|folder| yaml_files(&root.join(folder)))
             .chain([root.join(SETTINGS_FILE)]);

@@ -32,7 +32,7 @@ pub struct Settings {
     pub tokens: IndexMap<String, Token>,
     /// The data folder. By default `.lenswork`. Read at the start.
     pub data: PathBuf,
-    /// The folder of the files that lookups read. By default `files`.
+    /// The folder of the files that steps read and write. By default `files`.
     pub files: PathBuf,
     /// How many jobs of each priority run at once. Read at the start.
     pub slots: Slots,

@@ -6,10 +6,11 @@ use std::{
 };
 
 use lenswork_script::{Kind, Scripts, Text};
-use lenswork_tables::text::columns_as_text;
+use lenswork_tables::{read::Unit, text::columns_as_text};
 
 use super::{
-    Cause, Checkpoint, Concatenation, Failure, Note, Result, Run, Spool, StepState, VariableChange,
+    Cause, Checkpoint, Concatenation, Failure, Mark, Note, Result, Run, Spool, StepState, VariableChange,
+    desk::Setting,
     memory::{Fate, Flight, Memory, State},
 };
 use crate::plan::{Outlet, Port};
@@ -26,12 +27,15 @@ pub struct Board {
     pub notes: BTreeMap<usize, Note>,
     /// The spools that are stored.
     pub kept: HashMap<Port, u32>,
+    pub marks: BTreeMap<usize, [Mark; 2]>,
+    /// What the positions of a `read` step's rows count.
+    pub units: BTreeMap<usize, Unit>,
     pub last_key: u32,
     pub flight: Option<Flight>,
     /// Whether a part of the side effect that is running has committed.
     pub has_leaked: bool,
-    /// The scripts of the side effect that failed last.
-    pub abandoned: Option<Scripts>,
+    /// What the side effect that failed last leaves to its clean-up.
+    pub abandoned: Option<(Scripts, Setting)>,
 }
 
 impl Board {
@@ -89,7 +93,7 @@ impl Run<'_> {
         }
 
         let is_effect = self.plan.has_effects
-            && nodes[members[0]].effect().is_some()
+            && members.iter().any(|&member| nodes[member].effect().is_some())
             && ending.given_up != Some(StepState::Skipped);
         if is_effect {
             let checkpoint = Checkpoint { variables: ending.variables, is_fact: true, ..Checkpoint::default() };
@@ -161,6 +165,7 @@ impl Run<'_> {
             state: &board.state,
             texts: board.texts.clone(),
             kept: kept.clone(),
+            marks: board.marks.clone(),
             last_key: board.last_key,
             statements: self.statements.load(Ordering::Relaxed),
             flight: board.flight.clone(),

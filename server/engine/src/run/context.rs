@@ -1,14 +1,23 @@
 //! What a step may know of its job.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, atomic::Ordering},
+};
 
 use arrow::array::{Array, ArrayRef, StringViewBuilder};
 use chrono::{DateTime, Utc};
-use lenswork_tables::{FieldType, read::Table, text::as_text};
+use lenswork_script::{Counts, sql::Verb};
+use lenswork_tables::{
+    FieldType,
+    read::{Table, Unit},
+    text::as_text,
+};
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::{Cause, Error, Failure, Level, Note, Result, Run, Scope};
+use super::{Cause, Error, Failure, Level, Mark, Note, Result, Run, Scope};
 use crate::{
     Arguments, InputKind,
     expr::Scalars,
@@ -75,11 +84,43 @@ impl<'a> StepContext<'a> {
     }
 
     pub fn log(&self, message: String) {
-        self.run.host.log(self.node, Level::Info, message);
+        self.log_at(Level::Info, message);
     }
 
     pub fn warn(&self, message: String) {
-        self.run.host.log(self.node, Level::Warning, message);
+        self.log_at(Level::Warning, message);
+    }
+
+    fn log_at(&self, level: Level, message: String) {
+        if !self.scope.is_silent.load(Ordering::Relaxed) {
+            self.run.host.log(self.node, level, message);
+        }
+    }
+
+    /// Until the result is dropped, nothing is logged and no statement gets an id.
+    pub fn silence(&self) -> Silence<'a> {
+        self.scope.is_silent.store(true, Ordering::Relaxed);
+        Silence(self.scope)
+    }
+
+    pub fn count_changes(&self, counts: Counts) {
+        self.note(|note| note.counts = Some(counts));
+        self.run.progress.set_changes(self.node, Some([counts.inserted, counts.updated, counts.deleted]));
+    }
+
+    /// Where an incremental query leaves its mark before and after its rows.
+    pub fn next_marks(&self) -> Arc<Mutex<Option<[Mark; 2]>>> {
+        self.scope.marks.clone()
+    }
+
+    pub fn set_unit(&self, unit: Unit) {
+        self.run.board.lock().units.insert(self.node, unit);
+    }
+
+    /// For the names of its tables and files. No other step has it, even in another data folder.
+    pub fn unique_suffix(&self) -> String {
+        let time = self.run.identity.created.unwrap_or(self.run.start_time).timestamp_micros();
+        blake3::hash(format!("{} {time} {}", self.run.identity.id, self.node).as_bytes()).to_hex()[..12].to_owned()
     }
 
     /// Changes what later steps can learn of this one.
@@ -88,13 +129,16 @@ impl<'a> StepContext<'a> {
     }
 
     /// Gives an id to a statement that is about to be sent.
-    pub fn name_statement(&self, verb: lenswork_script::sql::Verb) -> String {
+    pub fn name_statement(&self, verb: Verb) -> String {
         const MOST_LISTED: usize = 10_000;
-        let number = 1 + self.run.statements.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        if self.scope.is_silent.load(Ordering::Relaxed) {
+            return String::new();
+        }
+        let number = 1 + self.run.statements.fetch_add(1, Ordering::Relaxed);
         let id = format!("{}.{number}", self.run.identity.id);
         self.note(|note| {
             note.statements.extend((note.statements.len() < MOST_LISTED).then(|| id.clone()));
-            if verb == lenswork_script::sql::Verb::Insert {
+            if verb == Verb::Insert {
                 note.first_insert.get_or_insert_with(|| id.clone());
             }
         });
@@ -125,6 +169,7 @@ impl<'a> StepContext<'a> {
             runtime: self.run.runtime.clone(),
             cancel: self.scope.stop.clone(),
             scratch: self.run.scratch.to_owned(),
+            notices: self.scope.notices.clone(),
         }
     }
 
@@ -132,7 +177,10 @@ impl<'a> StepContext<'a> {
     pub fn describe(&self, origin: Origin) -> String {
         match origin.node() {
             0 => self.run.unit.describe(origin.position()),
-            node => format!("row {} of `{}`", origin.position(), self.run.plan.nodes[node].name),
+            node => {
+                let unit = self.run.board.lock().units.get(&node).copied().unwrap_or(Unit::Row);
+                format!("{} of `{}`", unit.describe(origin.position()), self.run.plan.nodes[node].name)
+            }
         }
     }
 
@@ -152,6 +200,14 @@ impl<'a> StepContext<'a> {
             }
         };
         Failure { cause, step: Some(self.node), message }
+    }
+}
+
+pub struct Silence<'a>(&'a Scope);
+
+impl Drop for Silence<'_> {
+    fn drop(&mut self) {
+        self.0.is_silent.store(false, Ordering::Relaxed);
     }
 }
 

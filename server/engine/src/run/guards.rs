@@ -6,8 +6,14 @@ use lenswork_connect::Database;
 use lenswork_tables::{names, types};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Cause, Error, Failure, Note, Result, Run, Scope, StepContext, StepState, board::Ending, stage, work};
-use crate::plan::{Port, Stage};
+use super::{
+    Cause, Error, Failure, Note, Result, Run, Scope, StepContext, StepState, board::Ending, error::contain_panic,
+    stage, work,
+};
+use crate::{
+    STACK_BYTES,
+    plan::{Port, Stage},
+};
 
 /// Only a stage's first step has these keys.
 pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Ending, Failure> {
@@ -33,7 +39,7 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Ending, Failure> {
         for &node in &stage.members {
             StepContext { node, ..context }.note(|note| *note = Note { attempts, ..Note::default() });
         }
-        let scope = Scope { stop: run.stop.child_token(), state: whole.state.lock().clone().into() };
+        let scope = Scope { state: whole.state.lock().clone().into(), ..Scope::new(run.stop.child_token()) };
         let failed = match timed(run, stage, &scope) {
             Err(failed) if failed.cause == Cause::Step => failed,
             outcome => return outcome,
@@ -44,7 +50,7 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Ending, Failure> {
         context.warn(format!("try {attempts} of {most_attempts} failed: {}", cause(&failed)));
         context.waiter().wait(async { tokio::time::sleep(wait).await }).map_err(failure)?;
     };
-    work::after_failure(context);
+    stage.members.last().into_iter().for_each(|&node| work::after_failure(StepContext { node, ..context }));
     if !node.guards.continues_on_error {
         return Err(failed);
     }
@@ -67,8 +73,7 @@ fn reason_to_skip(context: StepContext<'_>) -> Result<Option<String>> {
     Ok((!is_true(made.value()).map_err(|error| error.within("`when`"))?).then(|| "its condition is false".to_owned()))
 }
 
-/// As a condition or an option is written.
-pub fn is_true(text: Option<&str>) -> Result<bool> {
+fn is_true(text: Option<&str>) -> Result<bool> {
     match text.unwrap_or_default().trim().to_lowercase().as_str() {
         "true" | "1" => Ok(true),
         "false" | "0" | "" => Ok(false),
@@ -116,10 +121,33 @@ fn attempt(run: &Run<'_>, stage: &Stage, scope: &Scope) -> Result<Ending, Failur
     }
     let admission = (!databases.is_empty()).then(|| lenswork_connect::admit(&databases, &context.for_database()));
     let _admission = admission.transpose().map_err(|_| failure(Error::Stopped))?;
-    if let Some(effect) = context.plan_node().effect() {
-        return work::perform(effect, context, stage).map_err(failure);
-    }
-    let spools = stage::run(run, stage, scope)?;
-    run.quote(&spools).map_err(failure)?;
-    Ok(Ending { spools, state: scope.state.lock().take(), ..Ending::default() })
+    run.board.lock().marks.remove(&context.node);
+    let last = StepContext { node: stage.members[stage.members.len() - 1], ..context };
+    let ending = match last.plan_node().effect() {
+        Some(_) if last.node != context.node => piped(last, stage),
+        Some(_) => work::perform(last, stage, None).map_err(failure),
+        None => stage::run(run, stage, scope, None).and_then(|spools| {
+            run.quote(&spools).map_err(failure)?;
+            Ok(Ending { spools, state: scope.state.lock().take(), ..Ending::default() })
+        }),
+    };
+    scope.notices.lock().drain(..).for_each(|notice| context.warn(notice));
+    ending
+}
+
+/// Runs a side effect beside the steps that feed it. Whichever fails first stops the other.
+fn piped(effect: StepContext<'_>, stage: &Stage) -> Result<Ending, Failure> {
+    let (pipe, rows) = std::sync::mpsc::sync_channel(8);
+    std::thread::scope(|threads| {
+        let feed = move || contain_panic(|| stage::run(effect.run, stage, effect.scope, Some(&pipe)));
+        let feeder =
+            std::thread::Builder::new().name("stage".to_owned()).stack_size(STACK_BYTES).spawn_scoped(threads, feed);
+        let feeder = feeder.map_err(|error| effect.failure(error.into()))?;
+        let performed =
+            contain_panic(|| work::perform(effect, stage, Some(rows)).map_err(|error| effect.failure(error)));
+        let Err(failure) = performed else { return performed };
+        effect.scope.stop.cancel();
+        let fed = feeder.join().ok().and_then(Result::err).filter(|_| failure.cause == Cause::Cancelled);
+        Err(fed.unwrap_or(failure))
+    })
 }

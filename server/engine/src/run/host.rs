@@ -43,6 +43,11 @@ pub trait Host: Sync {
         Ok(None)
     }
 
+    /// The `detail` of the change that gave a variable its value.
+    fn variable_detail(&self, _key: &VariableKey) -> Result<Option<String>, String> {
+        Ok(None)
+    }
+
     /// The rows of one of `WORKREP`'s tables, with the columns that [`View::columns`] names.
     fn view(&self, _view: View) -> Result<Vec<Vec<Text>>, String> {
         Ok(Vec::new())
@@ -91,6 +96,9 @@ impl Checkpoint<'_> {
 pub struct VariableChange {
     pub key: VariableKey,
     pub value: String,
+    /// What goes with the value until it next changes, and is neither shown nor kept in its history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
     pub step: String,
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use lenswork_script::{Counts, Scripts, Text};
 use serde::{Deserialize, Serialize};
 
-use super::{Doubt, StepReport};
+use super::{Doubt, Mark, StepReport};
 use crate::plan::Port;
 
 #[derive(Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct Memory<S = State> {
     pub notes: BTreeMap<usize, Note>,
     /// The key of each spool that a step has yet to read.
     pub kept: Vec<(Port, u32)>,
+    /// For each incremental query that has given rows, its mark before and after them.
+    pub marks: BTreeMap<usize, [Mark; 2]>,
     pub last_key: u32,
     pub statements: u64,
     pub flight: Option<Flight>,
@@ -43,6 +45,8 @@ pub struct Note {
     pub counts: Option<Counts>,
     pub statements: Vec<String>,
     pub first_insert: Option<String>,
+    /// The files that it has written, under the `files` folder.
+    pub files: Vec<String>,
     /// An error if it is too large to keep.
     pub output: Option<Result<Text, String>>,
 }
@@ -72,7 +76,8 @@ pub enum Fate {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Landing {
     pub state: State,
-    pub note: Note,
-    pub report: StepReport,
+    /// Its own, and those of the steps whose rows it took as they came.
+    pub notes: BTreeMap<usize, Note>,
+    pub reports: BTreeMap<usize, StepReport>,
     pub kept: Vec<(Port, u32)>,
 }

@@ -6,6 +6,7 @@ mod desk;
 mod error;
 mod guards;
 mod host;
+mod marks;
 mod memory;
 mod ordered;
 mod preview;
@@ -17,20 +18,23 @@ mod work;
 
 use std::{
     path::Path,
-    sync::{Arc, OnceLock, atomic::AtomicU64},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU64},
+    },
 };
 
 use board::Board;
 use chrono::{DateTime, SubsecRound, Utc};
 pub(crate) use context::StepContext;
 use datafusion::common::ScalarValue;
-pub(crate) use desk::{Desk, Roles, cell};
+pub(crate) use desk::{Desk, cell};
 pub use error::{Cause, Failure};
 pub(crate) use error::{Error, Result};
-pub(crate) use guards::is_true;
 pub use host::{Checkpoint, Doubt, Host, Level, StoredFrames, VariableChange, View};
 use lenswork_script::JobFacts;
 use lenswork_tables::read::{Table, Unit};
+pub(crate) use marks::Mark;
 pub(crate) use memory::Note;
 use memory::State;
 use parking_lot::{Condvar, Mutex};
@@ -39,7 +43,7 @@ pub use progress::{Progress, StepReport, StepState};
 pub(crate) use spool::{Concatenation, Spool, Spooler};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
-pub(crate) use work::Work;
+pub(crate) use work::{RowStream, Work};
 
 use crate::{
     Arguments, Plan, STACK_BYTES,
@@ -83,7 +87,8 @@ impl Plan {
         let mut run = Run::new(self, job, host);
         let outcome = error::contain_panic(|| run.start(memory, may_repeat)).and_then(|()| {
             run.all_stages();
-            run.board.into_inner().failure.map_or(Ok(()), Err)
+            let failure = run.board.lock().failure.take();
+            failure.map_or_else(|| run.move_last_marks(), Err)
         });
         progress.end(outcome.as_ref().err().and_then(|failure| failure.step));
         outcome
@@ -120,11 +125,17 @@ struct Scope {
     stop: CancellationToken,
     /// Its own copy of the scripts and variables, which becomes the job's only if it succeeds.
     state: Mutex<Option<State>>,
+    /// The mark of its incremental query before and after, once that has given its last row.
+    marks: Arc<Mutex<Option<[Mark; 2]>>>,
+    /// What its databases have to say.
+    notices: Arc<Mutex<Vec<String>>>,
+    is_silent: AtomicBool,
 }
 
 impl Scope {
     fn new(stop: CancellationToken) -> Self {
-        Self { stop, state: Mutex::default() }
+        let (state, marks, notices, is_silent) = Default::default();
+        Self { stop, state, marks, notices, is_silent }
     }
 }
 
@@ -200,7 +211,9 @@ impl<'a> Run<'a> {
             let board = self.board.lock();
             let known = &self.plan.nodes[port.node].known[usize::from(port.outlet == Outlet::Rejected)];
             match port.outlet {
-                Outlet::Stats if board.gave_nothing(port.node) => Some(Ok(Arc::new(Spool::new(stats_schema())))),
+                Outlet::Stats if board.gave_nothing(port.node) => {
+                    Some(Ok(Arc::new(Spool::new(stats_schema(self.plan.nodes[port.node].kind)))))
+                }
                 _ if board.gave_nothing(port.node) => Some(Ok(Arc::new(Spool::new(known.clone()?)))),
                 Outlet::Stats => {
                     Some(self.progress.stats(port.node).map(|row| Spool::of_rows(row).into()).map_err(Into::into))

@@ -1,9 +1,6 @@
 //! How far each step of a job has come.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, LazyLock},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use arrow::{
     array::{ArrayRef, Int64Array, RecordBatch},
@@ -39,6 +36,9 @@ pub struct StepReport {
     pub state: StepState,
     /// Rows in, rows out and rows rejected.
     pub rows: [u64; 3],
+    /// Rows that it has inserted, updated and deleted in databases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<[u64; 3]>,
     #[serde(with = "ts_microseconds_option")]
     pub start: Option<DateTime<Utc>>,
     #[serde(with = "ts_microseconds_option")]
@@ -68,6 +68,7 @@ impl Plan {
             kind: node.built.as_ref().map_or("", |_| node.kind).to_owned(),
             state: StepState::Pending,
             rows: [0; 3],
+            changes: None,
             start: None,
             end: None,
         });
@@ -125,6 +126,10 @@ impl Progress {
         report.end.get_or_insert_with(Utc::now);
     }
 
+    pub(super) fn set_changes(&self, step: usize, changes: Option<[u64; 3]>) {
+        self.0.lock()[step].changes = changes;
+    }
+
     /// For a step that the job goes on without.
     pub(super) fn give_up(&self, step: usize, state: StepState) {
         let report = &mut self.0.lock()[step];
@@ -162,13 +167,18 @@ impl Progress {
 
     /// The one row of `STEP.stats`.
     pub(super) fn stats(&self, step: usize) -> Result<Rows, ArrowError> {
-        let columns = self.0.lock()[step].rows.map(|count| Arc::new(Int64Array::from(vec![count as i64])) as ArrayRef);
-        Ok(Rows::numbered(RecordBatch::try_new(stats_schema(), columns.into())?, step, 0))
+        let (report, mut columns) = (self.report(step), Vec::new());
+        let schema = stats_schema(&report.kind);
+        for count in report.rows.into_iter().chain(report.changes.unwrap_or_default()).take(schema.fields().len()) {
+            columns.push(Arc::new(Int64Array::from(vec![count as i64])) as ArrayRef);
+        }
+        Ok(Rows::numbered(RecordBatch::try_new(schema, columns)?, step, 0))
     }
 }
 
-pub fn stats_schema() -> SchemaRef {
-    static SCHEMA: LazyLock<SchemaRef> =
-        LazyLock::new(|| types::schema(["rows_in", "rows_out", "rows_rejected"].map(|name| (name, DataType::Int64))));
-    SCHEMA.clone()
+/// For a step of `kind`.
+pub fn stats_schema(kind: &str) -> SchemaRef {
+    let names = ["rows_in", "rows_out", "rows_rejected", "rows_inserted", "rows_updated", "rows_deleted"];
+    let count = if matches!(kind, "load" | "procedure") { 6 } else { 3 };
+    types::schema(names[..count].iter().map(|name| (*name, DataType::Int64)))
 }

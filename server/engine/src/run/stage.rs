@@ -6,8 +6,9 @@ use arrow::datatypes::SchemaRef;
 use lenswork_tables::write::{Encoder, Piece, Writer};
 
 use super::{
-    Concatenation, Failure, Result, Run, Scope, Spool, StepContext, ordered,
+    Concatenation, Error, Failure, Result, Run, Scope, Spool, StepContext, ordered,
     spool::{Packed, Packer},
+    work::{Pipe, Piped},
 };
 use crate::{
     plan::{Outlet, Port, Stage},
@@ -39,16 +40,19 @@ struct Exit {
 enum ExitEncoder {
     Output(Encoder),
     Spool(Packer),
+    Pipe,
 }
 
-enum Sink {
+enum Sink<'p> {
     Output(Box<dyn Writer>),
     Spool(Port, Spool),
+    Pipe(&'p Pipe),
 }
 
 enum Parcel {
     Output(Piece),
     Spool(Packed),
+    Pipe(Rows),
 }
 
 /// What became of one batch: each member's counts, and a parcel for each exit that got rows.
@@ -57,27 +61,42 @@ struct Passage {
     parcels: Vec<Option<Parcel>>,
 }
 
-/// Returns the stage's spools.
-pub(super) fn run(run: &Run<'_>, stage: &Stage, scope: &Scope) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
-    let (mut members, mut tasks) = (Vec::with_capacity(stage.members.len()), Box::new(std::iter::empty()) as Tasks);
-    for &node in &stage.members {
+/// Returns the stage's spools. With a `pipe`, its last member is a side effect, which gets its rows through that.
+pub(super) fn run(
+    run: &Run<'_>,
+    stage: &Stage,
+    scope: &Scope,
+    pipe: Option<&Pipe>,
+) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
+    let (steps, effect) = stage.members.split_at(stage.members.len() - usize::from(pipe.is_some()));
+    let (mut members, mut tasks) = (Vec::with_capacity(steps.len()), Box::new(std::iter::empty()) as Tasks);
+    for &node in steps {
         let context = StepContext { run, scope, node };
         members.push(Member::start(context, &members, &mut tasks).map_err(|error| context.failure(error))?);
     }
-    let (exits, mut sinks) = open_exits(run, stage, &members)?;
-
+    let (mut exits, mut sinks) = open_exits(run, stage, &members)?;
     let head = members[0].context;
+    if let Some(pipe) = pipe {
+        let (member, outlet) = (members.len() - 1, run.plan.nodes[effect[0]].from[0].outlet);
+        pipe.send(Piped::Start(members[member].schema_of(outlet).clone())).map_err(|_| head.failure(Error::Stopped))?;
+        exits.push(Exit { member, outlet, encoder: ExitEncoder::Pipe });
+        sinks.push(Sink::Pipe(pipe));
+    }
+
     let tasks = std::iter::from_fn(|| head.check_stop().map_or_else(|stopped| Some(Err(stopped)), |()| tasks.next()));
     let write = |passage: Passage| {
         for ((parcel, sink), exit) in passage.parcels.into_iter().zip(&mut sinks).zip(&exits) {
             let written = match (parcel, sink) {
                 (Some(Parcel::Output(piece)), Sink::Output(writer)) => writer.write(piece).map_err(Into::into),
                 (Some(Parcel::Spool(packed)), Sink::Spool(_, spool)) => spool.push(packed, run.scratch),
+                (Some(Parcel::Pipe(rows)), Sink::Pipe(pipe)) => {
+                    pipe.send(Piped::Rows(rows)).map_err(|_| Error::Stopped)
+                }
                 _ => Ok(()),
             };
             written.map_err(|error| members[exit.member].context.failure(error))?;
         }
-        run.progress.count(&stage.members, &passage.counts);
+        run.progress.count(steps, &passage.counts);
         Ok(())
     };
     let tasks = tasks.map(|task| task.map_err(|error| head.failure(error)));
@@ -86,7 +105,9 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage, scope: &Scope) -> Result<Vec<(Po
         tasks,
         |task| pass(task, &members, &exits),
         write,
-        |failure| if head.plan_node().stands_alone() { scope.stop.cancel() } else { run.fail(failure) },
+        |failure| {
+            if head.plan_node().stands_alone() || pipe.is_some() { scope.stop.cancel() } else { run.fail(failure) }
+        },
     )?;
 
     let mut spools = Vec::new();
@@ -96,12 +117,20 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage, scope: &Scope) -> Result<Vec<(Po
                 writer.finish().map_err(|error| members[exit.member].context.failure(error.into()))?
             }
             Sink::Spool(port, spool) => spools.push((port, Arc::new(spool))),
+            Sink::Pipe(_) => {}
         }
     }
+    // Only an incremental query leaves marks, and one is always the first of its stage.
+    scope.marks.lock().take().into_iter().for_each(|marks| _ = run.board.lock().marks.insert(head.node, marks));
+    pipe.map_or(Ok(()), |pipe| pipe.send(Piped::End)).map_err(|_| head.failure(Error::Stopped))?;
     Ok(spools)
 }
 
-fn open_exits(run: &Run<'_>, stage: &Stage, members: &[Member<'_>]) -> Result<(Vec<Exit>, Vec<Sink>), Failure> {
+fn open_exits(
+    run: &Run<'_>,
+    stage: &Stage,
+    members: &[Member<'_>],
+) -> Result<(Vec<Exit>, Vec<Sink<'static>>), Failure> {
     let (mut exits, mut sinks) = (Vec::new(), Vec::new());
     for (at, member) in members.iter().enumerate() {
         let node = member.context.node;
@@ -141,6 +170,7 @@ fn pass(task: Task, members: &[Member<'_>], exits: &[Exit]) -> Result<Passage, F
         let parcel = results[exit.member].rows(exit.outlet).map(|rows| match &exit.encoder {
             ExitEncoder::Output(encoder) => Ok(Parcel::Output(encoder(&rows.batch)?)),
             ExitEncoder::Spool(packer) => packer.pack(rows).map(Parcel::Spool),
+            ExitEncoder::Pipe => Ok(Parcel::Pipe(rows.clone())),
         });
         parcel.transpose().map_err(|error| members[exit.member].context.failure(error))
     });

@@ -44,8 +44,8 @@ impl Run<'_> {
                     if work::has_committed(&doubt, step).map_err(|error| step.failure(error))? =>
                 {
                     step.log("its receipt shows that it had committed".to_owned());
-                    memory.settled.insert(flight.step, landing.report);
-                    memory.notes.insert(flight.step, landing.note);
+                    memory.settled.extend(landing.reports);
+                    memory.notes.extend(landing.notes);
                     memory.kept.extend(landing.kept);
                     (memory.state, variables) = (landing.state, doubt.variables);
                 }
@@ -122,14 +122,14 @@ impl Run<'_> {
             self.plan.stages.iter().map(|stage| stage.members.iter().all(|it| memory.settled.contains_key(it)));
         (board.has_ended, board.kept) = (has_ended.collect(), memory.kept.into_iter().collect());
         (board.state, board.texts, board.notes) = (memory.state, memory.texts, memory.notes);
-        (board.last_key, board.flight) = (memory.last_key, memory.flight);
+        (board.last_key, board.flight, board.marks) = (memory.last_key, memory.flight, memory.marks);
         Ok(())
     }
 }
 
 fn make_job_tags(context: StepContext<'_>) -> Result<()> {
     let texts = context.plan_node().needs.texts.iter().enumerate();
-    for (id, written) in texts.filter(|(_, written)| written.template.source().contains("<%")) {
+    for (id, written) in texts.filter(|(_, written)| !written.is_deferred && written.template.source().contains("<%")) {
         let made = context.at_desk(|desk| desk.make(TextId(id), Phase::Job, Text::code(written.template.source())))?;
         context.run.board.lock().texts.entry(context.node).or_default().insert(id, made);
     }

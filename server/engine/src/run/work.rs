@@ -4,31 +4,44 @@
 //! outcome is stored. So whoever resumes the job can tell from the database whether to take that outcome or run again.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, mpsc},
     time::{Duration, Instant},
 };
 
+use arrow::datatypes::SchemaRef;
 use lenswork_connect::Receipt;
 use lenswork_script::Text;
 
 use super::{
-    Checkpoint, Concatenation, Desk, Doubt, Error, Result, Run, Scope, Spool, StepContext, StepState,
+    Checkpoint, Concatenation, Desk, Doubt, Error, Result, Run, Scope, Spool, StepContext, StepReport, StepState,
+    VariableChange,
     board::Ending,
     memory::{Fate, Flight, Landing},
 };
 use crate::{
     plan::{Outlet, Port, Stage},
-    steps::Effect,
+    rows::Rows,
 };
 
 /// How long a database may be unreachable while a receipt is wanted from it.
 const RECEIPT_PATIENCE: Duration = Duration::from_secs(30);
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(60);
 
+pub type RowStream = Box<dyn Iterator<Item = Result<Rows>>>;
+pub type Pipe = mpsc::SyncSender<Piped>;
+
+/// What the steps above send to a side effect that takes their rows as they come. Without an end, they have failed.
+pub enum Piped {
+    Start(SchemaRef),
+    Rows(Rows),
+    End,
+}
+
 pub struct Work<'a> {
     pub desk: Desk<'a>,
     /// The rows that it takes, if it takes any.
     pub input: Option<Concatenation>,
+    stream: Option<(SchemaRef, RowStream)>,
     /// Whether its rows are read, and its rejected rows.
     pub is_read: [bool; 2],
     pub output: Option<Arc<Spool>>,
@@ -38,10 +51,22 @@ pub struct Work<'a> {
 }
 
 impl<'a> Work<'a> {
-    fn new(context: StepContext<'a>, is_read: [bool; 2]) -> Result<Self> {
-        let from = &context.plan_node().from;
-        let input = (!from.is_empty()).then(|| context.run.spools(from).map(Concatenation::new)).transpose()?;
-        Ok(Self { desk: Desk::open(context, true), input, is_read, output: None, rejected: None, rows: [0; 3] })
+    fn new(context: StepContext<'a>, is_read: [bool; 2]) -> Self {
+        Self {
+            desk: Desk::open(context, true),
+            input: None,
+            stream: None,
+            is_read,
+            output: None,
+            rejected: None,
+            rows: [0; 3],
+        }
+    }
+
+    /// For a step that reads its rows once. They have all come, without an error, when the stream ends.
+    pub fn take_rows(&mut self) -> Result<(SchemaRef, RowStream)> {
+        let spooled = self.input.take().map(|input| (input.schema.clone(), Box::new(input.into_rows()) as RowStream));
+        self.stream.take().or(spooled).ok_or_else(|| "it has no rows".into())
     }
 
     /// Returns the step's texts as `make` made them, in this run or before a crash. From here on it may change things.
@@ -72,14 +97,14 @@ impl<'a> Work<'a> {
         context.store(&mut board, &[]).map(|()| texts)
     }
 
-    fn commit(&mut self, spools: &[(Port, Arc<Spool>)]) -> Result<()> {
+    fn commit(&mut self, members: &[usize], spools: &[(Port, Arc<Spool>)]) -> Result<()> {
         let (context, writers) = (self.desk.context(), self.desk.world.writers()?);
         let mut doubt = None;
         match &writers[..] {
             [] => {}
             [_] if !context.run.host.is_durable() => {}
             [only] if context.environment().database(only)?.keeps_receipts => {
-                doubt = Some(self.write_receipt(only, spools)?)
+                doubt = Some(self.write_receipt(only, members, spools)?)
             }
             [only] => context.lose_cover(format!("the connection `{only}` keeps no receipts"))?,
             _ => context.lose_cover("it writes to more than one database".to_owned())?,
@@ -102,26 +127,34 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    fn write_receipt(&mut self, connection: &str, spools: &[(Port, Arc<Spool>)]) -> Result<Doubt> {
+    /// The lasting variables and the marks that move with its commit.
+    fn changes(&self) -> Result<Vec<VariableChange>> {
+        let context = self.desk.context();
+        Ok([self.desk.world.changes(), context.run.mark_changes(Some(context.node))?].concat())
+    }
+
+    fn write_receipt(&mut self, connection: &str, members: &[usize], spools: &[(Port, Arc<Spool>)]) -> Result<Doubt> {
         let (context, state) = (self.desk.context(), self.desk.state());
         let (run, node) = (context.run, context.plan_node());
         let receipt = Receipt::new(format!("job {}, {}, {}", run.identity.id, run.plan.name(), node.name));
-        self.desk
-            .world
-            .session(connection)?
-            .claim(&receipt)
+        let (database, session) = (context.environment().database(connection)?, self.desk.world.session(connection)?);
+        database
+            .claim(session, &receipt, &context.for_database())
             .map_err(|error| Error::of_connection(connection, error))?;
-        let doubt = Doubt { connection: connection.to_owned(), receipt, variables: self.desk.world.changes() };
-        let mut report = run.progress.report(context.node);
-        (report.state, report.end) = (StepState::Completed, Some(chrono::Utc::now()));
-
-        let note = context.note(|note| note.clone());
+        let doubt = Doubt { connection: connection.to_owned(), receipt, variables: self.changes()? };
+        let (completed, end) = (StepState::Completed, Some(chrono::Utc::now()));
+        let reports = members
+            .iter()
+            .map(|&step| (step, StepReport { state: completed, end, ..run.progress.report(step) }))
+            .collect();
+        let notes =
+            members.iter().map(|&node| (node, StepContext { node, ..context }.note(|note| note.clone()))).collect();
         let mut board = run.board.lock();
         // Once a part of it has committed by itself, a missing receipt no longer means that nothing was done.
         if let Some(Flight { fate: Fate::Unknown(_), .. }) = board.flight {
             return Ok(doubt);
         }
-        let landing = Landing { state, note, report, kept: Run::name_rows(&mut board, spools) };
+        let landing = Landing { state, notes, reports, kept: Run::name_rows(&mut board, spools) };
         let made = board.flight.take().and_then(|flight| flight.made);
         board.flight = Some(Flight { step: context.node, made, fate: Fate::Receipted(doubt.clone(), landing.into()) });
         context.store(&mut board, spools).map(|()| doubt)
@@ -153,10 +186,20 @@ impl StepContext<'_> {
     }
 }
 
-pub(super) fn perform<'a>(effect: &'a dyn Effect, context: StepContext<'a>, stage: &Stage) -> Result<Ending> {
-    let ports = [Outlet::Rows(0), Outlet::Rejected].map(|outlet| Port { node: context.node, outlet });
+pub(super) fn perform(context: StepContext<'_>, stage: &Stage, pipe: Option<mpsc::Receiver<Piped>>) -> Result<Ending> {
+    let (node, ports) =
+        (context.plan_node(), [Outlet::Rows(0), Outlet::Rejected].map(|outlet| Port { node: context.node, outlet }));
+    let effect = node.effect().ok_or("it has no side effect")?;
     context.run.board.lock().has_leaked = false;
-    let mut work = Work::new(context, ports.map(|port| stage.spooled.contains(&port)))?;
+    // The steps above have made their substitutions when they start to send, so the desk opens only after that.
+    let stream = pipe.map(receive).transpose()?;
+    let input =
+        (stream.is_none() && !node.from.is_empty()).then(|| context.run.spools(&node.from).map(Concatenation::new));
+    let mut work = Work {
+        input: input.transpose()?,
+        stream,
+        ..Work::new(context, ports.map(|port| stage.spooled.contains(&port)))
+    };
     let mut finish = || {
         effect.perform(&mut work)?;
         let given = ports
@@ -169,14 +212,14 @@ pub(super) fn perform<'a>(effect: &'a dyn Effect, context: StepContext<'a>, stag
             return Err("a later step reads its rows, but it has taken or selected none".into());
         }
         context.run.quote(&spools)?;
-        context.run.progress.count(&stage.members, &[work.rows]);
-        work.commit(&spools).map(|()| spools)
+        context.run.progress.count(&[context.node], &[work.rows]);
+        let variables = work.changes()?;
+        work.commit(&stage.members, &spools).map(|()| (spools, variables))
     };
     match finish() {
-        Ok(spools) => {
-            Ok(Ending { given_up: None, spools, variables: work.desk.world.changes(), state: Some(work.desk.state()) })
-        }
+        Ok((spools, variables)) => Ok(Ending { given_up: None, spools, variables, state: Some(work.desk.state()) }),
         Err(error) => {
+            context.run.progress.set_changes(context.node, None);
             let mut board = context.run.board.lock();
             if let (Error::Failed(_), Some(flight)) = (&error, &mut board.flight) {
                 // It is rolled back, and its next try makes its texts anew.
@@ -186,10 +229,20 @@ pub(super) fn perform<'a>(effect: &'a dyn Effect, context: StepContext<'a>, stag
                 }
             }
             // The clean-up may use what the step's scripts have defined.
-            board.abandoned = Some(work.desk.state().scripts);
+            board.abandoned = Some((work.desk.state().scripts, std::mem::take(&mut work.desk.world.setting)));
             Err(error)
         }
     }
+}
+
+fn receive(pipe: mpsc::Receiver<Piped>) -> Result<(SchemaRef, RowStream)> {
+    let Ok(Piped::Start(schema)) = pipe.recv() else { return Err(Error::Stopped) };
+    let rows = std::iter::from_fn(move || match pipe.recv() {
+        Ok(Piped::Rows(rows)) => Some(Ok(rows)),
+        Ok(Piped::End) => None,
+        _ => Some(Err(Error::Stopped)),
+    });
+    Ok((schema, Box::new(rows.fuse())))
 }
 
 /// Whether a step that has failed may be tried again: nothing of it has committed, or repeating does no harm.
@@ -211,14 +264,16 @@ pub(super) fn after_failure(context: StepContext<'_>) {
         tokio::time::sleep(CLEAN_UP_TIMEOUT).await;
         stop.cancel();
     }));
-    let cleaned = Work::new(context, [false; 2]).and_then(|mut work| {
-        run.board.lock().abandoned.take().into_iter().for_each(|scripts| work.desk.scripts = scripts);
-        if effect.clean_up(&mut work)? {
+    let (mut work, abandoned) = (Work::new(context, [false; 2]), run.board.lock().abandoned.take());
+    abandoned.into_iter().for_each(|left| (work.desk.scripts, work.desk.world.setting) = left);
+    let cleaned = effect.clean_up(&mut work).and_then(|has_run| {
+        if has_run {
             context.lose_cover("it had failed, and its clean-up was committing".to_owned())?;
-            work.commit(&[])?;
+            work.commit(&[], &[])?;
         }
         Ok(())
     });
+    drop(work);
     if let Err(error) = cleaned {
         context.warn(format!("its clean-up has failed: {error}"));
     }

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use arrow::{
-    array::{Array, ArrayRef, AsArray, RecordBatch},
+    array::{Array, ArrayRef, AsArray, RecordBatch, UInt64Array},
     datatypes::{Schema, SchemaRef},
 };
 use lenswork_tables::{
     Field, FieldType,
     parse::{self, Spelling},
-    read::RAW_EXTRA_COLUMNS,
+    read::{RAW_EXTRA_COLUMNS, Table},
     text, types,
 };
 
 use super::{Built, Feed, Source, Task};
 use crate::{
     problem::Mistakes,
-    rows::{BadRows, Outcome, Rows},
+    rows::{BadRows, Origin, Outcome, Rows},
     run::{Result, Spool, StepContext},
 };
 
@@ -34,20 +34,7 @@ impl Source for Input {
 
     fn open(&self, _: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed> {
         let table = context.take_input().ok_or("the job has no input")?;
-        let cells = &table.schema.fields()[..table.schema.fields().len() - RAW_EXTRA_COLUMNS];
-        let typing = match &cells[self.0.fields.len()..] {
-            [] => self.0.clone(),
-            extra => Arc::new(Typing::new(
-                self.0.fields.iter().cloned().chain(extra.iter().map(|field| Field::text(field.name()))).collect(),
-            )),
-        };
-        let (spelling, kept_controls) = (context.arguments().spelling, context.arguments().filter_data.clone());
-        let (schema, rejected_schema) = (typing.typed.clone(), Some(typing.texts.clone()));
-        let tasks = table.chunks.map(move |chunk| {
-            let (chunk, typing, kept_controls) = (chunk?, typing.clone(), kept_controls.clone());
-            Ok(Box::new(move || typing.apply(&chunk()?, spelling, kept_controls.as_deref())) as Task)
-        });
-        Ok(Feed { schema, rejected_schema, tasks: Box::new(tasks) })
+        Ok(self.0.clone().feed(table, 0, context.arguments().spelling, context.arguments().filter_data.clone()))
     }
 }
 
@@ -68,8 +55,31 @@ impl Typing {
         Self { texts: as_texts(&typed), typed, fields }
     }
 
+    /// The rows of `table` as those of the step `node`. Its columns beyond the fields are text.
+    pub fn feed(self: Arc<Self>, table: Table, node: usize, spelling: Spelling, kept_controls: Option<String>) -> Feed {
+        let cells = &table.schema.fields()[..table.schema.fields().len() - RAW_EXTRA_COLUMNS];
+        let typing = match &cells[self.fields.len()..] {
+            [] => self,
+            extra => Arc::new(Self::new(
+                self.fields.iter().cloned().chain(extra.iter().map(|it| Field::text(it.name()))).collect(),
+            )),
+        };
+        let (schema, rejected_schema) = (typing.typed.clone(), Some(typing.texts.clone()));
+        let tasks = table.chunks.map(move |chunk| {
+            let (chunk, typing, kept_controls) = (chunk?, typing.clone(), kept_controls.clone());
+            Ok(Box::new(move || typing.apply(&chunk()?, node, spelling, kept_controls.as_deref())) as Task)
+        });
+        Feed { schema, rejected_schema, tasks: Box::new(tasks) }
+    }
+
     /// With `kept_controls`, all other control characters are dropped.
-    pub fn apply(&self, raw: &RecordBatch, spelling: Spelling, kept_controls: Option<&str>) -> Result<Outcome> {
+    fn apply(
+        &self,
+        raw: &RecordBatch,
+        node: usize,
+        spelling: Spelling,
+        kept_controls: Option<&str>,
+    ) -> Result<Outcome> {
         let [cells @ .., faults, positions] = raw.columns() else { return Err("the input has no positions".into()) };
         let mut cells = cells.to_vec();
         if let Some(kept) = kept_controls {
@@ -94,8 +104,10 @@ impl Typing {
             );
             columns.push(parsed.values);
         }
-        let typed = Rows { batch: raw.clone(), origins: positions.as_primitive().clone() }
-            .with_columns(&self.typed, columns)?;
+        let positions: &UInt64Array = positions.as_primitive();
+        let origins =
+            if node == 0 { positions.clone() } else { positions.unary(|position| Origin::new(node, position).0) };
+        let typed = Rows { batch: raw.clone(), origins }.with_columns(&self.typed, columns)?;
         if bad.is_empty() {
             return Ok(Outcome::of(typed));
         }

@@ -53,8 +53,8 @@ pub fn build(config: &LensConfig, builder: &mut Builder<'_>, mistakes: &mut Mist
                 builder.used_lenses.extend(compiled.sources.clone());
                 lenses.push(compiled.lens.clone());
             }
-            Some(Err(problems)) if !builder.lens_problems.contains(&problems[0]) => {
-                builder.lens_problems.extend(problems)
+            Some(Err(problems)) if !builder.other_problems.contains(&problems[0]) => {
+                builder.other_problems.extend(problems)
             }
             _ => {}
         }

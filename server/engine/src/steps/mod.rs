@@ -4,8 +4,10 @@
 //! which changes something outside the job and so must happen once.
 
 pub mod fail;
+pub mod files;
 pub mod input;
 pub mod lens;
+pub mod load;
 pub mod lookup;
 pub mod map;
 pub mod output;
@@ -30,9 +32,9 @@ use crate::{
     Problem, SourceFile,
     dsa::{self, Param},
     expr::ScalarTypes,
-    plan::{Needs, TextId, Written},
+    plan::{Needs, OwnedRoles, TextId, Written},
     problem::Mistakes,
-    project::{Environment, Lenses},
+    project::{Environment, Lenses, Templates},
     rows::{Outcome, Rows},
     run::{Desk, Result, Spool, StepContext, Work},
 };
@@ -140,6 +142,10 @@ pub trait Source: Send + Sync {
 pub trait Effect: Send + Sync {
     /// The schema of its rows, if that can be known before a job runs.
     fn check(&self, input: Option<&SchemaRef>, mistakes: &mut Mistakes) -> Option<SchemaRef>;
+    /// Whether it may take its rows as they come, and so run again from their source after a crash.
+    fn takes_stream(&self) -> bool {
+        false
+    }
     /// Does everything but commit, which [`Work`] does so that a crash cannot repeat it.
     fn perform<'a>(&'a self, work: &mut Work<'a>) -> Result<()>;
     /// Runs after its last try has failed and been rolled back. Returns whether there was anything to do.
@@ -232,23 +238,42 @@ pub struct Builder<'a> {
     pub environment: &'a Arc<Environment>,
     pub lenses: &'a mut Lenses,
     pub used_lenses: BTreeMap<String, Arc<SourceFile>>,
-    pub lens_problems: Vec<Problem>,
-    pub file: &'a Arc<SourceFile>,
+    /// Of its lenses and templates.
+    pub other_problems: Vec<Problem>,
+    pub templates: &'a Templates,
+    pub used_templates: BTreeMap<String, Arc<SourceFile>>,
+    /// The file of the texts that are being taken, and what they belong to.
+    pub file: Arc<SourceFile>,
+    pub roles: OwnedRoles,
     /// The keys that lead to the step that is being built.
     pub place: Vec<String>,
     /// What that step has asked for so far.
     pub needs: Needs,
 }
 
-pub const KINDS: [&str; 11] =
-    ["map", "filter", "route", "sql", "lookup", "lens", "query", "procedure", "variable", "fail", "output"];
+pub const KINDS: [&str; 14] = [
+    "map",
+    "filter",
+    "route",
+    "sql",
+    "lookup",
+    "lens",
+    "query",
+    "read",
+    "write",
+    "load",
+    "procedure",
+    "variable",
+    "fail",
+    "output",
+];
 
 impl Builder<'_> {
     /// Takes a text with substitutions. `path` leads to it from the step. A step's texts are made in this order.
     pub fn text(&mut self, source: &str, tags: Tags, path: &[&str]) -> (TextId, &Uses) {
         let path = self.place.iter().cloned().chain(path.iter().map(|key| (*key).to_owned())).collect();
         let id = self.needs.texts.len();
-        self.needs.texts.push(Written::new(source, tags, self.file, path));
+        self.needs.texts.push_mut(Written::new(source, tags, &self.file, path)).roles = self.roles.clone();
         (TextId(id), &self.needs.texts[id].uses)
     }
 
@@ -271,6 +296,9 @@ impl Builder<'_> {
             step.query.as_ref().map(|config| {
                 query::Query::new(config, false, self, &["query"], mistakes).map(query::Query::into_step)
             }),
+            step.read.as_ref().map(|config| files::read::build(config, self, mistakes)),
+            step.write.as_ref().map(|config| files::write::build(config, self, mistakes)),
+            step.load.as_ref().map(|config| load::build(config, self, mistakes)),
             step.procedure.as_ref().map(|tasks| procedure::build(tasks, self, mistakes)),
             step.variable.as_ref().map(|config| variable::build(config, self, mistakes)),
             step.fail.as_ref().map(|message| Some(fail::build(message, self))),

@@ -139,6 +139,7 @@ fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<
         dsa,
         lenses: lens.map(|lens| lens.sources.clone()).unwrap_or_default(),
         variables: Default::default(),
+        templates: Default::default(),
     };
     sources.compile(&Environment::empty(Path::new(".")).into()).map_err(|problems| anyhow!("{}", problems[0].message))
 }

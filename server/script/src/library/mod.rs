@@ -7,9 +7,11 @@ mod format;
 mod jdbc;
 mod job;
 mod json;
+mod mapping;
 mod numbers;
 mod odi;
 mod regex;
+mod selector;
 mod string_util;
 mod strings;
 mod times;
@@ -19,6 +21,7 @@ pub use bridge::Bridge;
 use call::Call;
 pub use odi::{SYSTEM_OUT, check_connection_level};
 pub use regex::Regexes;
+pub use selector::is_flag;
 
 use crate::{
     Error, Result,

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use super::{Call, Class, Method, class_of, method, times::now};
+use super::{Call, Class, Method, class_of, mapping, method, times::now};
 use crate::{
     Counts, Error, Kind, Result, StepStatus, Text, Which,
     error::quote,
@@ -20,7 +20,7 @@ pub static CLASSES: &[Class] = &[
             method("println", 0, 1, |call| print(call).inspect(|_| call.machine.out.push_code("\n"))),
         ]],
     ),
-    class_of("odiRef", &[CONTEXT, COUNTERS]),
+    class_of("odiRef", &[CONTEXT, COUNTERS, mapping::COLUMNS, mapping::NAMES, mapping::QUERY_PARTS]),
 ];
 
 pub static SYSTEM_OUT: Class = class_of("System.out", &[&[method("print", 1, 1, log), method("println", 0, 1, log)]]);
@@ -88,7 +88,7 @@ fn time(call: &mut Call<'_, '_>, time: Option<DateTime<Utc>>) -> Result<Value> {
     time.map_or(Ok(Value::Null), |time| call.formatted_by(time.timestamp_millis(), &Text::code(TIME_PATTERN)))
 }
 
-fn no_key(call: &Call<'_, '_>, key: &str) -> Error {
+pub fn no_key(call: &Call<'_, '_>, key: &str) -> Error {
     Error::new(format!("`{}` has no key {}", call.name, quote(key)))
 }
 
@@ -96,7 +96,8 @@ fn option(call: &mut Call<'_, '_>) -> Result<Value> {
     let name = call.code(0)?;
     let value = call.machine.world.option(&name);
     let value = value.ok_or_else(|| Error::new(format!("there is no option or parameter {}", quote(&name))))?;
-    Ok(if value.kind() == Some(Kind::Boolean) { digits(u8::from(value.as_str() == "true")) } else { value.into() })
+    let is_switch = matches!(value.kind(), Some(Kind::Boolean) | None) && matches!(value.as_str(), "true" | "false");
+    Ok(if is_switch { digits(u8::from(value.as_str() == "true")) } else { value.into() })
 }
 
 fn session(call: &mut Call<'_, '_>) -> Result<Value> {
@@ -151,7 +152,9 @@ fn info(call: &mut Call<'_, '_>) -> Result<Value> {
             let connection = call.machine.world.connection(role)?;
             call.machine.world.connection_fact(&connection, key)?
         }
-        _ => (key == "I_SRC_SET").then(|| "0".to_owned()),
+        _ if key == "TARG_NAME" => Some(mapping::tables(call)?.short_name.clone()),
+        _ if key == "CT_ORIGIN" => Some(call.machine.world.job().name.clone()),
+        _ => [("I_SRC_SET", "0"), ("CT_ERR_TYPE", "F")].iter().find(|it| it.0 == key).map(|it| it.1.to_owned()),
     };
     fact.map(|fact| Text::code(&fact).into()).ok_or_else(|| no_key(call, &key))
 }

@@ -1,18 +1,15 @@
 //! From made text to the statements that a database gets, with each piece of data written to suit its place.
 
 mod data;
+mod dialect;
 mod outline;
 mod writer;
 
 use std::ops::Range;
 
-use crate::{Result, Text, World};
+pub use dialect::{Dialect, Marks};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Sqlite,
-    Postgres,
-}
+use crate::{Result, Text, World};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Placeholder {
@@ -78,11 +75,27 @@ pub fn show(text: &Text, dialect: Dialect) -> Result<String> {
     Ok(writer.write(text)?.pop().map(|whole| whole.sql).unwrap_or_default())
 }
 
-impl Dialect {
-    /// The `number`th placeholder, from 1. The space keeps it apart from a word that follows.
-    pub fn write_placeholder(self, number: usize, sql: &mut String) {
-        sql.push(if self == Self::Postgres { '$' } else { '?' });
-        sql.push_str(itoa::Buffer::new().format(number));
-        sql.push(' ');
+impl Statement {
+    /// Its [`PlainInsert`] for `rows` rows at once, whose arguments follow one another.
+    pub fn repeated(&self, insert: &PlainInsert, rows: usize, marks: Marks) -> String {
+        let mut sql = self.sql[..insert.tuple.start].to_owned();
+        for row in 0..rows {
+            let mut done = insert.tuple.start;
+            sql.extend((row > 0).then_some(','));
+            for (place, number) in self.places.iter().zip(row * self.places.len() + 1..) {
+                sql.push_str(&self.sql[done..place.start]);
+                marks.write(number, &mut sql);
+                done = place.end;
+            }
+            sql.push_str(&self.sql[done..insert.tuple.end]);
+        }
+        sql
+    }
+
+    /// Its SQL with a plain `?` for each placeholder, as ODBC wants it whatever the database.
+    pub fn with_plain_marks(&self) -> String {
+        let mut sql = self.sql.clone();
+        self.places.iter().rev().for_each(|place| sql.replace_range(place.clone(), "? "));
+        sql
     }
 }

@@ -28,6 +28,7 @@ pub struct Outline {
     blocks: usize,
     is_routine: bool,
     follows_execute: bool,
+    follows_end: bool,
     /// Whether its strings may be run as SQL.
     pub is_nesting: bool,
     /// The first word that changes rows, behind a `WITH`.
@@ -74,15 +75,20 @@ impl Outline {
         self.is_nesting |=
             self.follows_execute && is_among(word, "immediate format") || word.len() > 5 && is_among(word, RUNNERS);
         self.follows_execute = is("execute") || is("exec") || is("from") && self.starts("prepare") && self.words == 3;
-        if self.is_routine {
-            self.blocks += usize::from(is("begin") || is("case") && self.blocks > 0);
+        if self.is_routine || self.starts("begin not atomic") {
+            // `END IF` and its like close nothing that was counted, and the `CASE` of `END CASE` opens nothing.
+            let opens =
+                if self.follows_end { is_among(word, "if loop while repeat") } else { is("case") && self.blocks > 0 };
+            self.blocks += usize::from(opens || is("begin") || is("atomic") && self.words == 3);
             self.blocks = self.blocks.saturating_sub(usize::from(is("end")));
+            self.follows_end = is("end");
         }
         if self.change.is_none() && self.starts("with") {
             self.change = change(word);
         }
-        self.may_change_session |=
-            is("set_config") || self.words <= 3 && !self.start.starts_with("insert") && is_among(word, SESSION_WORDS);
+        self.may_change_session |= is("set_config")
+            || is("sql_mode")
+            || self.words <= 3 && !self.start.starts_with("insert") && is_among(word, SESSION_WORDS);
         self.insert = match self.insert {
             Insert::Start if self.words == 1 && is("insert") => Insert::Start,
             Insert::Start if self.words == 2 && is("into") => {
@@ -128,6 +134,7 @@ impl Outline {
     pub fn sign(&mut self, sign: char, at: usize) {
         self.has_content = true;
         self.is_nesting |= std::mem::take(&mut self.follows_execute);
+        self.follows_end = false;
         self.parentheses = (self.parentheses + usize::from(sign == '(')).saturating_sub(usize::from(sign == ')'));
         self.insert = match (self.insert, sign, self.parentheses) {
             (Insert::Table, '(', _) => Insert::Columns,
@@ -144,8 +151,17 @@ impl Outline {
         };
     }
 
-    pub fn ends_at_semicolon(&self) -> bool {
-        self.parentheses == 0 && self.blocks == 0
+    /// Oracle takes a block, and SQL Server a batch, as a whole.
+    pub fn ends_at_semicolon(&self, dialect: Dialect) -> bool {
+        let is_block = self.is_routine
+            || self.starts("declare")
+            || self.starts("begin") && self.words > 2
+            || self.starts("create or replace package");
+        match dialect {
+            Dialect::Oracle => self.parentheses == 0 && !is_block && !(self.starts("begin") && self.words > 1),
+            Dialect::SqlServer => self.parentheses == 0 && !is_block && !self.starts("merge") && !self.starts("if"),
+            _ => self.parentheses == 0 && self.blocks == 0,
+        }
     }
 
     pub fn plain_insert(&self) -> Option<PlainInsert> {
@@ -156,6 +172,15 @@ impl Outline {
         let is_any = |starts: &[&str]| starts.iter().any(|words| self.starts(words));
         let is_self_committing = match dialect {
             Dialect::Sqlite => is_any(&["vacuum"]),
+            Dialect::SqlServer => is_any(&["create database", "drop database", "alter database", "backup", "restore"]),
+            Dialect::Mysql | Dialect::Oracle => {
+                let definitions =
+                    ["create", "alter", "drop", "truncate", "rename", "grant", "revoke", "comment", "analyze"];
+                let is_temporary =
+                    dialect == Dialect::Mysql && self.start.split(' ').take(4).any(|word| word == "temporary");
+                let upkeep = ["optimize", "repair", "flush", "lock tables", "lock table", "unlock"];
+                is_any(&definitions) && !is_temporary || dialect == Dialect::Mysql && is_any(&upkeep)
+            }
             Dialect::Postgres => {
                 let objects =
                     ["create database", "drop database", "create tablespace", "drop tablespace", "alter system"];
@@ -167,7 +192,7 @@ impl Outline {
         let is_control = |starts: &[&str]| {
             let rest = self.start.split_whitespace().skip(1);
             is_any(starts)
-                && rest.into_iter().all(|word| is_among(word, "transaction work deferred immediate exclusive"))
+                && rest.into_iter().all(|word| is_among(word, "transaction tran work deferred immediate exclusive"))
         };
         match self.change.or_else(|| change(self.start.split(' ').next()?)) {
             Some(verb) => verb,

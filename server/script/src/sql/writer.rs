@@ -11,7 +11,8 @@ use crate::{
 #[derive(Clone, PartialEq, Eq)]
 pub enum Place {
     Code,
-    Literal(Escapes),
+    /// With its closing sign.
+    Literal(Escapes, char),
     /// With its closing sign, the byte at which it started, and whether it has data.
     Name(char, usize, bool),
     LineComment,
@@ -32,7 +33,7 @@ pub enum Escapes {
 
 pub struct Writer<'a> {
     pub dialect: Dialect,
-    bindings: Bindings<'a>,
+    pub bindings: Bindings<'a>,
     pub place: Place,
     pub sql: String,
     pub outline: Outline,
@@ -103,7 +104,7 @@ impl<'a> Writer<'a> {
             self.data(chars, kind, next)?;
         }
         let unclosed = match self.place {
-            Place::Literal(_) | Place::DollarQuote(_) => "a string",
+            Place::Literal(..) | Place::DollarQuote(_) => "a string",
             Place::Name(..) => "a quoted name",
             Place::BlockComment(_) if self.dialect != Dialect::Sqlite => "a comment",
             _ => {
@@ -121,7 +122,7 @@ impl<'a> Writer<'a> {
                     code = self.token(first, code);
                     continue;
                 }
-                Place::Literal(escapes) => self.in_literal(*escapes, first, code),
+                &Place::Literal(escapes, close) => self.in_literal(escapes, close, first, code),
                 &Place::Name(close, start, has_data) => self.in_name(code, close, start, has_data)?,
                 Place::LineComment => {
                     self.until(code, if self.dialect == Dialect::Postgres { &['\n', '\r'] } else { &['\n'] })
@@ -143,7 +144,7 @@ impl<'a> Writer<'a> {
         code.find(ends).inspect(|_| self.place = Place::Code).map_or(code.len(), |at| at + 1)
     }
 
-    fn in_literal(&mut self, escapes: Escapes, first: char, code: &str) -> usize {
+    fn in_literal(&mut self, escapes: Escapes, close: char, first: char, code: &str) -> usize {
         match first {
             _ if mem::take(&mut self.is_escaping) => first.len_utf8(),
             '\\' => {
@@ -151,15 +152,20 @@ impl<'a> Writer<'a> {
                 1
             }
             // A doubled quote ends the literal and continues it at once.
-            '\'' => {
+            _ if first == close => {
                 (self.place, self.continued) = (Place::Code, Some(escapes));
                 1
             }
-            _ => code.find(['\\', '\'']).unwrap_or(code.len()),
+            _ => code.find(['\\', close]).unwrap_or(code.len()),
         }
     }
 
     fn in_name(&mut self, code: &str, close: char, start: usize, has_data: bool) -> Result<usize> {
+        if self.dialect == Dialect::SqlServer
+            && let Some(at) = code.find(close).filter(|at| code[at + 1..].starts_with(']'))
+        {
+            return Ok(at + 2);
+        }
         let length = self.until(code, &[close]);
         if self.place == Place::Code {
             self.outline.quoted_name(start..self.sql.len() + length);
@@ -174,7 +180,9 @@ impl<'a> Writer<'a> {
         self.place = match code.get(..2) {
             Some("*/") if open == 1 => Place::Code,
             Some("*/") => Place::BlockComment(open - 1),
-            Some("/*") if self.dialect == Dialect::Postgres => Place::BlockComment(open + 1),
+            Some("/*") if matches!(self.dialect, Dialect::Postgres | Dialect::SqlServer) => {
+                Place::BlockComment(open + 1)
+            }
             _ => return first.len_utf8(),
         };
         2
@@ -189,15 +197,20 @@ impl<'a> Writer<'a> {
             self.continued = None;
             return self.copy(code, length);
         }
-        let escapes = self.escapes_of_literal();
+        let is_mysql = self.dialect == Dialect::Mysql;
+        let (escapes, oracle_end) = (self.escapes_of_literal(), self.oracle_quote_end(code));
         let is_in_word = self.end_word();
         let (place, length) = match first {
             _ if first.is_whitespace() => {
                 return if self.sql.is_empty() { rest } else { self.copy(code, first.len_utf8()) };
             }
-            '-' if rest.starts_with('-') => (Place::LineComment, 2),
+            // MySQL wants a space behind the dashes, which data that follows gets.
+            '-' if rest.starts_with('-') && !(is_mysql && rest[1..].starts_with(|c| c > ' ')) => {
+                (Place::LineComment, 2)
+            }
+            '#' if is_mysql => (Place::LineComment, 1),
             '/' if rest.starts_with('*') => (Place::BlockComment(1), 2),
-            ';' if self.outline.ends_at_semicolon() => {
+            ';' if self.outline.ends_at_semicolon(self.dialect) => {
                 if !self.divides {
                     (self.outline, self.continued) = (Outline::default(), None);
                     return self.copy(code, 1);
@@ -205,10 +218,14 @@ impl<'a> Writer<'a> {
                 self.end_statement();
                 return rest;
             }
-            '\'' => (Place::Literal(escapes), 1),
+            '\'' if let Some(end) = oracle_end => (Place::DollarQuote(end), 2),
+            '\'' => (Place::Literal(escapes, first), 1),
+            '"' if is_mysql => (Place::Literal(escapes, first), 1),
             '"' => (Place::Name('"', self.sql.len(), false), 1),
-            '`' if !is_postgres => (Place::Name('`', self.sql.len(), false), 1),
-            '[' if !is_postgres => (Place::Name(']', self.sql.len(), false), 1),
+            '`' if is_mysql || self.dialect == Dialect::Sqlite => (Place::Name('`', self.sql.len(), false), 1),
+            '[' if matches!(self.dialect, Dialect::Sqlite | Dialect::SqlServer) => {
+                (Place::Name(']', self.sql.len(), false), 1)
+            }
             '$' if is_postgres && let Some(tag) = dollar_tag(code) => (Place::DollarQuote(tag.to_owned()), tag.len()),
             ':' | '?' if let Some(rest) = self.placeholder(first, rest, is_in_word) => return rest,
             ':' if rest.starts_with(':') => (Place::Code, 2),
@@ -216,7 +233,11 @@ impl<'a> Writer<'a> {
         };
         match place {
             Place::Code => self.outline.sign(first, self.sql.len()),
-            Place::Literal(_) | Place::DollarQuote(_) => self.outline.value(),
+            Place::Literal(..) | Place::DollarQuote(_) => self.outline.value(),
+            // MySQL runs what stands in such a comment.
+            Place::BlockComment(_) if is_mysql && rest[1..].trim_start_matches('M').starts_with('!') => {
+                self.outline.value()
+            }
             _ => {}
         }
         if !matches!(place, Place::LineComment | Place::BlockComment(_)) {
@@ -234,11 +255,20 @@ impl<'a> Writer<'a> {
     /// Of a literal that would start here.
     pub fn escapes_of_literal(&self) -> Escapes {
         match self.word_start.map(|start| &self.sql[start..]) {
+            _ if self.dialect == Dialect::Mysql => Escapes::Backslashes,
             Some("e" | "E") if self.dialect == Dialect::Postgres => Escapes::Backslashes,
             Some("x" | "X" | "b" | "B") => Escapes::Unknown,
             _ if self.sql.ends_with("U&") || self.sql.ends_with("u&") => Escapes::Unknown,
             _ => self.continued.unwrap_or(Escapes::Quotes),
         }
+    }
+
+    /// What ends Oracle's `q'[…]'`, if `code` starts one. Nothing can be escaped in it.
+    fn oracle_quote_end(&self, code: &str) -> Option<String> {
+        let prefix = &self.sql[self.word_start.filter(|_| self.dialect == Dialect::Oracle)?..];
+        let open = code.strip_prefix('\'')?.chars().next().filter(char::is_ascii)?;
+        let close = "[{(<".find(open).map_or(open, |at| b"]})>"[at].into());
+        (prefix.eq_ignore_ascii_case("q") || prefix.eq_ignore_ascii_case("nq")).then(|| format!("{close}'"))
     }
 
     /// Returns whether there was one.
@@ -263,14 +293,18 @@ impl<'a> Writer<'a> {
             ':' if !is_in_word => self.reference(rest)?,
             _ => return None,
         };
+        self.sql.extend(is_in_word.then_some(' '));
+        self.bind(placeholder);
+        Some(&rest[length..])
+    }
+
+    pub fn bind(&mut self, placeholder: Placeholder) {
         self.outline.value();
         self.continued = None;
-        self.sql.extend(is_in_word.then_some(' '));
         self.placeholders.push(placeholder);
         let start = self.sql.len();
-        self.dialect.write_placeholder(self.placeholders.len(), &mut self.sql);
+        self.dialect.marks().write(self.placeholders.len(), &mut self.sql);
         self.places.push(start..self.sql.len());
-        Some(&rest[length..])
     }
 
     fn reference(&self, code: &str) -> Option<(Placeholder, usize)> {

@@ -4,12 +4,13 @@ mod repository;
 mod sessions;
 mod world;
 
+use arrow::datatypes::SchemaRef;
 use lenswork_script::{
     Phase, Scripts, Text,
     sql::{self, Dialect},
 };
 pub use sessions::cell;
-pub use world::{Roles, StepWorld};
+pub use world::{Setting, StepWorld};
 
 use super::{Error, Result, StepContext, memory::State};
 use crate::plan::{TextId, Written};
@@ -40,11 +41,11 @@ impl<'a> Desk<'a> {
         self.world.context
     }
 
-    pub(super) fn state(&self) -> State {
+    pub fn state(&self) -> State {
         State { scripts: self.scripts.clone(), variables: self.world.variables.clone() }
     }
 
-    pub(super) fn restore(&mut self, state: State) {
+    pub fn restore(&mut self, state: State) {
         (self.scripts, self.world.variables) = (state.scripts, state.variables);
     }
 
@@ -60,9 +61,9 @@ impl<'a> Desk<'a> {
         ["getJDBCConnection", "getJDBCConnectionFromLSchema"].iter().any(|word| self.context().run.plan.mentions(word))
     }
 
-    /// The step's own copy of the name of one of its connections.
-    pub fn connection_named(&self, name: &str) -> Option<&'a str> {
-        self.context().plan_node().needs.databases.get_key_value(name).map(|(name, _)| name.as_str())
+    /// The schema of the rows that it takes, if that is known before a job runs.
+    pub fn known_input(&self) -> Option<SchemaRef> {
+        self.context().plan_node().known[0].clone()
     }
 
     pub fn written(&self, id: TextId) -> &'a Written {
@@ -71,6 +72,7 @@ impl<'a> Desk<'a> {
 
     /// Takes a text from the phase before.
     pub fn make(&mut self, id: TextId, phase: Phase, text: Text) -> Result<Text> {
+        self.world.roles = Some(&self.written(id).roles);
         let made = self.written(id).template.make(phase, text, &mut self.scripts, &mut self.world);
         made.map_err(|error| self.explain(id, &error))
     }
@@ -84,7 +86,9 @@ impl<'a> Desk<'a> {
     pub fn before_step(&mut self, id: TextId) -> Result<Text> {
         let context = self.context();
         let at_start = context.run.board.lock().texts.get(&context.node).and_then(|texts| texts.get(&id.0).cloned());
-        self.make(id, Phase::Step, at_start.unwrap_or_else(|| Text::code(self.written(id).template.source())))
+        let text = at_start.unwrap_or_else(|| Text::code(self.written(id).template.source()));
+        let text = if self.written(id).is_deferred { self.make(id, Phase::Job, text)? } else { text };
+        self.make(id, Phase::Step, text)
     }
 
     /// The text with everything made.
@@ -97,6 +101,9 @@ impl<'a> Desk<'a> {
     pub fn show(&self, what: &str, connection: &str, text: &Text) -> Result<()> {
         let (context, dialect) = (self.context(), self.context().environment().database(connection)?.dialect());
         let sql = sql::show(text, dialect)?;
+        if sql.is_empty() {
+            return Ok(());
+        }
         let end = if sql.ends_with(';') {
             ""
         } else if sql.lines().last().is_some_and(|line| line.contains("--")) {

@@ -22,7 +22,16 @@ impl StepWorld<'_> {
         }
         let access = match () {
             () if !self.may_write => Access::Read,
-            () if self.roles.target == Some(name) => Access::Create,
+            () if self
+                .context
+                .plan_node()
+                .needs
+                .texts
+                .iter()
+                .any(|text| text.roles.target.as_deref() == Some(name)) =>
+            {
+                Access::Create
+            }
             () => Access::Write,
         };
         let session =
@@ -111,7 +120,7 @@ impl StepWorld<'_> {
             };
             last = reply.map_err(fatal)?.map_err(lenswork_script::Error::sql)?;
         }
-        let rows = last.rows.map(|rows| Box::new(Results::new(rows, self.roles.raw)) as Box<dyn Cursor>);
+        let rows = last.rows.map(|rows| Box::new(Results::new(rows, self.raw())) as Box<dyn Cursor>);
         Ok(lenswork_script::Reply { count: last.count, rows })
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use lenswork_connect::{ArgumentType, Database, Session};
 use lenswork_script::{
-    Calendar, Counts, Error, JobFacts, Kind, Reply, Result, StepFacts, StepStatus, Task, Text, Which, World,
+    Calendar, Counts, Error, JobFacts, Kind, Mapping, Reply, Result, StepFacts, StepStatus, Task, Text, Which, World,
     sql::Dialect,
 };
 use lenswork_tables::{FieldType, names};
@@ -15,6 +15,7 @@ use lenswork_tables::{FieldType, names};
 use super::repository;
 use crate::{
     dsa::ParamType,
+    plan::OwnedRoles,
     run::{StepContext, StepState, VariableChange},
 };
 
@@ -24,23 +25,23 @@ pub struct StepWorld<'a> {
     changed: BTreeSet<String>,
     pub(super) may_write: bool,
     pub(super) sessions: Vec<(String, Arc<Database>, Session)>,
-    pub roles: Roles<'a>,
+    /// Of the text that was made last.
+    pub(super) roles: Option<&'a OwnedRoles>,
+    pub setting: Setting,
     pub task: Task,
 }
 
-/// What the text that is being made belongs to.
-#[derive(Clone, Copy, Default)]
-pub struct Roles<'a> {
-    pub source: Option<&'a str>,
-    pub target: Option<&'a str>,
-    /// The names whose data is code.
-    pub raw: &'a [String],
+/// What a step gives its scripts.
+#[derive(Default)]
+pub struct Setting {
+    pub options: BTreeMap<String, Text>,
+    pub mapping: Option<Mapping>,
 }
 
 impl<'a> StepWorld<'a> {
     pub(super) fn new(context: StepContext<'a>, variables: BTreeMap<String, Option<String>>, may_write: bool) -> Self {
-        let (changed, sessions, roles, task) = Default::default();
-        Self { context, variables, changed, may_write, sessions, roles, task }
+        let (changed, sessions, roles, setting, task) = Default::default();
+        Self { context, variables, changed, may_write, sessions, roles, setting, task }
     }
 
     /// The lasting variables that the step has set.
@@ -51,6 +52,7 @@ impl<'a> StepWorld<'a> {
             Some(VariableChange {
                 key: run.plan.variable_key(name, run.arguments),
                 value: self.variables[name].clone()?,
+                detail: None,
                 step: step.clone(),
             })
         });
@@ -62,10 +64,14 @@ impl<'a> StepWorld<'a> {
         self.context.run.plan.variables.get(name).map_or_else(|| self.context.param(name).1, |used| used.variable.kind)
     }
 
+    pub(super) fn raw(&self) -> &[String] {
+        self.roles.map_or(&[], |roles| &roles.raw)
+    }
+
     fn data(&self, name: &str, value: Option<&str>, is_code: bool) -> Text {
         match value {
             None => Text::null(),
-            Some(value) if is_code || self.roles.raw.iter().any(|raw| raw == name) => Text::code(value),
+            Some(value) if is_code || self.raw().iter().any(|raw| raw == name) => Text::code(value),
             Some(value) => Text::data(value, ArgumentType::of(&self.type_of(name).arrow()).kind()),
         }
     }
@@ -130,6 +136,15 @@ impl World for StepWorld<'_> {
         Ok(())
     }
 
+    fn option(&self, name: &str) -> Option<Text> {
+        self.setting.options.get(name).cloned().or_else(|| self.param(name))
+    }
+
+    fn mapping(&self) -> Result<&Mapping> {
+        let message = "only a `load`, or a procedure with `from`, has fields to list, and in a procedure they show from `<? ?>` on";
+        self.setting.mapping.as_ref().ok_or_else(|| Error::new(message))
+    }
+
     fn calendar(&self, name: Option<&str>) -> Result<&Calendar> {
         static WEEKDAYS: LazyLock<Calendar> = LazyLock::new(Calendar::default);
         let plan = self.context.run.plan;
@@ -186,10 +201,13 @@ impl World for StepWorld<'_> {
 
     fn connection(&self, role: &str) -> Result<String> {
         let name = match role {
-            "SRC" => self.roles.source.ok_or_else(|| Error::new("this task has no source, so there is no SRC"))?,
+            "SRC" => self
+                .roles
+                .and_then(|roles| roles.source.as_deref())
+                .ok_or_else(|| Error::new("this task has no source, so there is no SRC"))?,
             "DEST" => self
                 .roles
-                .target
+                .and_then(|roles| roles.target.as_deref())
                 .ok_or_else(|| Error::new("this has no target with a connection, so there is no DEST"))?,
             repository::NAME => role,
             name => self.context.environment().database(name).map(|_| name).map_err(Error::new)?,
@@ -204,15 +222,13 @@ impl World for StepWorld<'_> {
             "CON_NAME" | "LSCHEMA_NAME" => connection.to_owned(),
             "DSERV_NAME" | "CATALOG" | "WORK_CATALOG" => name,
             "USER_NAME" => user,
+            "SCHEMA" | "WORK_SCHEMA" if database.dialect() == Dialect::Sqlite => "main".to_owned(),
             "SCHEMA" | "WORK_SCHEMA" => {
                 let session = self.session(connection).map_err(|error| Error::new(error.to_string()))?;
                 session.schema().map_err(|error| Error::new(error.to_string()))?
             }
-            "TECHNO_NAME" => match database.dialect() {
-                Dialect::Sqlite => "SQLite",
-                Dialect::Postgres => "PostgreSQL",
-            }
-            .to_owned(),
+            "TECHNO_NAME" => database.dialect().name().to_owned(),
+            "TAB_ALIAS_WORD" if database.dialect() == Dialect::Oracle => String::new(),
             "TAB_ALIAS_WORD" | "COL_ALIAS_WORD" => "AS".to_owned(),
             "DDL_NULL" => "NULL".to_owned(),
             "DATE_FCT" => "CURRENT_TIMESTAMP".to_owned(),

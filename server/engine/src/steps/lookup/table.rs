@@ -1,7 +1,7 @@
 //! Loads a lookup's table.
 
 use std::{
-    path::{Component, Path},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -10,37 +10,35 @@ use arrow::{
     compute::concat_batches,
     datatypes::{DataType, Schema, SchemaRef},
 };
-use lenswork_script::Tags;
 use lenswork_tables::{
     Field, FieldType, names,
     parse::{self, Spelling},
-    read::{self, Content, FileOptions, Layout, RAW_EXTRA_COLUMNS},
+    read::{FileOptions, Layout},
     types,
 };
 
 use super::{Index, Lookup, LookupConfig};
 use crate::{
     dsa::FieldEntry,
-    plan::TextId,
     problem::Mistakes,
-    rows,
     run::{Desk, Error, Result, Spool, StepContext},
     steps::{
-        Builder,
+        Builder, Task,
+        files::{self, FileName},
         input::Typing,
         query::{Made, Query},
     },
 };
 
 pub enum TableSource {
-    File(TextId, FileOptions),
+    File(FileName, FileOptions),
     Query(Query),
     Step,
 }
 
 /// The source, with its substitutions made for one job.
 pub enum Origin<'a> {
-    File(String, &'a FileOptions),
+    File((String, PathBuf), &'a FileOptions),
     Query(&'a Query, Made),
     Step,
 }
@@ -48,17 +46,11 @@ pub enum Origin<'a> {
 impl Origin<'_> {
     pub fn identity(&self) -> String {
         match self {
-            Self::File(name, _) => name.clone(),
+            Self::File((name, _), _) => name.clone(),
             Self::Query(_, made) => made.identity(),
             Self::Step => String::new(),
         }
     }
-}
-
-const OUTSIDE: &str = "a lookup's file is named by its path under the project's `files` folder";
-
-fn is_inside(path: &str) -> bool {
-    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
@@ -67,10 +59,7 @@ impl TableSource {
     pub fn new(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Self> {
         match (&config.file, &config.query, &config.step) {
             (Some(file), None, None) => {
-                let (name, uses) = builder.text(file, Tags::All, &["lookup", "file"]);
-                if uses.outline.as_deref().is_some_and(|path| !is_inside(path)) {
-                    mistakes.add(&["file"], OUTSIDE);
-                }
+                let name = FileName::new(file, "lookup", builder, mistakes);
                 let options = FileOptions {
                     encoding: config.encoding.clone(),
                     sheet: config.sheet.clone(),
@@ -93,10 +82,7 @@ impl TableSource {
 
     pub fn make(&self, context: &StepContext<'_>) -> Result<Origin<'_>> {
         Ok(match self {
-            Self::File(name, options) => {
-                let path = context.at_desk(|desk| desk.render(*name))?.to_path()?.to_owned();
-                Origin::File(Some(path).filter(|path| is_inside(path)).ok_or(OUTSIDE)?, options)
-            }
+            Self::File(name, options) => Origin::File(context.at_desk(|desk| name.make(desk))?, options),
             Self::Query(query) => Origin::Query(query, context.at_desk(|desk| query.make(desk))?),
             Self::Step => Origin::Step,
         })
@@ -157,9 +143,7 @@ impl Lookup {
         context: &StepContext<'_>,
     ) -> Result<Index> {
         let (schema, batches): (SchemaRef, Batches) = match origin {
-            Origin::File(name, options) => {
-                self.read_file(&name, options, context).map_err(|error| in_file(&name, error))?
-            }
+            Origin::File((name, path), options) => self.read_file(name, &path, options, context)?,
             Origin::Query(query, made) => {
                 query.run(made, context).map(|(schema, batches)| (schema, Box::new(batches) as _))?
             }
@@ -204,7 +188,13 @@ impl Lookup {
         Ok(index)
     }
 
-    fn read_file(&self, name: &str, options: &FileOptions, context: &StepContext<'_>) -> Result<(SchemaRef, Batches)> {
+    fn read_file(
+        &self,
+        name: String,
+        path: &Path,
+        options: &FileOptions,
+        context: &StepContext<'_>,
+    ) -> Result<(SchemaRef, Batches)> {
         let mut fields: Vec<Field> = self.fields.iter().flatten().map(FieldEntry::field).collect();
         for key in &self.table_keys {
             if names::position(fields.iter().map(|field| &field.name), key).is_none() {
@@ -212,35 +202,22 @@ impl Lookup {
             }
         }
         let layout = Layout { fields, keep_extra: self.fields.is_none(), spelling: Spelling::PEOPLE };
-        let environment = context.environment();
-        let content =
-            Content::open(&environment.root.join(&environment.settings.files).join(name)).map_err(|error| {
-                format!("it cannot be read from the folder `{}`: {error}", environment.settings.files.display())
-            })?;
-        let table = read::file(content, &layout, options)?;
-
-        let extra = &table.schema.fields()[layout.fields.len()..table.schema.fields().len() - RAW_EXTRA_COLUMNS];
-        let typing =
-            Typing::new(layout.fields.into_iter().chain(extra.iter().map(|field| Field::text(field.name()))).collect());
-        let (schema, name) = (typing.typed.clone(), name.to_owned());
-        let read = move |chunk: lenswork_tables::Result<read::Chunk>| {
-            let mut outcome = typing.apply(&chunk?()?, Spelling::PEOPLE, None)?;
+        let table = files::read::open(&name, path, &layout, options, context)?;
+        let (unit, feed) = (table.unit, Arc::new(Typing::new(layout.fields)).feed(table, 0, Spelling::PEOPLE, None));
+        let read = move |task: Result<Task>| {
+            let mut outcome = task?()?;
             match outcome.rejected {
-                Some((rows, causes)) => Err(format!(
-                    "{}: {}",
-                    table.unit.describe(rows::Origin(rows.origins.value(0)).position()),
-                    causes[0]
-                )
-                .into()),
+                Some((rows, causes)) => {
+                    Err(Error::from(format!("{}: {}", unit.describe(rows.origins.value(0)), causes[0])))
+                }
                 None => Ok(outcome.ports.remove(0).batch),
             }
         };
-        Ok((schema, Box::new(table.chunks.map(move |chunk| read(chunk).map_err(|error| in_file(&name, error))))))
+        Ok((
+            feed.schema,
+            Box::new(feed.tasks.map(move |task| read(task).map_err(|it| it.within(format!("the file `{name}`"))))),
+        ))
     }
-}
-
-fn in_file(name: &str, error: Error) -> Error {
-    format!("the file `{name}`: {error}").into()
 }
 
 fn typed(batch: &RecordBatch, column: usize, kind: Option<FieldType>) -> Result<ArrayRef> {

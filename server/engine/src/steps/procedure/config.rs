@@ -1,5 +1,7 @@
 //! A procedure's tasks, as they are written and as they are compiled.
 
+use std::collections::BTreeMap;
+
 use lenswork_script::{
     Tags, Text,
     sql::{self, Bindings, Dialect},
@@ -10,9 +12,9 @@ use serde::Deserialize;
 
 use crate::{
     dsa::Names,
-    plan::TextId,
+    plan::{OwnedRoles, TextId},
     problem::Mistakes,
-    steps::{Builder, query::QueryConfig},
+    steps::Builder,
 };
 
 /// A task of a procedure. Its target runs once, or for each row of its source or of the step's `from`.
@@ -23,16 +25,19 @@ pub struct TaskConfig {
     /// Its name in the log. By default, its number.
     name: Option<String>,
     /// A query that gives its rows.
-    source: Option<QueryConfig>,
+    source: Option<SourceConfig>,
     /// What it runs.
     target: Option<TargetConfig>,
+    /// In a template, in place of a target: the load's rows go into its table.
+    #[serde(default)]
+    copy_rows: bool,
     /// It runs once, and not for each row of the step's `from`. So does a task with `sets`.
     #[serde(default)]
     once: bool,
     /// A statement or a row that fails is undone alone and logged, and the step goes on.
     #[serde(default)]
     ignore_errors: bool,
-    /// It runs only if this option or parameter is true; with a list, if any is.
+    /// It runs only if this option or parameter is set: not empty, `false` or `0`. With a list, if any is.
     option: Option<Names>,
     /// It runs after all tasks without this key.
     #[serde(default)]
@@ -48,6 +53,17 @@ pub struct TaskConfig {
     raw: Vec<String>,
     /// A variable that takes the first value that its SQL returns. NULL, or no row, keeps the old value.
     sets: Option<String>,
+}
+
+/// A task's query.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Source")]
+struct SourceConfig {
+    /// A connection of `lenswork.yaml`. Scripts know it as `SRC`.
+    connection: Option<String>,
+    /// The database's own SQL, with substitutions.
+    sql: String,
 }
 
 /// A task's command. It has `sql` or `python`.
@@ -67,6 +83,7 @@ pub struct Task {
     pub name: String,
     pub source: Option<Side>,
     pub target: Option<Side>,
+    pub copies_rows: bool,
     pub is_once: bool,
     pub ignores_errors: bool,
     pub options: Vec<String>,
@@ -89,71 +106,120 @@ impl Side {
     }
 }
 
+/// Where tasks stand.
+pub struct Frame<'a> {
+    /// The key of their list.
+    pub key: &'a str,
+    /// In a template: the load's connection, and each option as it is written.
+    pub load: Option<(&'a str, BTreeMap<&'a str, &'a str>)>,
+}
+
+impl Frame<'_> {
+    fn connection(&self, written: Option<&String>) -> Option<String> {
+        let own = written.filter(|name| self.load.is_none() || *name != "DEST").cloned();
+        own.or_else(|| self.load.as_ref().map(|(connection, _)| (*connection).to_owned()))
+    }
+
+    fn options(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.load.iter().flat_map(|(_, options)| options).map(|(name, value)| (*name, *value))
+    }
+}
+
 /// In the order in which they run, which is also that in which their texts are made.
-pub fn build(configs: &[TaskConfig], builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Vec<Task>> {
+pub fn build_tasks(
+    configs: &[TaskConfig],
+    frame: &Frame<'_>,
+    builder: &mut Builder<'_>,
+    mistakes: &mut Mistakes,
+) -> Option<Vec<Task>> {
+    if configs.is_empty() {
+        return mistakes.check(&[], Err("there must be at least one task".to_owned()));
+    }
     let mut numbered: Vec<(usize, &TaskConfig)> = configs.iter().enumerate().collect();
     numbered.sort_by_key(|(_, config)| config.after_integration);
     let tasks: Vec<Option<Task>> =
-        numbered.into_iter().map(|(position, config)| config.build(position, builder, mistakes)).collect();
+        numbered.into_iter().map(|(position, it)| it.build(position, frame, builder, mistakes)).collect();
     tasks.into_iter().collect()
 }
 
 impl TaskConfig {
-    fn build(&self, position: usize, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Task> {
+    /// Each with its two keys, the target's first.
+    pub fn texts(&self) -> impl Iterator<Item = ([&'static str; 2], &String)> {
+        let target = self.target.iter().flat_map(|it| [("sql", &it.sql), ("python", &it.python)]);
+        let target = target.filter_map(|(language, text)| Some((["target", language], text.as_ref()?)));
+        target.chain(self.source.iter().map(|source| (["source", "sql"], &source.sql)))
+    }
+
+    fn build(
+        &self,
+        position: usize,
+        frame: &Frame<'_>,
+        builder: &mut Builder<'_>,
+        mistakes: &mut Mistakes,
+    ) -> Option<Task> {
         let place = &position.to_string();
-        let mut side = |key, connection: Option<&String>, language, text| {
-            build_side([place, key, language], connection, text, builder, mistakes)
+        let is_sound = match &self.target {
+            _ if self.copy_rows => frame.load.is_some() && self.texts().next().is_none(),
+            Some(target) => target.sql.is_some() != target.python.is_some(),
+            None => self.source.is_some(),
         };
-        let target = self.target.as_ref().map(|target| match (&target.sql, &target.python) {
-            (Some(sql), None) => side("target", target.connection.as_ref(), "sql", sql),
-            (None, Some(python)) => side("target", target.connection.as_ref(), "python", python),
-            _ => None,
-        });
-        let source = self.source.as_ref().map(|source| side("source", Some(&source.connection), "sql", &source.sql));
-        if self.target.as_ref().map_or(source.is_none(), |target| target.sql.is_some() == target.python.is_some()) {
-            return mistakes
-                .check(&[place, "target"], Err("a task needs a `target` with either `sql` or `python`".to_owned()));
+        if !is_sound {
+            let message = "a task needs a `target` with either `sql` or `python`; in a template, `copy_rows` may stand in its place";
+            return mistakes.check(&[place, "target"], Err(message.to_owned()));
         }
+        builder.roles = OwnedRoles {
+            source: self.source.as_ref().and_then(|source| frame.connection(source.connection.as_ref())),
+            target: frame.connection(self.target.as_ref().and_then(|target| target.connection.as_ref())),
+            raw: self.raw.clone(),
+        };
+        let sides: Vec<_> = self
+            .texts()
+            .map(|([side, language], text)| build_side([frame.key, place, side, language], text, builder, mistakes))
+            .collect();
         let options = self.option.as_ref().map_or(&[][..], Names::as_slice);
-        for option in options.iter().filter(|option| !builder.params.contains_key(*option)) {
+        let known = || frame.options().map(|(name, _)| name).chain(builder.params.keys().map(String::as_str));
+        for option in options.iter().filter(|option| !known().any(|known| known == *option)) {
             mistakes.add(
                 &[place, "option"],
-                format!("there is no parameter `{option}`; {}", names::hint(option, builder.params.keys())),
+                format!("there is no option or parameter `{option}`; {}", names::hint(option, known())),
             );
         }
-        if let Some(variable) = &self.sets {
-            builder.needs.name_variable(variable, true, &["procedure", place, "sets"]);
+        let filled = |name: &String| {
+            frame.options().fold(name.clone(), |name, (option, value)| name.replace(&format!("${{{option}}}"), value))
+        };
+        let sets = self.sets.as_ref().map(filled).filter(|name| !name.is_empty());
+        if let Some(variable) =
+            sets.as_ref().filter(|name| !builder.needs.variables.iter().any(|known| known.name == **name))
+        {
+            let path = if frame.load.is_some() { &["load", "template"][..] } else { &[frame.key, place, "sets"] };
+            builder.needs.name_variable(variable, true, path);
         }
-        let whole = |side: Option<Option<Side>>| side.map_or(Some(None), |side| side.map(Some));
+        let mut sides = sides.into_iter().collect::<Option<Vec<_>>>()?;
         Some(Task {
             name: self.name.clone().unwrap_or_else(|| (position + 1).to_string()),
-            source: whole(source)?,
-            target: whole(target)?,
-            is_once: self.once || self.sets.is_some(),
+            source: sides.pop_if(|_| self.source.is_some()),
+            target: sides.pop(),
+            copies_rows: self.copy_rows,
+            is_once: self.once || sets.is_some(),
             ignores_errors: self.ignore_errors,
             options: options.to_vec(),
             is_always: self.always,
             commits: self.autocommit,
             raw: self.raw.clone(),
-            sets: self.sets.clone(),
+            sets,
         })
     }
 }
 
-fn build_side(
-    path: [&str; 3],
-    connection: Option<&String>,
-    source: &str,
-    builder: &mut Builder<'_>,
-    mistakes: &mut Mistakes,
-) -> Option<Side> {
-    let [place, side, language] = path;
-    let (text, uses) = builder.text(source, Tags::All, &["procedure", place, side, language]);
+fn build_side(path: [&str; 4], source: &str, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Side> {
+    let [_, place, side, language] = path;
+    let connection = if side == "source" { &builder.roles.source } else { &builder.roles.target }.clone();
+    let (text, uses) = builder.text(source, Tags::All, &path);
     let outline = uses.outline.clone().filter(|_| !uses.is_scripted);
     if language == "python" {
         builder.needs.texts[text.0].take_all_words();
     }
-    let database = match connection {
+    let database = match &connection {
         Some(name) => Some(builder.database(name, &[place, side, "connection"], mistakes)?),
         None if language == "python" => None,
         None => return mistakes.check(&[place, side], Err("SQL needs a `connection`".to_owned())),
@@ -161,9 +227,9 @@ fn build_side(
     let dialect = database.filter(|_| language == "sql").map(|database| database.dialect());
     if let Some((dialect, outline)) = dialect.zip(outline) {
         mistakes.check(
-            &path,
+            &path[1..],
             sql::statements(&Text::code(&outline), dialect, Bindings::default()).map_err(|error| error.to_string()),
         );
     }
-    Some(Side { text, connection: connection.cloned(), dialect })
+    Some(Side { text, connection, dialect })
 }

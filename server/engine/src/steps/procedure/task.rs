@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Makes `<$ $>`, in the target and then in the source.
-pub fn before_task<'a>(task: &'a Task, [target, source]: [Text; 2], desk: &mut Desk<'a>) -> Result<[Text; 2]> {
+pub fn before_task(task: &Task, [target, source]: [Text; 2], desk: &mut Desk<'_>) -> Result<[Text; 2]> {
     task.take_desk(desk);
     let mut make = |side: &Option<Side>, text| {
         side.as_ref().map_or(Ok(Text::default()), |side| desk.make(side.text, Phase::Task, text))
@@ -110,7 +110,7 @@ impl<'a> Running<'_, 'a> {
                 None
             }
             (None, Some(side), _) if side.dialect.is_some() => {
-                self.once(side, target, task.sets.is_some() || self.work.is_read[0], true)?
+                self.once(side, target, task.sets.is_some() || self.gives_rows(), true)?
             }
             (None, Some(side), _) => {
                 let source = self.work.desk.make(side.text, Phase::Command, target)?.to_python()?;
@@ -120,6 +120,11 @@ impl<'a> Running<'_, 'a> {
             (None, None, _) => None,
         };
         self.take_selected(selected)
+    }
+
+    /// A step that takes no rows gives those that it selects last.
+    fn gives_rows(&self) -> bool {
+        self.work.is_read[0] && !self.work.desk.takes_rows()
     }
 
     fn take_selected(&mut self, selected: Option<Concatenation>) -> Result<()> {
@@ -133,7 +138,7 @@ impl<'a> Running<'_, 'a> {
             };
         };
         self.set_variable(&rows)?;
-        if self.work.is_read[0] && self.work.input.is_none() {
+        if self.gives_rows() {
             self.work.output = Some(rows.into_spool(self.work.desk.context().scratch())?);
         }
         Ok(())

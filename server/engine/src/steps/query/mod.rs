@@ -1,8 +1,11 @@
 //! `query`: rows from a database. It is also a DSA's input, a lookup's table, and what refreshes a variable.
 
+mod incremental;
+
 use std::sync::Arc;
 
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
+use incremental::{Incremental, Sieve};
 use lenswork_connect::{Argument, ArgumentType, Call, Database};
 use lenswork_script::{
     Phase, Tags, Text,
@@ -13,10 +16,10 @@ use serde::Deserialize;
 
 use super::{Builder, Built, Feed, Source};
 use crate::{
-    plan::TextId,
+    plan::{OwnedRoles, TextId},
     problem::Mistakes,
     rows::require_distinct_names,
-    run::{Desk, Error, Result, Roles, Spool, StepContext},
+    run::{Desk, Error, Mark, Result, Spool, StepContext},
 };
 
 /// A query.
@@ -28,6 +31,8 @@ pub struct QueryConfig {
     pub connection: String,
     /// The database's own SQL, with substitutions. `:NAME` binds a parameter or a variable, and `??` is a question mark.
     pub sql: String,
+    /// For a DSA's input or a `query` step: gives only the rows that no earlier job has given.
+    incremental: Option<Incremental>,
 }
 
 pub struct Query {
@@ -35,6 +40,7 @@ pub struct Query {
     database: Arc<Database>,
     text: TextId,
     positional_count: usize,
+    incremental: Option<Incremental>,
 }
 
 /// A query with its substitutions made for one job.
@@ -60,6 +66,16 @@ impl Query {
         path: &[&str],
         mistakes: &mut Mistakes,
     ) -> Option<Self> {
+        builder.roles = OwnedRoles {
+            source: Some(config.connection.clone()),
+            target: Some(config.connection.clone()),
+            raw: Vec::new(),
+        };
+        match &config.incremental {
+            Some(_) if path.len() > 1 => mistakes
+                .add(&[&path[1..], &["incremental"]].concat(), "only an input and a `query` step can be incremental"),
+            incremental => builder.needs.incremental = incremental.as_ref().map(|it| it.field.clone()),
+        }
         let (text, uses) = builder.text(&config.sql, Tags::All, &[path, &["sql"]].concat());
         let (outline, is_scripted, sql_path) =
             (uses.outline.clone(), uses.is_scripted, [&path[1..], &["sql"]].concat());
@@ -79,7 +95,13 @@ impl Query {
                 "only the input's query takes `?`; bind a parameter as `:name`, or write a question mark as `??`",
             );
         }
-        Some(Self { connection: config.connection.clone(), database, text, positional_count })
+        Some(Self {
+            connection: config.connection.clone(),
+            database,
+            text,
+            positional_count,
+            incremental: config.incremental.clone(),
+        })
     }
 
     pub fn into_step(self) -> Built {
@@ -92,15 +114,32 @@ impl Query {
     }
 
     /// The text for the log, and the text to send.
-    fn texts(&self, desk: &mut Desk<'_>) -> Result<(String, Text)> {
-        let name = desk.connection_named(&self.connection);
-        desk.world.roles = Roles { source: name, target: name, raw: &[] };
-        let logged = desk.before_step(self.text).and_then(|text| desk.make(self.text, Phase::Task, text))?;
-        Ok((Desk::for_log(&logged, Some(self.database.dialect())), desk.make(self.text, Phase::Command, logged)?))
+    fn texts(&self, sieve: Option<&Sieve>, desk: &mut Desk<'_>) -> Result<(String, Text)> {
+        let (dialect, logged) = (
+            self.database.dialect(),
+            desk.before_step(self.text).and_then(|text| desk.make(self.text, Phase::Task, text))?,
+        );
+        let narrow = |text: Text| sieve.map_or(text.clone(), |sieve| sieve.narrow(&text, dialect));
+        Ok((
+            Desk::for_log(&narrow(logged.clone()), Some(dialect)),
+            narrow(desk.make(self.text, Phase::Command, logged)?),
+        ))
+    }
+
+    /// With the mark from which it starts.
+    fn sieve(&self, context: &StepContext<'_>) -> Result<Option<(Sieve, Mark)>> {
+        self.incremental
+            .as_ref()
+            .map(|config| context.mark().and_then(|mark| Ok((Sieve::new(config, &mark)?, mark))))
+            .transpose()
     }
 
     pub fn make(&self, desk: &mut Desk<'_>) -> Result<Made> {
-        let (for_log, text) = self.texts(desk)?;
+        self.make_from(None, desk)
+    }
+
+    fn make_from(&self, sieve: Option<&Sieve>, desk: &mut Desk<'_>) -> Result<Made> {
+        let (for_log, text) = self.texts(sieve, desk)?;
         let bindings = Bindings { has_positional: true, fields: &[], world: Some(&desk.world) };
         let [statement] = <[Statement; 1]>::try_from(sql::statements(&text, self.database.dialect(), bindings)?)
             .map_err(|statements| format!("a query is one statement, but this is {}", statements.len()))?;
@@ -113,7 +152,9 @@ impl Query {
     }
 
     pub fn show(&self, desk: &mut Desk<'_>) -> Result<()> {
-        self.texts(desk).and_then(|(_, text)| desk.show("", &self.connection, &text))
+        let sieve = self.sieve(&desk.context())?;
+        self.texts(sieve.as_ref().map(|(sieve, _)| sieve), desk)
+            .and_then(|(_, text)| desk.show("", &self.connection, &text))
     }
 
     pub fn run(
@@ -149,8 +190,18 @@ impl Source for Query {
     }
 
     fn open(&self, _: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed> {
-        let (schema, batches) = self.run(context.at_desk(|desk| self.make(desk))?, context)?;
-        Ok(Feed::of_batches(context.node(), schema, batches))
+        let mut sieve = self.sieve(context)?;
+        let made = context.at_desk(|desk| self.make_from(sieve.as_ref().map(|(sieve, _)| sieve), desk))?;
+        let ((schema, mut batches), marks) = (self.run(made, context)?, context.next_marks());
+        let sifted = std::iter::from_fn(move || match (batches.next(), &mut sieve) {
+            (Some(Ok(batch)), Some((sieve, _))) => Some(sieve.sift(&batch)),
+            (None, sieve) => {
+                let (sieve, old) = sieve.take()?;
+                sieve.finish().map(|new| *marks.lock() = new.map(|new| [old, new])).err().map(Err)
+            }
+            (next, _) => next,
+        });
+        Ok(Feed::of_batches(context.node(), schema, sifted))
     }
 
     fn preview(&self, desk: &mut Desk<'_>) -> Result<()> {

@@ -1,0 +1,54 @@
+//! The incremental queries of a DSA.
+
+use super::{Arguments, Node, Plan, graph::reaches};
+use crate::dsa::{Dsa, VariableKey};
+
+pub struct Increment {
+    pub step: usize,
+    pub field: String,
+    /// The parameters that its query uses. It has a mark for each of their values.
+    params: Vec<String>,
+    /// Every step that its rows reach.
+    pub readers: Vec<usize>,
+    /// Those among them that write the rows into a database.
+    pub takers: Vec<usize>,
+}
+
+pub fn find(nodes: &[Node], dsa: &Dsa) -> Vec<Increment> {
+    let increments = nodes.iter().enumerate().filter_map(|(step, node)| {
+        let field = node.needs.incremental.clone()?;
+        // One whose default is an expression, such as yesterday, differs in every job.
+        let params =
+            dsa.params.iter().filter(|(name, param)| node.needs.mentions(name) && param.computed(None).is_none());
+        let is_reader =
+            |other: &usize| *other != step && reaches(*other, step, |it| nodes[it].reads().map(|port| port.node));
+        let readers: Vec<usize> = (0..nodes.len()).filter(is_reader).collect();
+        let takers =
+            readers.iter().copied().filter(|&reader| matches!(nodes[reader].kind, "load" | "procedure")).collect();
+        Some(Increment { step, field, params: params.map(|(name, _)| name.clone()).collect(), readers, takers })
+    });
+    increments.collect()
+}
+
+impl Plan {
+    fn mark_name(&self, increment: &Increment) -> String {
+        format!("{}/{}", self.name(), self.nodes[increment.step].name)
+    }
+
+    /// A mark is stored as a variable named `DSA/STEP`.
+    pub(crate) fn mark_key(&self, increment: &Increment, arguments: &Arguments) -> VariableKey {
+        let positional = arguments.query_params.iter().zip(1..).filter(|_| increment.step == 0);
+        let per = self
+            .per(&increment.params, arguments)
+            .chain(positional.map(|(value, number)| (format!("?{number}"), value.clone())));
+        VariableKey { name: self.mark_name(increment), per: per.collect() }
+    }
+
+    /// If `name` is that of one of its marks, the parameters by which that is kept.
+    pub fn mark_params(&self, name: &str) -> Option<Vec<String>> {
+        let increment = self.increments.iter().find(|increment| self.mark_name(increment) == name)?;
+        let count =
+            if let (0, super::InputKind::Query { params }) = (increment.step, &self.input) { *params } else { 0 };
+        Some(increment.params.iter().cloned().chain((1..=count).map(|number| format!("?{number}"))).collect())
+    }
+}
