@@ -13,6 +13,8 @@ Public Email
 Public ftp
 ' How text in the input writes numbers and dates, such as de_DE.
 Public inputLocale
+' What Job.planTime gives in the DSA, such as 2027-01-31T06:00:00Z. If empty, the time at which the job is accepted.
+Public planTime
 ' A start with an id that was used before returns that job. If empty, each start has an id of its own.
 Public requestId
 ' Reads results even if they were already retrieved.
@@ -34,6 +36,7 @@ Private Sub Class_Initialize()
     Email = ""
     ftp = ""
     inputLocale = ""
+    planTime = ""
     requestId = ""
     readAgain = False
     clearParams
@@ -147,6 +150,12 @@ Public Sub Cancel(ByVal jobId)
     Set mOutcome = LensworkCalls.LwCall(mServer, LensworkWire.LwCancelJobRequest(jobId))
 End Sub
 
+' Lets a job go on from the step at which it failed or was cancelled.
+' The call is sent once, since a repeat could run that step twice. After UNAVAILABLE it may have been done.
+Public Sub Retry(ByVal jobId)
+    Set mOutcome = LensworkCalls.LwCallOnceReachable(mServer, LensworkWire.LwRetryJobRequest(jobId))
+End Sub
+
 ' Of String: the time in UTC, the level, the step and the message, separated by tabs.
 Public Function getLog(ByVal jobId)
     Dim reply, found, entries, i
@@ -177,19 +186,19 @@ End Property
 
 ' Queued, Running, Completed, Failed or Cancelled.
 Public Property Get State()
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     State = LensworkValues.LwLastWord(LensworkWire.LwJob_State(mJob))
 End Property
 
 ' Also true for a job that failed or was cancelled.
 Public Property Get IsDone()
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     IsDone = HasEnded()
 End Property
 
 ' Why the job failed or was cancelled.
 Public Property Get failureMsg()
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     failureMsg = LensworkWire.LwJobError_Message(LensworkWire.LwJob_Error(mJob))
 End Property
 
@@ -202,7 +211,7 @@ End Property
 Public Property Get steps()
     Dim found, messages, made, i
     i = 0
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     Set found = New Collection
     messages = LensworkWire.LwJob_Steps(mJob)
     For i = 0 To UBound(messages)
@@ -219,6 +228,11 @@ Public Sub Prepare(ByVal server, ByVal outcome, ByRef jobMessage)
     mJob = jobMessage
     mJobId = CLng(LensworkWire.LwJob_Id(jobMessage))
 End Sub
+
+' The only state that is final: a job that failed or was cancelled can be retried.
+Private Function HasCompleted()
+    HasCompleted = (LensworkWire.LwJob_State(mJob) = "JOB_STATE_COMPLETED")
+End Function
 
 Private Function HasEnded()
     Dim seen
@@ -255,7 +269,7 @@ Private Function IsReady(ByVal problem, ByVal priority, ByVal jobDescription, _
     Prepare mServer, New LensworkReply, Array()
     If Len(requestId) > 0 Then startId = requestId Else startId = LensworkPlatform.LwUniqueId()
     options = LensworkWire.LwNewJobOptions(dsa, priorityName, jobDescription, locale, params, separatorChar, filterData, _
-        Email, ftp, startId, inputLocale)
+        Email, ftp, startId, inputLocale, planTime, "")
 End Function
 
 Private Function EncodePriority(ByVal priority, ByRef priorityName)
@@ -372,6 +386,14 @@ End Property
 
 Public Property Get CALL_NOT_FOUND()
     CALL_NOT_FOUND = LENSWORK_CALL_NOT_FOUND
+End Property
+
+Public Property Get JOB_NOT_ENDED()
+    JOB_NOT_ENDED = LENSWORK_JOB_NOT_ENDED
+End Property
+
+Public Property Get VARIABLE_NOT_FOUND()
+    VARIABLE_NOT_FOUND = LENSWORK_VARIABLE_NOT_FOUND
 End Property
 End Class
 
@@ -549,6 +571,14 @@ Public Function LwCall(ByVal server, ByRef request)
         If reply.Code <> LENSWORK_UNAVAILABLE Then Exit Do
     Loop While LwBackOff(server, since)
     Set LwCall = reply
+End Function
+
+' Waits until the server answers, and then makes one try at a request that is not safe to repeat.
+Public Function LwCallOnceReachable(ByVal server, ByRef request)
+    Dim reply
+    Set reply = LwCall(server, LensworkWire.LwGetServerInfoRequest())
+    If reply.Code = 0 Then Set reply = LwCallOnce(server, request)
+    Set LwCallOnceReachable = reply
 End Function
 
 Public Function LwCallOnce(ByVal server, ByRef request)
@@ -796,6 +826,21 @@ Public Function LwEncodeTexts(ByRef data, ByVal noun, ByVal hasLocale, _
         End If
         encoded(i) = json
     Next
+End Function
+
+' per holds a parameter's name, its value, the next name and so on.
+Public Function LwEncodePer(ByRef per, ByRef json)
+    Dim texts, members, problem, i
+    members = "": problem = "": i = 0
+    problem = LwEncodeTexts(per, "per item", False, texts)
+    If Len(problem) = 0 Then
+        If UBound(texts) Mod 2 = 0 Then problem = "per needs a value after each parameter's name"
+        For i = 1 To UBound(texts) Step 2
+            members = members & "," & texts(i - 1) & ":" & texts(i)
+        Next
+    End If
+    json = "{" & Mid(members, 2) & "}"
+    LwEncodePer = problem
 End Function
 
 Public Function LwEncodeValue(ByRef value, ByVal hasLocale, ByRef json)
@@ -1452,6 +1497,39 @@ Private Function Padded(ByVal number, ByVal digits)
 End Function
 End Class
 
+Class LensworkVariable
+' One value of a lasting variable, or why it could not be read or changed.
+
+Private mOutcome
+Private mVariable
+
+Public Property Get IsError()
+    IsError = (mOutcome.Code <> 0)
+End Property
+
+Public Property Get errorCode()
+    errorCode = mOutcome.Code
+End Property
+
+Public Property Get errorMsg()
+    errorMsg = mOutcome.Message
+End Property
+
+' Always text, and "" for NULL.
+Public Property Get Value()
+    Value = LensworkWire.LwVariable_Value(mVariable)
+End Property
+
+Public Property Get isDefault()
+    isDefault = LensworkWire.LwVariable_IsDefault(mVariable)
+End Property
+
+Public Sub Prepare(ByVal outcome, ByRef variableMessage)
+    Set mOutcome = outcome
+    mVariable = variableMessage
+End Sub
+End Class
+
 Public Const LENSWORK_JOB_NOT_COMPLETED = 1
 Public Const LENSWORK_JOB_NOT_FOUND = 2
 Public Const LENSWORK_DSA_NOT_FOUND = 3
@@ -1473,6 +1551,8 @@ Public Const LENSWORK_INTERNAL = 18
 Public Const LENSWORK_UNAUTHENTICATED = 19
 Public Const LENSWORK_UPLOAD_NOT_FOUND = 20
 Public Const LENSWORK_CALL_NOT_FOUND = 21
+Public Const LENSWORK_JOB_NOT_ENDED = 22
+Public Const LENSWORK_VARIABLE_NOT_FOUND = 23
 Dim LensworkWire
 Set LensworkWire = New LensworkWireModule
 Class LensworkWireModule
@@ -1512,7 +1592,8 @@ End Function
 Public Function LwNewJobOptions(ByVal theDsa, ByVal thePriority, ByVal theDescription, _
         ByVal theLocale, ByVal theParams, ByVal theSeparator, _
         ByVal theFilterData, ByVal theEmail, ByVal theFtp, _
-        ByVal theRequestId, ByVal theInputLocale)
+        ByVal theRequestId, ByVal theInputLocale, ByVal thePlanTime, _
+        ByVal theEventData)
     Dim json
     json = ""
     If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LensworkJson.LwJsonText(theDsa)
@@ -1526,6 +1607,8 @@ Public Function LwNewJobOptions(ByVal theDsa, ByVal thePriority, ByVal theDescri
     If Len(theFtp) > 0 Then json = json & ",""ftp"":" & LensworkJson.LwJsonText(theFtp)
     If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LensworkJson.LwJsonText(theRequestId)
     If Len(theInputLocale) > 0 Then json = json & ",""inputLocale"":" & LensworkJson.LwJsonText(theInputLocale)
+    If Len(thePlanTime) > 0 Then json = json & ",""planTime"":" & LensworkJson.LwJsonText(thePlanTime)
+    If Len(theEventData) > 0 Then json = json & ",""eventData"":" & LensworkJson.LwJsonText(theEventData)
     LwNewJobOptions = "{" & Mid(json, 2) & "}"
 End Function
 
@@ -1617,6 +1700,13 @@ Public Function LwCancelJobRequest(ByVal theJobId)
     LwCancelJobRequest = Array("/lenswork.v1.JobService/CancelJob", "{" & Mid(json, 2) & "}")
 End Function
 
+Public Function LwRetryJobRequest(ByVal theJobId)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    LwRetryJobRequest = Array("/lenswork.v1.JobService/RetryJob", "{" & Mid(json, 2) & "}")
+End Function
+
 Public Function LwListResultRowsRequest(ByVal theJobId, ByVal theStep, ByVal theWait, _
         ByVal theOffset, ByVal theAgain, ByVal theReadId, ByVal thePageSize, _
         ByVal thePageToken)
@@ -1631,6 +1721,53 @@ Public Function LwListResultRowsRequest(ByVal theJobId, ByVal theStep, ByVal the
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
     LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListVariablesRequest(ByVal theName, ByVal thePageSize, _
+        ByVal thePageToken)
+    Dim json
+    json = ""
+    If Len(theName) > 0 Then json = json & ",""name"":" & LensworkJson.LwJsonText(theName)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    LwListVariablesRequest = Array("/lenswork.v1.VariableService/ListVariables", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetVariableRequest(ByVal theName, ByVal thePer)
+    Dim json
+    json = ""
+    If Len(theName) > 0 Then json = json & ",""name"":" & LensworkJson.LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    LwGetVariableRequest = Array("/lenswork.v1.VariableService/GetVariable", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwSetVariableRequest(ByVal theName, ByVal thePer, _
+        ByVal theValue)
+    Dim json
+    json = ""
+    If Len(theName) > 0 Then json = json & ",""name"":" & LensworkJson.LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    If Len(theValue) > 0 Then json = json & ",""value"":" & LensworkJson.LwJsonText(theValue)
+    LwSetVariableRequest = Array("/lenswork.v1.VariableService/SetVariable", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwResetVariableRequest(ByVal theName, ByVal thePer)
+    Dim json
+    json = ""
+    If Len(theName) > 0 Then json = json & ",""name"":" & LensworkJson.LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    LwResetVariableRequest = Array("/lenswork.v1.VariableService/ResetVariable", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListVariableHistoryRequest(ByVal theName, ByVal thePer, _
+        ByVal thePageSize, ByVal thePageToken)
+    Dim json
+    json = ""
+    If Len(theName) > 0 Then json = json & ",""name"":" & LensworkJson.LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    LwListVariableHistoryRequest = Array("/lenswork.v1.VariableService/ListVariableHistory", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListDsasResponse_Dsas(ByRef parsed)
@@ -1833,6 +1970,10 @@ Public Function LwJob_Owner(ByRef parsed)
     LwJob_Owner = LensworkJson.LwMember(parsed, "owner", "")
 End Function
 
+Public Function LwJob_PlanTime(ByRef parsed)
+    LwJob_PlanTime = LensworkJson.LwMember(parsed, "planTime", "")
+End Function
+
 Public Function LwJobError_Reason(ByRef parsed)
     LwJobError_Reason = LensworkJson.LwMember(parsed, "reason", "")
 End Function
@@ -1913,6 +2054,10 @@ Public Function LwCancelJobResponse_Job(ByRef parsed)
     LwCancelJobResponse_Job = LensworkJson.LwMember(parsed, "job", Array())
 End Function
 
+Public Function LwRetryJobResponse_Job(ByRef parsed)
+    LwRetryJobResponse_Job = LensworkJson.LwMember(parsed, "job", Array())
+End Function
+
 Public Function LwListResultRowsResponse_Schema(ByRef parsed)
     LwListResultRowsResponse_Schema = LensworkJson.LwMember(parsed, "schema", Array())
 End Function
@@ -1939,6 +2084,74 @@ End Function
 
 Public Function LwRecord_Nulls(ByRef parsed)
     LwRecord_Nulls = LensworkJson.LwMember(parsed, "nulls", Array())
+End Function
+
+Public Function LwListVariablesResponse_Variables(ByRef parsed)
+    LwListVariablesResponse_Variables = LensworkJson.LwMember(parsed, "variables", Array())
+End Function
+
+Public Function LwListVariablesResponse_NextPageToken(ByRef parsed)
+    LwListVariablesResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwVariable_Name(ByRef parsed)
+    LwVariable_Name = LensworkJson.LwMember(parsed, "name", "")
+End Function
+
+Public Function LwVariable_Per(ByRef parsed)
+    LwVariable_Per = LensworkJson.LwMember(parsed, "per", Array())
+End Function
+
+Public Function LwVariable_Value(ByRef parsed)
+    LwVariable_Value = LensworkJson.LwMember(parsed, "value", "")
+End Function
+
+Public Function LwVariable_IsDefault(ByRef parsed)
+    LwVariable_IsDefault = LensworkJson.LwMember(parsed, "isDefault", False)
+End Function
+
+Public Function LwVariable_Type(ByRef parsed)
+    LwVariable_Type = LensworkJson.LwMember(parsed, "type", "")
+End Function
+
+Public Function LwVariable_Description(ByRef parsed)
+    LwVariable_Description = LensworkJson.LwMember(parsed, "description", "")
+End Function
+
+Public Function LwVariable_Revision(ByRef parsed)
+    LwVariable_Revision = CDbl(LensworkJson.LwMember(parsed, "revision", "0"))
+End Function
+
+Public Function LwVariable_UpdateTime(ByRef parsed)
+    LwVariable_UpdateTime = LensworkJson.LwMember(parsed, "updateTime", "")
+End Function
+
+Public Function LwVariable_JobId(ByRef parsed)
+    LwVariable_JobId = CDbl(LensworkJson.LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwVariable_SetBy(ByRef parsed)
+    LwVariable_SetBy = LensworkJson.LwMember(parsed, "setBy", "")
+End Function
+
+Public Function LwGetVariableResponse_Variable(ByRef parsed)
+    LwGetVariableResponse_Variable = LensworkJson.LwMember(parsed, "variable", Array())
+End Function
+
+Public Function LwSetVariableResponse_Variable(ByRef parsed)
+    LwSetVariableResponse_Variable = LensworkJson.LwMember(parsed, "variable", Array())
+End Function
+
+Public Function LwResetVariableResponse_Variable(ByRef parsed)
+    LwResetVariableResponse_Variable = LensworkJson.LwMember(parsed, "variable", Array())
+End Function
+
+Public Function LwListVariableHistoryResponse_Values(ByRef parsed)
+    LwListVariableHistoryResponse_Values = LensworkJson.LwMember(parsed, "values", Array())
+End Function
+
+Public Function LwListVariableHistoryResponse_NextPageToken(ByRef parsed)
+    LwListVariableHistoryResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
 End Function
 End Class
 
@@ -2103,6 +2316,52 @@ Public Function getProcessMap(ByVal dsaName)
     Dim reply
     Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwGetDsaRequest(dsaName))
     Set getProcessMap = NewProcessMap(reply, LensworkWire.LwGetDsaResponse_Dsa(reply.Body))
+End Function
+
+' per is as in Array("supplier", "acme"), or Array() for a variable that has no per.
+Public Function getVariable(ByVal variableName, ByRef per)
+    Dim reply, perJson
+    perJson = ""
+    Set reply = Checked(LensworkInput.LwEncodePer(per, perJson))
+    If reply.Code = 0 Then Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwGetVariableRequest(variableName, perJson))
+    Set getVariable = NewVariable(reply, LensworkWire.LwGetVariableResponse_Variable(reply.Body))
+End Function
+
+' Waits for the jobs that write the variable.
+' The call is sent once, since a repeat could undo a job's change. After UNAVAILABLE it may have been done.
+Public Function setVariable(ByVal variableName, ByRef per, _
+        ByVal newValue)
+    Dim reply, perJson, text, problem
+    perJson = "": text = "": problem = ""
+    problem = LensworkValues.LwTextOf(LensworkValues.LwValueOf(newValue), text)
+    If Len(problem) > 0 Then problem = "the value " & problem Else problem = LensworkInput.LwEncodePer(per, perJson)
+    Set reply = Checked(problem)
+    If reply.Code = 0 Then Set reply = LensworkCalls.LwCallOnceReachable(Me, LensworkWire.LwSetVariableRequest(variableName, perJson, text))
+    Set setVariable = NewVariable(reply, LensworkWire.LwSetVariableResponse_Variable(reply.Body))
+End Function
+
+' The same, to give it its default again.
+Public Function resetVariable(ByVal variableName, ByRef per)
+    Dim reply, perJson
+    perJson = ""
+    Set reply = Checked(LensworkInput.LwEncodePer(per, perJson))
+    If reply.Code = 0 Then Set reply = LensworkCalls.LwCallOnceReachable(Me, LensworkWire.LwResetVariableRequest(variableName, perJson))
+    Set resetVariable = NewVariable(reply, LensworkWire.LwResetVariableResponse_Variable(reply.Body))
+End Function
+
+Private Function Checked(ByVal problem)
+    If Len(problem) > 0 Then
+        Set Checked = LensworkCalls.LwFailure(LENSWORK_INVALID_INPUT, problem)
+    Else
+        Set Checked = New LensworkReply
+    End If
+End Function
+
+Private Function NewVariable(ByVal reply, ByRef variableMessage)
+    Dim made
+    Set made = New LensworkVariable
+    made.Prepare reply, variableMessage
+    Set NewVariable = made
 End Function
 
 Private Function NewJob(ByVal reply, ByRef jobMessage)

@@ -35,10 +35,12 @@ def suite(tmp_path, server):
         trusted, untrusted = (servers.make_certificate(tmp_path / name) for name in ("trusted", "untrusted"))
         secure = Server(tmp_path / "secure", certificate=trusted)
         reading, uploading, losing = (start(Server(tmp_path / name)) for name in ("reading", "uploading", "losing"))
+        losing_retry = start(Server(tmp_path / "losing-retry"))
         proxies = {
             "RESTARTS_IN_MID_READ": Proxy(reading, lambda proxy, _: proxy.answered > 1_600_000, reading.restart),
             "RESTARTS_IN_MID_UPLOAD": Proxy(uploading, lambda proxy, _: proxy.sent > 4_500_000, uploading.restart),
             "LOSES_AN_ANSWER": Proxy(losing, lambda _, is_answer: is_answer and losing.has_job(1)),
+            "LOSES_A_RETRY": Proxy(losing_retry, lambda _, is_answer: is_answer and losing_retry.has_retried(1)),
         }
         variables = {
             "PLAIN": server.url,

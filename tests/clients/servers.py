@@ -84,6 +84,12 @@ class Server:
             return False
         return True
 
+    def has_retried(self, job_id):
+        if not self.has_job(job_id):
+            return False
+        with urllib.request.urlopen(f"{self.url}/lenswork.v1.JobService/GetJobLog", b'{"jobId": %d}' % job_id) as log:
+            return b'"retried"' in log.read()
+
 
 class Proxy:
     """Passes bytes on until `is_due(proxy, is_answer)`. Then, once, it drops them, calls `fault` and hangs up."""

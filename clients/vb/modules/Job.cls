@@ -20,6 +20,8 @@ Public Email As String
 Public ftp As String
 ' How text in the input writes numbers and dates, such as de_DE.
 Public inputLocale As String
+' What Job.planTime gives in the DSA, such as 2027-01-31T06:00:00Z. If empty, the time at which the job is accepted.
+Public planTime As String
 ' A start with an id that was used before returns that job. If empty, each start has an id of its own.
 Public requestId As String
 ' Reads results even if they were already retrieved.
@@ -41,6 +43,7 @@ Private Sub Class_Initialize()
     Email = ""
     ftp = ""
     inputLocale = ""
+    planTime = ""
     requestId = ""
     readAgain = False
     clearParams
@@ -149,6 +152,12 @@ Public Sub Cancel(ByVal jobId As Long)
     Set mOutcome = LwCall(mServer, LwCancelJobRequest(jobId))
 End Sub
 
+' Lets a job go on from the step at which it failed or was cancelled.
+' The call is sent once, since a repeat could run that step twice. After UNAVAILABLE it may have been done.
+Public Sub Retry(ByVal jobId As Long)
+    Set mOutcome = LwCallOnceReachable(mServer, LwRetryJobRequest(jobId))
+End Sub
+
 ' Of String: the time in UTC, the level, the step and the message, separated by tabs.
 Public Function getLog(ByVal jobId As Long) As LensworkList
     Dim reply As LensworkReply, found As Collection, entries As Variant, i As Long
@@ -178,19 +187,19 @@ End Property
 
 ' Queued, Running, Completed, Failed or Cancelled.
 Public Property Get State() As String
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     State = LwLastWord(LwJob_State(mJob))
 End Property
 
 ' Also true for a job that failed or was cancelled.
 Public Property Get IsDone() As Boolean
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     IsDone = HasEnded()
 End Property
 
 ' Why the job failed or was cancelled.
 Public Property Get failureMsg() As String
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     failureMsg = LwJobError_Message(LwJob_Error(mJob))
 End Property
 
@@ -202,7 +211,7 @@ End Property
 ' Of JobStep.
 Public Property Get steps() As Collection
     Dim found As Collection, messages As Variant, made As JobStep, i As Long
-    If Not HasEnded() Then Refresh
+    If Not HasCompleted() Then Refresh
     Set found = New Collection
     messages = LwJob_Steps(mJob)
     For i = 0 To UBound(messages)
@@ -219,6 +228,11 @@ Friend Sub Prepare(ByVal server As TransformServer, ByVal outcome As LensworkRep
     mJob = jobMessage
     mJobId = CLng(LwJob_Id(jobMessage))
 End Sub
+
+' The only state that is final: a job that failed or was cancelled can be retried.
+Private Function HasCompleted() As Boolean
+    HasCompleted = (LwJob_State(mJob) = LW_JOB_STATE_COMPLETED)
+End Function
 
 Private Function HasEnded() As Boolean
     Dim seen As String
@@ -252,7 +266,7 @@ Private Function IsReady(ByVal problem As String, ByVal priority As String, ByVa
     Prepare mServer, New LensworkReply, Array()
     If Len(requestId) > 0 Then startId = requestId Else startId = LwUniqueId()
     options = LwNewJobOptions(dsa, priorityName, jobDescription, locale, params, separatorChar, filterData, _
-        Email, ftp, startId, inputLocale)
+        Email, ftp, startId, inputLocale, planTime, "")
 End Function
 
 Private Function EncodePriority(ByVal priority As String, ByRef priorityName As String) As String
@@ -368,4 +382,12 @@ End Property
 
 Public Property Get CALL_NOT_FOUND() As Long
     CALL_NOT_FOUND = LENSWORK_CALL_NOT_FOUND
+End Property
+
+Public Property Get JOB_NOT_ENDED() As Long
+    JOB_NOT_ENDED = LENSWORK_JOB_NOT_ENDED
+End Property
+
+Public Property Get VARIABLE_NOT_FOUND() As Long
+    VARIABLE_NOT_FOUND = LENSWORK_VARIABLE_NOT_FOUND
 End Property

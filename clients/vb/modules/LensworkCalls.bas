@@ -23,6 +23,14 @@ Public Function LwCall(ByVal server As TransformServer, ByRef request As Variant
     Set LwCall = reply
 End Function
 
+' Waits until the server answers, and then makes one try at a request that is not safe to repeat.
+Public Function LwCallOnceReachable(ByVal server As TransformServer, ByRef request As Variant) As LensworkReply
+    Dim reply As LensworkReply
+    Set reply = LwCall(server, LwGetServerInfoRequest())
+    If reply.Code = 0 Then Set reply = LwCallOnce(server, request)
+    Set LwCallOnceReachable = reply
+End Function
+
 Public Function LwCallOnce(ByVal server As TransformServer, ByRef request As Variant) As LensworkReply
     Dim problem As String, address As String, answer As String, status As Long
     problem = ProblemWith(server)

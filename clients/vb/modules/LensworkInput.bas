@@ -53,6 +53,20 @@ Public Function LwEncodeTexts(ByRef data As Variant, ByVal noun As String, ByVal
     Next
 End Function
 
+' per holds a parameter's name, its value, the next name and so on.
+Public Function LwEncodePer(ByRef per As Variant, ByRef json As String) As String
+    Dim texts As Variant, members As String, problem As String, i As Long
+    problem = LwEncodeTexts(per, "per item", False, texts)
+    If Len(problem) = 0 Then
+        If UBound(texts) Mod 2 = 0 Then problem = "per needs a value after each parameter's name"
+        For i = 1 To UBound(texts) Step 2
+            members = members & "," & texts(i - 1) & ":" & texts(i)
+        Next
+    End If
+    json = "{" & Mid(members, 2) & "}"
+    LwEncodePer = problem
+End Function
+
 Public Function LwEncodeValue(ByRef value As Variant, ByVal hasLocale As Boolean, ByRef json As String) As String
     Dim text As String, problem As String
     LwEncodeValue = ""

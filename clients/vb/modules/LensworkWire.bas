@@ -27,6 +27,8 @@ Public Const LENSWORK_INTERNAL As Long = 18
 Public Const LENSWORK_UNAUTHENTICATED As Long = 19
 Public Const LENSWORK_UPLOAD_NOT_FOUND As Long = 20
 Public Const LENSWORK_CALL_NOT_FOUND As Long = 21
+Public Const LENSWORK_JOB_NOT_ENDED As Long = 22
+Public Const LENSWORK_VARIABLE_NOT_FOUND As Long = 23
 
 Public Const LW_INPUT_KIND_NONE As String = "INPUT_KIND_NONE"
 Public Const LW_INPUT_KIND_ROWS As String = "INPUT_KIND_ROWS"
@@ -82,7 +84,8 @@ End Function
 Public Function LwNewJobOptions(ByVal theDsa As String, ByVal thePriority As String, ByVal theDescription As String, _
         ByVal theLocale As String, ByVal theParams As String, ByVal theSeparator As String, _
         ByVal theFilterData As Boolean, ByVal theEmail As String, ByVal theFtp As String, _
-        ByVal theRequestId As String, ByVal theInputLocale As String) As String
+        ByVal theRequestId As String, ByVal theInputLocale As String, ByVal thePlanTime As String, _
+        ByVal theEventData As String) As String
     Dim json As String
     If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
     If Len(thePriority) > 0 Then json = json & ",""priority"":" & LwJsonText(thePriority)
@@ -95,6 +98,8 @@ Public Function LwNewJobOptions(ByVal theDsa As String, ByVal thePriority As Str
     If Len(theFtp) > 0 Then json = json & ",""ftp"":" & LwJsonText(theFtp)
     If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LwJsonText(theRequestId)
     If Len(theInputLocale) > 0 Then json = json & ",""inputLocale"":" & LwJsonText(theInputLocale)
+    If Len(thePlanTime) > 0 Then json = json & ",""planTime"":" & LwJsonText(thePlanTime)
+    If Len(theEventData) > 0 Then json = json & ",""eventData"":" & LwJsonText(theEventData)
     LwNewJobOptions = "{" & Mid(json, 2) & "}"
 End Function
 
@@ -176,6 +181,12 @@ Public Function LwCancelJobRequest(ByVal theJobId As Double) As Variant
     LwCancelJobRequest = Array("/lenswork.v1.JobService/CancelJob", "{" & Mid(json, 2) & "}")
 End Function
 
+Public Function LwRetryJobRequest(ByVal theJobId As Double) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    LwRetryJobRequest = Array("/lenswork.v1.JobService/RetryJob", "{" & Mid(json, 2) & "}")
+End Function
+
 Public Function LwListResultRowsRequest(ByVal theJobId As Double, ByVal theStep As String, ByVal theWait As Boolean, _
         ByVal theOffset As Double, ByVal theAgain As Boolean, ByVal theReadId As String, ByVal thePageSize As Long, _
         ByVal thePageToken As String) As Variant
@@ -189,6 +200,48 @@ Public Function LwListResultRowsRequest(ByVal theJobId As Double, ByVal theStep 
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
     LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListVariablesRequest(ByVal theName As String, ByVal thePageSize As Long, _
+        ByVal thePageToken As String) As Variant
+    Dim json As String
+    If Len(theName) > 0 Then json = json & ",""name"":" & LwJsonText(theName)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    LwListVariablesRequest = Array("/lenswork.v1.VariableService/ListVariables", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetVariableRequest(ByVal theName As String, ByVal thePer As String) As Variant
+    Dim json As String
+    If Len(theName) > 0 Then json = json & ",""name"":" & LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    LwGetVariableRequest = Array("/lenswork.v1.VariableService/GetVariable", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwSetVariableRequest(ByVal theName As String, ByVal thePer As String, _
+        ByVal theValue As String) As Variant
+    Dim json As String
+    If Len(theName) > 0 Then json = json & ",""name"":" & LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    If Len(theValue) > 0 Then json = json & ",""value"":" & LwJsonText(theValue)
+    LwSetVariableRequest = Array("/lenswork.v1.VariableService/SetVariable", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwResetVariableRequest(ByVal theName As String, ByVal thePer As String) As Variant
+    Dim json As String
+    If Len(theName) > 0 Then json = json & ",""name"":" & LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    LwResetVariableRequest = Array("/lenswork.v1.VariableService/ResetVariable", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListVariableHistoryRequest(ByVal theName As String, ByVal thePer As String, _
+        ByVal thePageSize As Long, ByVal thePageToken As String) As Variant
+    Dim json As String
+    If Len(theName) > 0 Then json = json & ",""name"":" & LwJsonText(theName)
+    If Len(thePer) > 0 Then json = json & ",""per"":" & thePer
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    LwListVariableHistoryRequest = Array("/lenswork.v1.VariableService/ListVariableHistory", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListDsasResponse_Dsas(ByRef parsed As Variant) As Variant
@@ -391,6 +444,10 @@ Public Function LwJob_Owner(ByRef parsed As Variant) As String
     LwJob_Owner = LwMember(parsed, "owner", "")
 End Function
 
+Public Function LwJob_PlanTime(ByRef parsed As Variant) As String
+    LwJob_PlanTime = LwMember(parsed, "planTime", "")
+End Function
+
 Public Function LwJobError_Reason(ByRef parsed As Variant) As String
     LwJobError_Reason = LwMember(parsed, "reason", "")
 End Function
@@ -471,6 +528,10 @@ Public Function LwCancelJobResponse_Job(ByRef parsed As Variant) As Variant
     LwCancelJobResponse_Job = LwMember(parsed, "job", Array())
 End Function
 
+Public Function LwRetryJobResponse_Job(ByRef parsed As Variant) As Variant
+    LwRetryJobResponse_Job = LwMember(parsed, "job", Array())
+End Function
+
 Public Function LwListResultRowsResponse_Schema(ByRef parsed As Variant) As Variant
     LwListResultRowsResponse_Schema = LwMember(parsed, "schema", Array())
 End Function
@@ -497,4 +558,72 @@ End Function
 
 Public Function LwRecord_Nulls(ByRef parsed As Variant) As Variant
     LwRecord_Nulls = LwMember(parsed, "nulls", Array())
+End Function
+
+Public Function LwListVariablesResponse_Variables(ByRef parsed As Variant) As Variant
+    LwListVariablesResponse_Variables = LwMember(parsed, "variables", Array())
+End Function
+
+Public Function LwListVariablesResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListVariablesResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwVariable_Name(ByRef parsed As Variant) As String
+    LwVariable_Name = LwMember(parsed, "name", "")
+End Function
+
+Public Function LwVariable_Per(ByRef parsed As Variant) As Variant
+    LwVariable_Per = LwMember(parsed, "per", Array())
+End Function
+
+Public Function LwVariable_Value(ByRef parsed As Variant) As String
+    LwVariable_Value = LwMember(parsed, "value", "")
+End Function
+
+Public Function LwVariable_IsDefault(ByRef parsed As Variant) As Boolean
+    LwVariable_IsDefault = LwMember(parsed, "isDefault", False)
+End Function
+
+Public Function LwVariable_Type(ByRef parsed As Variant) As String
+    LwVariable_Type = LwMember(parsed, "type", "")
+End Function
+
+Public Function LwVariable_Description(ByRef parsed As Variant) As String
+    LwVariable_Description = LwMember(parsed, "description", "")
+End Function
+
+Public Function LwVariable_Revision(ByRef parsed As Variant) As Double
+    LwVariable_Revision = CDbl(LwMember(parsed, "revision", "0"))
+End Function
+
+Public Function LwVariable_UpdateTime(ByRef parsed As Variant) As String
+    LwVariable_UpdateTime = LwMember(parsed, "updateTime", "")
+End Function
+
+Public Function LwVariable_JobId(ByRef parsed As Variant) As Double
+    LwVariable_JobId = CDbl(LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwVariable_SetBy(ByRef parsed As Variant) As String
+    LwVariable_SetBy = LwMember(parsed, "setBy", "")
+End Function
+
+Public Function LwGetVariableResponse_Variable(ByRef parsed As Variant) As Variant
+    LwGetVariableResponse_Variable = LwMember(parsed, "variable", Array())
+End Function
+
+Public Function LwSetVariableResponse_Variable(ByRef parsed As Variant) As Variant
+    LwSetVariableResponse_Variable = LwMember(parsed, "variable", Array())
+End Function
+
+Public Function LwResetVariableResponse_Variable(ByRef parsed As Variant) As Variant
+    LwResetVariableResponse_Variable = LwMember(parsed, "variable", Array())
+End Function
+
+Public Function LwListVariableHistoryResponse_Values(ByRef parsed As Variant) As Variant
+    LwListVariableHistoryResponse_Values = LwMember(parsed, "values", Array())
+End Function
+
+Public Function LwListVariableHistoryResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListVariableHistoryResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
 End Function

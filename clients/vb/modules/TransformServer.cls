@@ -83,6 +83,49 @@ Public Function getProcessMap(ByVal dsaName As String) As ProcessMap
     Set getProcessMap = NewProcessMap(reply, LwGetDsaResponse_Dsa(reply.Body))
 End Function
 
+' per is as in Array("supplier", "acme"), or Array() for a variable that has no per.
+Public Function getVariable(ByVal variableName As String, ByRef per As Variant) As LensworkVariable
+    Dim reply As LensworkReply, perJson As String
+    Set reply = Checked(LwEncodePer(per, perJson))
+    If reply.Code = 0 Then Set reply = LwCall(Me, LwGetVariableRequest(variableName, perJson))
+    Set getVariable = NewVariable(reply, LwGetVariableResponse_Variable(reply.Body))
+End Function
+
+' Waits for the jobs that write the variable.
+' The call is sent once, since a repeat could undo a job's change. After UNAVAILABLE it may have been done.
+Public Function setVariable(ByVal variableName As String, ByRef per As Variant, _
+        ByVal newValue As Variant) As LensworkVariable
+    Dim reply As LensworkReply, perJson As String, text As String, problem As String
+    problem = LwTextOf(LwValueOf(newValue), text)
+    If Len(problem) > 0 Then problem = "the value " & problem Else problem = LwEncodePer(per, perJson)
+    Set reply = Checked(problem)
+    If reply.Code = 0 Then Set reply = LwCallOnceReachable(Me, LwSetVariableRequest(variableName, perJson, text))
+    Set setVariable = NewVariable(reply, LwSetVariableResponse_Variable(reply.Body))
+End Function
+
+' The same, to give it its default again.
+Public Function resetVariable(ByVal variableName As String, ByRef per As Variant) As LensworkVariable
+    Dim reply As LensworkReply, perJson As String
+    Set reply = Checked(LwEncodePer(per, perJson))
+    If reply.Code = 0 Then Set reply = LwCallOnceReachable(Me, LwResetVariableRequest(variableName, perJson))
+    Set resetVariable = NewVariable(reply, LwResetVariableResponse_Variable(reply.Body))
+End Function
+
+Private Function Checked(ByVal problem As String) As LensworkReply
+    If Len(problem) > 0 Then
+        Set Checked = LwFailure(LENSWORK_INVALID_INPUT, problem)
+    Else
+        Set Checked = New LensworkReply
+    End If
+End Function
+
+Private Function NewVariable(ByVal reply As LensworkReply, ByRef variableMessage As Variant) As LensworkVariable
+    Dim made As LensworkVariable
+    Set made = New LensworkVariable
+    made.Prepare reply, variableMessage
+    Set NewVariable = made
+End Function
+
 Private Function NewJob(ByVal reply As LensworkReply, ByRef jobMessage As Variant) As Job
     Dim made As Job
     Set made = New Job

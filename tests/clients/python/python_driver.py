@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import re
+from datetime import datetime
 
 from lenswork import LensworkError
 
@@ -59,6 +60,8 @@ class Driver:
 
     def set(self, option, value):
         name = "separator_char" if option == "separator" else option
+        if option == "plan_time":
+            value = datetime.fromisoformat(value) if value else None
         setattr(self.job, name, value == "true" if option == "filter_data" else value)
 
     def param(self, name, value):
@@ -154,6 +157,23 @@ class Driver:
     async def cancel(self):
         await self.get_job()
         await settled(self.job.cancel())
+
+    async def retry(self):
+        await self.get_job()
+        await settled(self.job.retry())
+
+    async def variable(self, method, *arguments, per):
+        variable = await settled(method(*arguments, per=dict(zip(per[::2], per[1::2], strict=True))))
+        return [variable.value, variable.is_default]
+
+    def get_variable(self, name, *per):
+        return self.variable(self.connection.get_variable, name, per=per)
+
+    def set_variable(self, name, value, *per):
+        return self.variable(self.connection.set_variable, name, value, per=per)
+
+    def reset_variable(self, name, *per):
+        return self.variable(self.connection.reset_variable, name, per=per)
 
     async def dsas(self):
         return [dsa.name for dsa in await settled(self.connection.get_process_maps())]

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime, timedelta, timezone
 
 import pytest
 
@@ -29,6 +30,33 @@ LARGE_STOCK = [(f"{number:01000}", number % 2) for number in range(1500)]
 def plain(server):
     with TransformServer(server.url) as connected:
         yield connected
+
+
+def test_a_plan_time_needs_a_time_zone(plain):
+    time = datetime(2001, 2, 3, 6, 5, tzinfo=timezone(timedelta(hours=2)))
+    records = plain.run("planned", plan_time=time)
+    assert records.rows() == [("2001-02-03 04:05",)]
+    assert plain.get_job(records.job_id).status().plan_time == time
+    for vague in (time.replace(tzinfo=None), date(2001, 2, 3), "2001-02-03"):
+        with pytest.raises(InvalidInputError, match="with a time zone"):
+            plain.run("planned", plan_time=vague)
+
+
+def test_a_variable_tells_who_set_it(plain):
+    per = {"supplier": 17}
+    unset = plain.get_variable("RUNS", per=per)
+    assert (unset.type, unset.revision, unset.updated, unset.job_id) == ("integer", 0, None, None)
+    assert plain.set_variable("RUNS", 4, per=per).value == "4"
+    with pytest.raises(JobFailedError) as failure:
+        plain.run("flaky", params=per)
+    counted = plain.get_variable("RUNS", per=per)
+    assert (counted.per, counted.value, counted.revision) == ({"supplier": "17"}, "5", 2)
+    assert (counted.job_id, counted.set_by) == (failure.value.job_id, "flaky, step count")
+    assert counted.updated >= plain.get_job(counted.job_id).status().created
+    with pytest.raises(InvalidInputError, match="cannot be NULL"):
+        plain.set_variable("RUNS", None, per=per)
+    with pytest.raises(NotFoundError):
+        plain.get_variable("RUN")
 
 
 def test_a_small_run_is_one_call(client, monkeypatch):

@@ -48,6 +48,7 @@ Private Sub Perform(ByRef words As Variant)
             If words(1) = "filter_data" Then mJob.filterData = (words(2) = "true")
             If words(1) = "email" Then mJob.Email = words(2)
             If words(1) = "ftp" Then mJob.ftp = words(2)
+            If words(1) = "plan_time" Then mJob.planTime = words(2)
         Case "param"
             mJob.setParam words(1), words(2)
         Case "line"
@@ -122,6 +123,15 @@ Private Sub Perform(ByRef words As Variant)
         Case "cancel"
             mJob.Cancel mJobId
             If HasFailed(mJob) Then Exit Sub
+        Case "retry"
+            mJob.Retry mJobId
+            If HasFailed(mJob) Then Exit Sub
+        Case "get_variable"
+            AnswerVariable mServer.getVariable(words(1), LwSlice(words, 2, UBound(words) - 1))
+        Case "set_variable"
+            AnswerVariable mServer.setVariable(words(1), LwSlice(words, 3, UBound(words) - 2), words(2))
+        Case "reset_variable"
+            AnswerVariable mServer.resetVariable(words(1), LwSlice(words, 2, UBound(words) - 1))
         Case "dsas"
             AnswerDsas mServer.getProcessMaps()
         Case "dsa"
@@ -184,6 +194,12 @@ Private Sub CheckNumbered(ByVal text As String)
         End If
     Next
     Answer matches
+End Sub
+
+Private Sub AnswerVariable(ByVal found As LensworkVariable)
+    If HasFailed(found) Then Exit Sub
+    Answer found.Value
+    Answer LwBooleanText(found.isDefault)
 End Sub
 
 Private Sub AnswerDsas(ByVal dsas As LensworkList)

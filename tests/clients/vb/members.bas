@@ -64,6 +64,15 @@ Private Sub Mistakes()
 #End If
     mJob.StartArr "Urgent", "", "echo", Array(), ""
     Expect "no job after a failed start", mJob.Id & mJob.State & mJob.errorCode, "06"
+    Set server = mJob.DataServer
+    Expect "half a per", server.getVariable("RUNS", Array("supplier")).errorMsg, _
+        "per needs a value after each parameter's name"
+    Expect "a Null variable", server.setVariable("LABEL", Array(), Null).errorMsg, _
+        "the value is Null, which only a record's field can be"
+    mJob.planTime = "tomorrow"
+    mJob.StartArr "", "", "echo", Array(), ""
+    Expect "a plan time", mJob.errorCode, LENSWORK_INVALID_INPUT
+    mJob.planTime = ""
 
     Set stray = New Job
     Expect "no server", stray.getResultData(1, True).errorMsg, "the job has no server; set its DataServer"

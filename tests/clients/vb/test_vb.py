@@ -48,7 +48,7 @@ def test_the_documented_idioms_in_vbscript(wine, server):
 
 
 def test_the_other_members(host, server):
-    assert_passed(host.run(HERE / "members.bas", URL=server.url), 35)
+    assert_passed(host.run(HERE / "members.bas", URL=server.url), 38)
 
 
 def test_values_under_other_regional_settings(host, server):

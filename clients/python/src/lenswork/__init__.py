@@ -18,6 +18,7 @@ from .errors import (
 from .records import TransformedField, TransformedRecord, TransformedRecords
 from .status import JobStatus, JobStep, LogEntry
 from .v1.error_codes import ErrorCode
+from .variables import Variable
 
 __all__ = [
     "AccessError",
@@ -42,5 +43,6 @@ __all__ = [
     "TransformedRecord",
     "TransformedRecords",
     "UnavailableError",
+    "Variable",
     "aio",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from datetime import datetime
 from typing import ClassVar, Generic, TypeVar
 
 from typing_extensions import Self
@@ -59,7 +60,9 @@ Server = TypeVar("Server", bound=ServerBase)
 
 class JobBase(ErrorConstants, Generic[Server]):
     # A misspelt option raises, and is not quietly ignored.
-    __slots__ = tuple("data_server id separator_char filter_data email ftp params input_locale _known _read_id".split())
+    __slots__ = tuple(
+        "data_server id separator_char filter_data email ftp params input_locale plan_time _known _read_id".split()
+    )
 
     def __init__(self, data_server: Server | None = None) -> None:
         self.data_server = data_server
@@ -78,6 +81,8 @@ class JobBase(ErrorConstants, Generic[Server]):
         """Values for the DSA's parameters."""
         self.input_locale = ""
         """How numbers and dates are written in the input's text."""
+        self.plan_time: datetime | None = None
+        """What `Job.planTime` gives in the DSA. It needs a time zone. `None` means when the job is accepted."""
         self._known: tuple[Transport, int, str] | None = None
         self._read_id = new_id()
 
@@ -115,6 +120,7 @@ class JobBase(ErrorConstants, Generic[Server]):
             request_id=request_id,
             params=self.params,
             input_locale=self.input_locale,
+            plan_time=self.plan_time,
             separator=self.separator_char,
             filter_data=self.filter_data,
             email=self.email,

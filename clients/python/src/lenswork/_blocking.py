@@ -57,6 +57,9 @@ class TransformServer(ServerBase):
     get_dsa = _blocking(aio.TransformServer.get_dsa)
     get_process_maps = list_dsas
     get_process_map = get_dsa
+    get_variable = _blocking(aio.TransformServer.get_variable)
+    set_variable = _blocking(aio.TransformServer.set_variable)
+    reset_variable = _blocking(aio.TransformServer.reset_variable)
     ping = _blocking(aio.TransformServer.ping)
     close = _blocking(aio.TransformServer.close)
 
@@ -85,6 +88,7 @@ class Job(JobBase[TransformServer]):
     status = _blocking(aio.Job.status)
     wait = _blocking(aio.Job.wait)
     cancel = _blocking(aio.Job.cancel)
+    retry = _blocking(aio.Job.retry)
     log = _blocking(aio.Job.log)
 
     @property

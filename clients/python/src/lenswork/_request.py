@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, TypedDict
+
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from ._enums import from_word
 from ._input import Data, Input, of_data
@@ -28,6 +31,8 @@ class RunOptions(TypedDict, total=False):
     """Of the output."""
     input_locale: str
     """How numbers and dates are written in the input's text."""
+    plan_time: datetime | None
+    """What `Job.planTime` gives in the DSA. It needs a time zone."""
     separator: str
     """Splits lines and a file's rows, and joins `tab_sep_result`."""
     filter_data: bool
@@ -70,6 +75,7 @@ def job_options(
     description: str = "",
     locale: str = "",
     input_locale: str = "",
+    plan_time: datetime | None = None,
     separator: str = "",
     filter_data: bool = False,
     email: str = "",
@@ -78,11 +84,12 @@ def job_options(
     return job_pb2.JobOptions(
         dsa=dsa,
         priority=from_word(job_pb2.Priority, priority, "priority"),
-        params={name: _param(f"the parameter `{name}`", value) for name, value in (params or {}).items()},
+        params=param_texts(params),
         request_id=request_id or new_id(),
         description=description,
         locale=locale,
         input_locale=input_locale,
+        plan_time=None if plan_time is None else _plan_time(plan_time),
         separator=separator,
         filter_data=filter_data,
         email=email,
@@ -90,21 +97,33 @@ def job_options(
     )
 
 
+def param_texts(params: Mapping[str, object] | None) -> dict[str, str]:
+    return {name: required_text(f"the parameter `{name}`", value) for name, value in (params or {}).items()}
+
+
 def query_texts(values: Iterable[object]) -> list[str]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise invalid(f"a query's parameters are a list of values, not of the type {type(values).__name__}")
-    return [_param(f"query parameter {number}", value) for number, value in enumerate(values, start=1)]
+    return [required_text(f"query parameter {number}", value) for number, value in enumerate(values, start=1)]
 
 
 def new_id() -> str:
     return os.urandom(16).hex()
 
 
-def _param(subject: str, value: object) -> str:
+def required_text(subject: str, value: object) -> str:
     try:
         text = to_text(value)
     except (TypeError, ValueError) as cause:
         raise invalid(f"{subject}: {cause}") from None
     if text is None:
-        raise invalid(f"{subject} is {value}, and a parameter cannot be NULL")
+        raise invalid(f"{subject} is {value}, and cannot be NULL")
     return text
+
+
+def _plan_time(time: object) -> Timestamp:
+    if not isinstance(time, datetime) or time.utcoffset() is None:
+        raise invalid(f"`plan_time` must be a datetime with a time zone, not {time!r}")
+    stamp = Timestamp()
+    stamp.FromDatetime(time)
+    return stamp

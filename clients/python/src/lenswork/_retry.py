@@ -14,6 +14,7 @@ from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 
 from ._transport import Request, Response, Transport
 from .errors import LensworkError, error
+from .v1.catalog_service_pb2 import GetServerInfoRequest
 from .v1.error_codes import ErrorCode
 
 _log = logging.getLogger("lenswork")
@@ -59,6 +60,15 @@ class Patience:
                 return await self._transport.call(method, request, wait + self._timeout)
             except grpc.RpcError as failure:
                 await self.recover(failure, since=due)
+
+    async def call_once(self, method: grpc.UnaryUnaryMultiCallable[Request, Response], request: Request) -> Response:
+        """Wait until the server answers, and then make one attempt at a call that is not safe to repeat."""
+        await self.call(self._transport.stubs.catalog.GetServerInfo, GetServerInfoRequest())
+        try:
+            return await self._transport.call(method, request, self._timeout)
+        except grpc.RpcError as failure:
+            self._transport.require_open()
+            raise _translate(failure, self._transport.endpoint.url) from None
 
     async def recover(self, failure: grpc.RpcError, since: float | None = None) -> None:
         """Pause before the next attempt, or raise if there is to be none. An answer was due at the time `since`."""

@@ -21,6 +21,7 @@ from ._endpoint import Endpoint
 from .v1.catalog_service_pb2_grpc import CatalogServiceStub
 from .v1.job_service_pb2 import DESCRIPTOR
 from .v1.job_service_pb2_grpc import JobServiceStub
+from .v1.variable_service_pb2_grpc import VariableServiceStub
 
 T = TypeVar("T")
 Request = TypeVar("Request")
@@ -36,6 +37,7 @@ class Stubs:
         # Typed as the blocking ones for both kinds of channel, since only a transport calls them.
         self.jobs = JobServiceStub(cast(grpc.Channel, channel))
         self.catalog = CatalogServiceStub(cast(grpc.Channel, channel))
+        self.variables = VariableServiceStub(cast(grpc.Channel, channel))
 
 
 @dataclass

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Mapping
 
 from typing_extensions import Self, Unpack
 
@@ -17,7 +17,7 @@ from ._base import JobBase, ServerBase
 from ._enums import from_word
 from ._input import Data
 from ._read import Output
-from ._request import JobRequest, RunOptions, new_id, query_texts, run_request
+from ._request import JobRequest, RunOptions, new_id, param_texts, query_texts, required_text, run_request
 from ._retry import Patience
 from ._run import Run
 from ._transport import AsyncioTransport, Transport
@@ -28,6 +28,8 @@ from .status import JobState, JobStatus, JobStep, LogEntry, read_log_entry, read
 from .v1 import catalog_service_pb2 as catalog
 from .v1 import job_pb2
 from .v1 import job_service_pb2 as api
+from .v1 import variable_service_pb2 as variables
+from .variables import Variable, read_variable
 
 __all__ = ["Job", "TransformServer"]
 
@@ -107,6 +109,28 @@ class TransformServer(ServerBase):
 
     get_process_maps = list_dsas
     get_process_map = get_dsa
+
+    async def get_variable(self, name: str, *, per: Mapping[str, object] | None = None) -> Variable:
+        """A lasting variable. `per` has a value for each parameter in the variable's own `per`."""
+        request = variables.GetVariableRequest(name=name, per=param_texts(per))
+        answer = await Patience(self._transport).call(self._transport.stubs.variables.GetVariable, request)
+        return read_variable(answer.variable)
+
+    async def set_variable(self, name: str, value: object, *, per: Mapping[str, object] | None = None) -> Variable:
+        """Set a lasting variable, once the jobs that write it have ended.
+
+        The call is sent once, since a repeat could undo a job's change. After `UnavailableError` it may have been done.
+        """
+        text = required_text(f"the value of `{name}`", value)
+        request = variables.SetVariableRequest(name=name, per=param_texts(per), value=text)
+        answer = await Patience(self._transport).call_once(self._transport.stubs.variables.SetVariable, request)
+        return read_variable(answer.variable)
+
+    async def reset_variable(self, name: str, *, per: Mapping[str, object] | None = None) -> Variable:
+        """Like `set_variable`, but give the variable its default again."""
+        request = variables.ResetVariableRequest(name=name, per=param_texts(per))
+        answer = await Patience(self._transport).call_once(self._transport.stubs.variables.ResetVariable, request)
+        return read_variable(answer.variable)
 
     async def ping(self) -> bool:
         """Whether the server answers within two seconds, even if only to refuse the token."""
@@ -205,6 +229,14 @@ class Job(JobBase[TransformServer]):
         """Stop the job. Raises with `JOB_ALREADY_ENDED` if it has completed or failed."""
         request = api.CancelJobRequest(job_id=_read.checked_id(self._id))
         await Patience(self._transport).call(self._transport.stubs.jobs.CancelJob, request)
+
+    async def retry(self) -> None:
+        """Let the job go on from the step at which it failed or was cancelled.
+
+        The call is sent once, since a repeat could run that step twice. After `UnavailableError` it may have been done.
+        """
+        request = api.RetryJobRequest(job_id=_read.checked_id(self._id))
+        await Patience(self._transport).call_once(self._transport.stubs.jobs.RetryJob, request)
 
     async def log(self) -> list[LogEntry]:
         """What has happened to the job, oldest first."""

@@ -25,7 +25,7 @@ class InvalidInputError(LensworkError, ValueError):
 
 
 class NotFoundError(LensworkError):
-    """There is no such job, DSA or step."""
+    """There is no such job, DSA, step or variable."""
 
 
 class JobNotCompletedError(LensworkError):
@@ -54,6 +54,7 @@ _CLASSES: dict[int, type[LensworkError]] = {
     ErrorCode.JOB_NOT_FOUND: NotFoundError,
     ErrorCode.DSA_NOT_FOUND: NotFoundError,
     ErrorCode.STEP_NOT_FOUND: NotFoundError,
+    ErrorCode.VARIABLE_NOT_FOUND: NotFoundError,
     ErrorCode.JOB_NOT_COMPLETED: JobNotCompletedError,
     ErrorCode.JOB_FAILED: JobFailedError,
     ErrorCode.JOB_CANCELLED: JobCancelledError,

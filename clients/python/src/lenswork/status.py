@@ -65,6 +65,8 @@ class JobStatus:
     is_results_retrieved: bool
     error: LensworkError | None = field(compare=False)
     """Why the job failed or was cancelled."""
+    plan_time: datetime
+    """What `Job.planTime` gives in the DSA."""
     created: datetime
     started: datetime | None
     ended: datetime | None
@@ -100,6 +102,7 @@ def read_status(job: job_pb2.Job) -> JobStatus:
         steps=tuple(_read_step(job.id, step) for step in job.steps),
         is_results_retrieved=job.results_retrieved,
         error=_read_error(job),
+        plan_time=_read_time(job.plan_time),
         created=_read_time(job.create_time),
         started=_read_time(job.start_time) if job.HasField("start_time") else None,
         ended=_read_time(job.end_time) if job.HasField("end_time") else None,

@@ -29,6 +29,8 @@ class ErrorCode(enum.IntEnum):
     UNAUTHENTICATED = 19
     UPLOAD_NOT_FOUND = 20
     CALL_NOT_FOUND = 21
+    JOB_NOT_ENDED = 22
+    VARIABLE_NOT_FOUND = 23
 
 
 class ErrorConstants:
@@ -57,3 +59,5 @@ class ErrorConstants:
     UNAUTHENTICATED: Final = ErrorCode.UNAUTHENTICATED
     UPLOAD_NOT_FOUND: Final = ErrorCode.UPLOAD_NOT_FOUND
     CALL_NOT_FOUND: Final = ErrorCode.CALL_NOT_FOUND
+    JOB_NOT_ENDED: Final = ErrorCode.JOB_NOT_ENDED
+    VARIABLE_NOT_FOUND: Final = ErrorCode.VARIABLE_NOT_FOUND

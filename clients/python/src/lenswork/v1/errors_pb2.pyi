@@ -41,7 +41,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_JOB_FAILED: _ErrorReason.ValueType  # 9
     ERROR_REASON_JOB_CANCELLED: _ErrorReason.ValueType  # 10
     ERROR_REASON_INTERRUPTED: _ErrorReason.ValueType  # 11
-    """Kept for jobs that a crash caught in the middle of a side effect."""
+    """A step was cut off, and nobody can tell how much of it was done. RetryJob runs it again."""
     ERROR_REASON_LIMIT_EXCEEDED: _ErrorReason.ValueType  # 12
     ERROR_REASON_REQUEST_ID_REUSED: _ErrorReason.ValueType  # 13
     """The request_id was used before, with other content."""
@@ -61,6 +61,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The upload has expired, or the server has restarted: send it again from the start, under the same request_id."""
     ERROR_REASON_CALL_NOT_FOUND: _ErrorReason.ValueType  # 21
     """The server has no such path or method."""
+    ERROR_REASON_JOB_NOT_ENDED: _ErrorReason.ValueType  # 22
+    """The job is still queued or running."""
+    ERROR_REASON_VARIABLE_NOT_FOUND: _ErrorReason.ValueType  # 23
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call or a job failed. A failed call carries a google.rpc.ErrorInfo whose `reason` is one of these names
@@ -85,7 +88,7 @@ ERROR_REASON_RESULTS_DELIVERED: ErrorReason.ValueType  # 8
 ERROR_REASON_JOB_FAILED: ErrorReason.ValueType  # 9
 ERROR_REASON_JOB_CANCELLED: ErrorReason.ValueType  # 10
 ERROR_REASON_INTERRUPTED: ErrorReason.ValueType  # 11
-"""Kept for jobs that a crash caught in the middle of a side effect."""
+"""A step was cut off, and nobody can tell how much of it was done. RetryJob runs it again."""
 ERROR_REASON_LIMIT_EXCEEDED: ErrorReason.ValueType  # 12
 ERROR_REASON_REQUEST_ID_REUSED: ErrorReason.ValueType  # 13
 """The request_id was used before, with other content."""
@@ -105,6 +108,9 @@ ERROR_REASON_UPLOAD_NOT_FOUND: ErrorReason.ValueType  # 20
 """The upload has expired, or the server has restarted: send it again from the start, under the same request_id."""
 ERROR_REASON_CALL_NOT_FOUND: ErrorReason.ValueType  # 21
 """The server has no such path or method."""
+ERROR_REASON_JOB_NOT_ENDED: ErrorReason.ValueType  # 22
+"""The job is still queued or running."""
+ERROR_REASON_VARIABLE_NOT_FOUND: ErrorReason.ValueType  # 23
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
 
 @_typing.final

@@ -27,7 +27,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from lenswork.v1 import errors_pb2 as lenswork_dot_v1_dot_errors__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15lenswork/v1/job.proto\x12\x0blenswork.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18lenswork/v1/errors.proto\"\xb9\x02\n\nJobOptions\x12\x0b\n\x03\x64sa\x18\x01 \x01(\t\x12\'\n\x08priority\x18\x02 \x01(\x0e\x32\x15.lenswork.v1.Priority\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x0e\n\x06locale\x18\x04 \x01(\t\x12\x33\n\x06params\x18\x05 \x03(\x0b\x32#.lenswork.v1.JobOptions.ParamsEntry\x12\x11\n\tseparator\x18\x06 \x01(\t\x12\x13\n\x0b\x66ilter_data\x18\x07 \x01(\x08\x12\r\n\x05\x65mail\x18\x08 \x01(\t\x12\x0b\n\x03\x66tp\x18\t \x01(\t\x12\x12\n\nrequest_id\x18\n \x01(\t\x12\x14\n\x0cinput_locale\x18\x0b \x01(\t\x1a-\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdc\x04\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x0b\n\x03\x64sa\x18\x02 \x01(\t\x12$\n\x05state\x18\x03 \x01(\x0e\x32\x15.lenswork.v1.JobState\x12\x19\n\x11results_retrieved\x18\x04 \x01(\x08\x12$\n\x05\x65rror\x18\x05 \x01(\x0b\x32\x15.lenswork.v1.JobError\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nstart_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x05steps\x18\t \x03(\x0b\x32\x14.lenswork.v1.JobStep\x12\'\n\x08priority\x18\n \x01(\x0e\x32\x15.lenswork.v1.Priority\x12\x13\n\x0b\x64\x65scription\x18\x0b \x01(\t\x12\x0e\n\x06locale\x18\x0c \x01(\t\x12,\n\x06params\x18\r \x03(\x0b\x32\x1c.lenswork.v1.Job.ParamsEntry\x12\x11\n\tseparator\x18\x0e \x01(\t\x12/\n\x0b\x65xpire_time\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x05input\x18\x10 \x01(\x0b\x32\x14.lenswork.v1.JobStep\x12\r\n\x05owner\x18\x11 \x01(\t\x1a-\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe1\x01\n\x07JobStep\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tis_output\x18\x02 \x01(\x08\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.lenswork.v1.StepState\x12\x0f\n\x07rows_in\x18\x04 \x01(\x03\x12\x10\n\x08rows_out\x18\x05 \x01(\x03\x12\x15\n\rrows_rejected\x18\x06 \x01(\x03\x12+\n\x08\x64uration\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x19\n\x11results_retrieved\x18\t \x01(\x08\"y\n\x08LogEntry\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x05level\x18\x02 \x01(\x0e\x32\x15.lenswork.v1.LogLevel\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t*^\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cPRIORITY_LOW\x10\x01\x12\x13\n\x0fPRIORITY_MEDIUM\x10\x02\x12\x11\n\rPRIORITY_HIGH\x10\x03*\x9a\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x17\n\x13JOB_STATE_COMPLETED\x10\x03\x12\x14\n\x10JOB_STATE_FAILED\x10\x04\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x05*\xba\x01\n\tStepState\x12\x1a\n\x16STEP_STATE_UNSPECIFIED\x10\x00\x12\x16\n\x12STEP_STATE_PENDING\x10\x01\x12\x16\n\x12STEP_STATE_RUNNING\x10\x02\x12\x18\n\x14STEP_STATE_COMPLETED\x10\x03\x12\x15\n\x11STEP_STATE_FAILED\x10\x04\x12\x18\n\x14STEP_STATE_CANCELLED\x10\x05\x12\x16\n\x12STEP_STATE_SKIPPED\x10\x06*e\n\x08LogLevel\x12\x19\n\x15LOG_LEVEL_UNSPECIFIED\x10\x00\x12\x12\n\x0eLOG_LEVEL_INFO\x10\x01\x12\x15\n\x11LOG_LEVEL_WARNING\x10\x02\x12\x13\n\x0fLOG_LEVEL_ERROR\x10\x03\x42\x13\n\x0f\x64\x65v.lenswork.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15lenswork/v1/job.proto\x12\x0blenswork.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18lenswork/v1/errors.proto\"\x90\x03\n\nJobOptions\x12\x0b\n\x03\x64sa\x18\x01 \x01(\t\x12\'\n\x08priority\x18\x02 \x01(\x0e\x32\x15.lenswork.v1.Priority\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x0e\n\x06locale\x18\x04 \x01(\t\x12\x33\n\x06params\x18\x05 \x03(\x0b\x32#.lenswork.v1.JobOptions.ParamsEntry\x12\x11\n\tseparator\x18\x06 \x01(\t\x12\x13\n\x0b\x66ilter_data\x18\x07 \x01(\x08\x12\r\n\x05\x65mail\x18\x08 \x01(\t\x12\x0b\n\x03\x66tp\x18\t \x01(\t\x12\x12\n\nrequest_id\x18\n \x01(\t\x12\x14\n\x0cinput_locale\x18\x0b \x01(\t\x12-\n\tplan_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\nevent_data\x18\r \x01(\tH\x00\x88\x01\x01\x1a-\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_event_data\"\x8b\x05\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x0b\n\x03\x64sa\x18\x02 \x01(\t\x12$\n\x05state\x18\x03 \x01(\x0e\x32\x15.lenswork.v1.JobState\x12\x19\n\x11results_retrieved\x18\x04 \x01(\x08\x12$\n\x05\x65rror\x18\x05 \x01(\x0b\x32\x15.lenswork.v1.JobError\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nstart_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x05steps\x18\t \x03(\x0b\x32\x14.lenswork.v1.JobStep\x12\'\n\x08priority\x18\n \x01(\x0e\x32\x15.lenswork.v1.Priority\x12\x13\n\x0b\x64\x65scription\x18\x0b \x01(\t\x12\x0e\n\x06locale\x18\x0c \x01(\t\x12,\n\x06params\x18\r \x03(\x0b\x32\x1c.lenswork.v1.Job.ParamsEntry\x12\x11\n\tseparator\x18\x0e \x01(\t\x12/\n\x0b\x65xpire_time\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x05input\x18\x10 \x01(\x0b\x32\x14.lenswork.v1.JobStep\x12\r\n\x05owner\x18\x11 \x01(\t\x12-\n\tplan_time\x18\x12 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a-\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe1\x01\n\x07JobStep\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tis_output\x18\x02 \x01(\x08\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.lenswork.v1.StepState\x12\x0f\n\x07rows_in\x18\x04 \x01(\x03\x12\x10\n\x08rows_out\x18\x05 \x01(\x03\x12\x15\n\rrows_rejected\x18\x06 \x01(\x03\x12+\n\x08\x64uration\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x19\n\x11results_retrieved\x18\t \x01(\x08\"y\n\x08LogEntry\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x05level\x18\x02 \x01(\x0e\x32\x15.lenswork.v1.LogLevel\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t*^\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cPRIORITY_LOW\x10\x01\x12\x13\n\x0fPRIORITY_MEDIUM\x10\x02\x12\x11\n\rPRIORITY_HIGH\x10\x03*\x9a\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x17\n\x13JOB_STATE_COMPLETED\x10\x03\x12\x14\n\x10JOB_STATE_FAILED\x10\x04\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x05*\xba\x01\n\tStepState\x12\x1a\n\x16STEP_STATE_UNSPECIFIED\x10\x00\x12\x16\n\x12STEP_STATE_PENDING\x10\x01\x12\x16\n\x12STEP_STATE_RUNNING\x10\x02\x12\x18\n\x14STEP_STATE_COMPLETED\x10\x03\x12\x15\n\x11STEP_STATE_FAILED\x10\x04\x12\x18\n\x14STEP_STATE_CANCELLED\x10\x05\x12\x16\n\x12STEP_STATE_SKIPPED\x10\x06*e\n\x08LogLevel\x12\x19\n\x15LOG_LEVEL_UNSPECIFIED\x10\x00\x12\x12\n\x0eLOG_LEVEL_INFO\x10\x01\x12\x15\n\x11LOG_LEVEL_WARNING\x10\x02\x12\x13\n\x0fLOG_LEVEL_ERROR\x10\x03\x42\x13\n\x0f\x64\x65v.lenswork.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,24 +39,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_JOBOPTIONS_PARAMSENTRY']._serialized_options = b'8\001'
   _globals['_JOB_PARAMSENTRY']._loaded_options = None
   _globals['_JOB_PARAMSENTRY']._serialized_options = b'8\001'
-  _globals['_PRIORITY']._serialized_start=1403
-  _globals['_PRIORITY']._serialized_end=1497
-  _globals['_JOBSTATE']._serialized_start=1500
-  _globals['_JOBSTATE']._serialized_end=1654
-  _globals['_STEPSTATE']._serialized_start=1657
-  _globals['_STEPSTATE']._serialized_end=1843
-  _globals['_LOGLEVEL']._serialized_start=1845
-  _globals['_LOGLEVEL']._serialized_end=1946
+  _globals['_PRIORITY']._serialized_start=1537
+  _globals['_PRIORITY']._serialized_end=1631
+  _globals['_JOBSTATE']._serialized_start=1634
+  _globals['_JOBSTATE']._serialized_end=1788
+  _globals['_STEPSTATE']._serialized_start=1791
+  _globals['_STEPSTATE']._serialized_end=1977
+  _globals['_LOGLEVEL']._serialized_start=1979
+  _globals['_LOGLEVEL']._serialized_end=2080
   _globals['_JOBOPTIONS']._serialized_start=130
-  _globals['_JOBOPTIONS']._serialized_end=443
-  _globals['_JOBOPTIONS_PARAMSENTRY']._serialized_start=398
-  _globals['_JOBOPTIONS_PARAMSENTRY']._serialized_end=443
-  _globals['_JOB']._serialized_start=446
-  _globals['_JOB']._serialized_end=1050
-  _globals['_JOB_PARAMSENTRY']._serialized_start=398
-  _globals['_JOB_PARAMSENTRY']._serialized_end=443
-  _globals['_JOBSTEP']._serialized_start=1053
-  _globals['_JOBSTEP']._serialized_end=1278
-  _globals['_LOGENTRY']._serialized_start=1280
-  _globals['_LOGENTRY']._serialized_end=1401
+  _globals['_JOBOPTIONS']._serialized_end=530
+  _globals['_JOBOPTIONS_PARAMSENTRY']._serialized_start=470
+  _globals['_JOBOPTIONS_PARAMSENTRY']._serialized_end=515
+  _globals['_JOB']._serialized_start=533
+  _globals['_JOB']._serialized_end=1184
+  _globals['_JOB_PARAMSENTRY']._serialized_start=470
+  _globals['_JOB_PARAMSENTRY']._serialized_end=515
+  _globals['_JOBSTEP']._serialized_start=1187
+  _globals['_JOBSTEP']._serialized_end=1412
+  _globals['_LOGENTRY']._serialized_start=1414
+  _globals['_LOGENTRY']._serialized_end=1535
 # @@protoc_insertion_point(module_scope)

@@ -81,7 +81,7 @@ class _StepStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_StepState.V
     STEP_STATE_CANCELLED: _StepState.ValueType  # 5
     """Stopped part-way, because the job was cancelled or another step failed."""
     STEP_STATE_SKIPPED: _StepState.ValueType  # 6
-    """The job ended before the step began."""
+    """Its `when` was false, what it reads did not complete, or the job ended before it began."""
 
 class StepState(_StepState, metaclass=_StepStateEnumTypeWrapper): ...
 
@@ -93,7 +93,7 @@ STEP_STATE_FAILED: StepState.ValueType  # 4
 STEP_STATE_CANCELLED: StepState.ValueType  # 5
 """Stopped part-way, because the job was cancelled or another step failed."""
 STEP_STATE_SKIPPED: StepState.ValueType  # 6
-"""The job ended before the step began."""
+"""Its `when` was false, what it reads did not complete, or the job ended before it began."""
 Global___StepState: _TypeAlias = StepState  # noqa: Y015
 
 class _LogLevel:
@@ -152,6 +152,8 @@ class JobOptions(_message.Message):
     FTP_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     INPUT_LOCALE_FIELD_NUMBER: _builtins.int
+    PLAN_TIME_FIELD_NUMBER: _builtins.int
+    EVENT_DATA_FIELD_NUMBER: _builtins.int
     dsa: _builtins.str
     """The DSA's name: its path under dsas/, without .yaml."""
     priority: Global___Priority.ValueType
@@ -170,8 +172,14 @@ class JobOptions(_message.Message):
     """Makes a start safe to repeat: the same id from the same caller returns the same job; with other content, an error."""
     input_locale: _builtins.str
     """How numbers and dates are written in the input."""
+    event_data: _builtins.str
+    """What Job.eventData gives."""
     @_builtins.property
     def params(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def plan_time(self) -> _timestamp_pb2.Timestamp:
+        """What Job.planTime gives. By default, the time at which the job is accepted."""
+
     def __init__(
         self,
         *,
@@ -186,12 +194,16 @@ class JobOptions(_message.Message):
         ftp: _builtins.str = ...,
         request_id: _builtins.str = ...,
         input_locale: _builtins.str = ...,
+        plan_time: _timestamp_pb2.Timestamp | None = ...,
+        event_data: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_event_data", b"_event_data", "event_data", b"event_data", "plan_time", b"plan_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "dsa", b"dsa", "email", b"email", "filter_data", b"filter_data", "ftp", b"ftp", "input_locale", b"input_locale", "locale", b"locale", "params", b"params", "priority", b"priority", "request_id", b"request_id", "separator", b"separator"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_event_data", b"_event_data", "description", b"description", "dsa", b"dsa", "email", b"email", "event_data", b"event_data", "filter_data", b"filter_data", "ftp", b"ftp", "input_locale", b"input_locale", "locale", b"locale", "params", b"params", "plan_time", b"plan_time", "priority", b"priority", "request_id", b"request_id", "separator", b"separator"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__event_data: _TypeAlias = _typing.Literal["event_data"]  # noqa: Y015
+    _WhichOneofArgType__event_data: _TypeAlias = _typing.Literal["_event_data", b"_event_data"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__event_data) -> _WhichOneofReturnType__event_data | None: ...
 
 Global___JobOptions: _TypeAlias = JobOptions  # noqa: Y015
 
@@ -238,6 +250,7 @@ class Job(_message.Message):
     EXPIRE_TIME_FIELD_NUMBER: _builtins.int
     INPUT_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
+    PLAN_TIME_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     dsa: _builtins.str
     state: Global___JobState.ValueType
@@ -273,6 +286,8 @@ class Job(_message.Message):
     def input(self) -> Global___JobStep:
         """The reading of the DSA's input, if it has one."""
 
+    @_builtins.property
+    def plan_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -293,10 +308,11 @@ class Job(_message.Message):
         expire_time: _timestamp_pb2.Timestamp | None = ...,
         input: Global___JobStep | None = ...,
         owner: _builtins.str = ...,
+        plan_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "input", b"input", "start_time", b"start_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "input", b"input", "plan_time", b"plan_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "description", b"description", "dsa", b"dsa", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "id", b"id", "input", b"input", "locale", b"locale", "owner", b"owner", "params", b"params", "priority", b"priority", "results_retrieved", b"results_retrieved", "separator", b"separator", "start_time", b"start_time", "state", b"state", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "description", b"description", "dsa", b"dsa", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "id", b"id", "input", b"input", "locale", b"locale", "owner", b"owner", "params", b"params", "plan_time", b"plan_time", "priority", b"priority", "results_retrieved", b"results_retrieved", "separator", b"separator", "start_time", b"start_time", "state", b"state", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -95,6 +95,11 @@ class JobServiceStub(object):
                 request_serializer=lenswork_dot_v1_dot_job__service__pb2.CancelJobRequest.SerializeToString,
                 response_deserializer=lenswork_dot_v1_dot_job__service__pb2.CancelJobResponse.FromString,
                 _registered_method=True)
+        self.RetryJob = channel.unary_unary(
+                '/lenswork.v1.JobService/RetryJob',
+                request_serializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobRequest.SerializeToString,
+                response_deserializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobResponse.FromString,
+                _registered_method=True)
         self.GetResultData = channel.unary_stream(
                 '/lenswork.v1.JobService/GetResultData',
                 request_serializer=lenswork_dot_v1_dot_job__service__pb2.GetResultDataRequest.SerializeToString,
@@ -198,6 +203,13 @@ class JobServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RetryJob(self, request, context):
+        """Lets a job that failed or was cancelled go on from the step that it was at, under the same id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetResultData(self, request, context):
         """Streams the only output of a completed job.
         """
@@ -281,6 +293,11 @@ def add_JobServiceServicer_to_server(servicer, server):
                     servicer.CancelJob,
                     request_deserializer=lenswork_dot_v1_dot_job__service__pb2.CancelJobRequest.FromString,
                     response_serializer=lenswork_dot_v1_dot_job__service__pb2.CancelJobResponse.SerializeToString,
+            ),
+            'RetryJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetryJob,
+                    request_deserializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobRequest.FromString,
+                    response_serializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobResponse.SerializeToString,
             ),
             'GetResultData': grpc.unary_stream_rpc_method_handler(
                     servicer.GetResultData,
@@ -623,6 +640,33 @@ class JobService(object):
             '/lenswork.v1.JobService/CancelJob',
             lenswork_dot_v1_dot_job__service__pb2.CancelJobRequest.SerializeToString,
             lenswork_dot_v1_dot_job__service__pb2.CancelJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RetryJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lenswork.v1.JobService/RetryJob',
+            lenswork_dot_v1_dot_job__service__pb2.RetryJobRequest.SerializeToString,
+            lenswork_dot_v1_dot_job__service__pb2.RetryJobResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -55,6 +55,8 @@ class JobServiceStub:
     GetJobLog: _grpc.UnaryUnaryMultiCallable[_job_service_pb2.GetJobLogRequest, _job_service_pb2.GetJobLogResponse]
     CancelJob: _grpc.UnaryUnaryMultiCallable[_job_service_pb2.CancelJobRequest, _job_service_pb2.CancelJobResponse]
     """Stops a job and the statement that it is running."""
+    RetryJob: _grpc.UnaryUnaryMultiCallable[_job_service_pb2.RetryJobRequest, _job_service_pb2.RetryJobResponse]
+    """Lets a job that failed or was cancelled go on from the step that it was at, under the same id."""
     GetResultData: _grpc.UnaryStreamMultiCallable[_job_service_pb2.GetResultDataRequest, _job_service_pb2.GetResultDataResponse]
     """Streams the only output of a completed job."""
     GetResultStepData: _grpc.UnaryStreamMultiCallable[_job_service_pb2.GetResultStepDataRequest, _job_service_pb2.GetResultStepDataResponse]
@@ -89,6 +91,8 @@ class JobServiceAsyncStub(JobServiceStub):
     GetJobLog: _aio.UnaryUnaryMultiCallable[_job_service_pb2.GetJobLogRequest, _job_service_pb2.GetJobLogResponse]  # type: ignore[assignment]
     CancelJob: _aio.UnaryUnaryMultiCallable[_job_service_pb2.CancelJobRequest, _job_service_pb2.CancelJobResponse]  # type: ignore[assignment]
     """Stops a job and the statement that it is running."""
+    RetryJob: _aio.UnaryUnaryMultiCallable[_job_service_pb2.RetryJobRequest, _job_service_pb2.RetryJobResponse]  # type: ignore[assignment]
+    """Lets a job that failed or was cancelled go on from the step that it was at, under the same id."""
     GetResultData: _aio.UnaryStreamMultiCallable[_job_service_pb2.GetResultDataRequest, _job_service_pb2.GetResultDataResponse]  # type: ignore[assignment]
     """Streams the only output of a completed job."""
     GetResultStepData: _aio.UnaryStreamMultiCallable[_job_service_pb2.GetResultStepDataRequest, _job_service_pb2.GetResultStepDataResponse]  # type: ignore[assignment]
@@ -192,6 +196,14 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_job_service_pb2.CancelJobResponse, _abc.Awaitable[_job_service_pb2.CancelJobResponse]]:
         """Stops a job and the statement that it is running."""
+
+    @_abc_1.abstractmethod
+    def RetryJob(
+        self,
+        request: _job_service_pb2.RetryJobRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_job_service_pb2.RetryJobResponse, _abc.Awaitable[_job_service_pb2.RetryJobResponse]]:
+        """Lets a job that failed or was cancelled go on from the step that it was at, under the same id."""
 
     @_abc_1.abstractmethod
     def GetResultData(

@@ -8,13 +8,17 @@ import dev.lenswork.TransformedRecords;
 import dev.lenswork.v1.Dsa;
 import dev.lenswork.v1.Field;
 import dev.lenswork.v1.Output;
+import dev.lenswork.v1.Variable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -102,6 +106,7 @@ public final class Driver {
             case "job_state" -> List.of(job.isDone(), job.isResultsRetrieved());
             case "dsas" -> map(either(server::getProcessMaps, server::getProcessMapsAsync), Dsa::getName);
             case "dsa" -> describe(either(() -> server.getProcessMap(first), () -> server.getProcessMapAsync(first)));
+            case "get_variable", "set_variable", "reset_variable" -> variable(command, first, given);
             case "ping" -> List.of(either(server::ping, server::pingAsync));
             case "message_has" -> List.of(message.contains(first));
             default -> {
@@ -132,6 +137,7 @@ public final class Driver {
                 either(job::waitUntilDone, job::waitUntilDoneAsync);
             }
             case "cancel" -> either(() -> getJob().cancel(), () -> getJob().cancelAsync());
+            case "retry" -> either(() -> getJob().retry(), () -> getJob().retryAsync());
             default -> throw new IllegalArgumentException("there is no command " + command);
         }
     }
@@ -154,6 +160,7 @@ public final class Driver {
             case "filter_data" -> job.setFilterData(Boolean.parseBoolean(value));
             case "email" -> job.setEmail(value);
             case "ftp" -> job.setFtp(value);
+            case "plan_time" -> job.setPlanTime(value.isEmpty() ? null : Instant.parse(value));
             default -> throw new IllegalArgumentException("there is no option " + option);
         }
     }
@@ -183,6 +190,23 @@ public final class Driver {
         } finally {
             forgetInput();
         }
+    }
+
+    private List<?> variable(String command, String name, List<String> given) {
+        Map<String, String> per = new HashMap<>();
+        for (int place = command.equals("set_variable") ? 2 : 1; place < given.size(); place += 2) {
+            per.put(given.get(place), given.get(place + 1));
+        }
+        Variable variable = switch (command) {
+            case "get_variable" ->
+                either(() -> server.getVariable(name, per), () -> server.getVariableAsync(name, per));
+            case "set_variable" ->
+                either(
+                        () -> server.setVariable(name, per, given.get(1)),
+                        () -> server.setVariableAsync(name, per, given.get(1)));
+            default -> either(() -> server.resetVariable(name, per), () -> server.resetVariableAsync(name, per));
+        };
+        return List.of(variable.getValue(), variable.getIsDefault());
     }
 
     private void forgetInput() {

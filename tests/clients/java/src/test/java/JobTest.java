@@ -14,6 +14,7 @@ import dev.lenswork.TransformedField;
 import dev.lenswork.v1.CatalogServiceGrpc;
 import dev.lenswork.v1.JobState;
 import dev.lenswork.v1.ListDsasRequest;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -34,6 +35,15 @@ class JobTest {
     final TransformServer server = Checks.realServer();
 
     final Job job = new Job(server);
+
+    @Test
+    void aStatusHasThePlanTime() {
+        var time = Instant.parse("2001-02-03T04:05:06.789Z");
+        job.setPlanTime(time).start("echo", ONE_ROW);
+        assertEquals(time, job.status().planTime());
+        job.setPlanTime(null).start("echo", ONE_ROW);
+        assertEquals(job.status().createTime(), job.status().planTime());
+    }
 
     @Test
     void aStatusTellsWhatWasStartedAndHowItWent() {

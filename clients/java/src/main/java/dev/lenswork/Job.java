@@ -3,6 +3,7 @@ package dev.lenswork;
 import static dev.lenswork.Futures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.protobuf.Timestamp;
 import dev.lenswork.v1.CancelJobRequest;
 import dev.lenswork.v1.ErrorReason;
 import dev.lenswork.v1.GetJobLogRequest;
@@ -11,7 +12,9 @@ import dev.lenswork.v1.GetResultStepDataRequest;
 import dev.lenswork.v1.JobOptions;
 import dev.lenswork.v1.JobServiceGrpc;
 import dev.lenswork.v1.LogEntry;
+import dev.lenswork.v1.RetryJobRequest;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
@@ -117,6 +120,20 @@ public final class Job extends StartForms {
      */
     public Job setInputLocale(@Nullable String locale) {
         return with(options.toBuilder().setInputLocale(Texts.optional(locale, "the input locale")));
+    }
+
+    /**
+     * Sets what {@code Job.planTime} gives in the DSA.
+     *
+     * @param time null for the time at which the job is accepted
+     * @return this job
+     */
+    public Job setPlanTime(@Nullable Instant time) {
+        if (time == null) {
+            return with(options.toBuilder().clearPlanTime());
+        }
+        var stamp = Timestamp.newBuilder().setSeconds(time.getEpochSecond()).setNanos(time.getNano());
+        return with(options.toBuilder().setPlanTime(stamp));
     }
 
     /**
@@ -391,6 +408,30 @@ public final class Job extends StartForms {
                 .ask(
                         JobServiceGrpc.getCancelJobMethod(),
                         CancelJobRequest.newBuilder().setJobId(id()).build())
+                .thenApply(answer -> new JobStatus(answer.getJob())));
+    }
+
+    /**
+     * Lets the job go on from the step at which it failed or was cancelled. The call is sent once, since a repeat could
+     * run that step twice.
+     *
+     * @return the job, under the same id
+     * @throws UnavailableException if no answer came; the job may have been retried all the same
+     */
+    public JobStatus retry() {
+        return await(retryAsync());
+    }
+
+    /**
+     * Does what {@link #retry} does, without blocking.
+     *
+     * @return the job, under the same id
+     */
+    public CompletableFuture<JobStatus> retryAsync() {
+        return connection.perform(operation -> operation
+                .askOnceReachable(
+                        JobServiceGrpc.getRetryJobMethod(),
+                        RetryJobRequest.newBuilder().setJobId(id()).build())
                 .thenApply(answer -> new JobStatus(answer.getJob())));
     }
 

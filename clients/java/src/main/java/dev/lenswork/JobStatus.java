@@ -97,6 +97,11 @@ public final class JobStatus {
         return job.hasInput() ? Optional.of(new JobStep(this, job.getInput())) : Optional.empty();
     }
 
+    /** {@return what {@code Job.planTime} gives in its DSA} */
+    public Instant planTime() {
+        return instant(job.getPlanTime());
+    }
+
     /** {@return when the server took it} */
     public Instant createTime() {
         return instant(job.getCreateTime());

@@ -3,6 +3,8 @@ package dev.lenswork;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.lenswork.v1.CatalogServiceGrpc;
+import dev.lenswork.v1.GetServerInfoRequest;
 import io.grpc.Context;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
@@ -54,6 +56,12 @@ final class Operation {
     /** Makes a unary call that is safe to repeat. */
     <Q, A> CompletableFuture<A> ask(MethodDescriptor<Q, A> method, Q request) {
         return retry(() -> askOnce(method, request));
+    }
+
+    /** Waits until the server answers, and then makes one attempt at a unary call that is not safe to repeat. */
+    <Q, A> CompletableFuture<A> askOnceReachable(MethodDescriptor<Q, A> method, Q request) {
+        return ask(CatalogServiceGrpc.getGetServerInfoMethod(), GetServerInfoRequest.getDefaultInstance())
+                .thenCompose(info -> askOnce(method, request));
     }
 
     <Q, A> CompletableFuture<A> askOnce(MethodDescriptor<Q, A> method, Q request) {

@@ -1,5 +1,6 @@
 package dev.lenswork;
 
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,14 @@ final class Texts {
     /** For a setting, where null means none. */
     static String optional(@Nullable String text, String name) {
         return text == null ? "" : required(text, () -> name);
+    }
+
+    static Map<String, String> params(Map<String, String> params) {
+        params.forEach((name, value) -> {
+            required(name, () -> "a parameter's name");
+            required(value, () -> "the parameter " + name);
+        });
+        return params;
     }
 
     /** Protobuf would send half of a surrogate pair as a question mark. */

@@ -9,16 +9,25 @@ import dev.lenswork.v1.GetDsaRequest;
 import dev.lenswork.v1.GetDsaResponse;
 import dev.lenswork.v1.GetServerInfoRequest;
 import dev.lenswork.v1.GetServerInfoResponse;
+import dev.lenswork.v1.GetVariableRequest;
+import dev.lenswork.v1.GetVariableResponse;
 import dev.lenswork.v1.JobServiceGrpc;
 import dev.lenswork.v1.JobState;
 import dev.lenswork.v1.ListDsasRequest;
 import dev.lenswork.v1.ListDsasResponse;
 import dev.lenswork.v1.ListJobsRequest;
+import dev.lenswork.v1.ResetVariableRequest;
+import dev.lenswork.v1.ResetVariableResponse;
+import dev.lenswork.v1.SetVariableRequest;
+import dev.lenswork.v1.SetVariableResponse;
+import dev.lenswork.v1.Variable;
+import dev.lenswork.v1.VariableServiceGrpc;
 import io.grpc.Channel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -231,6 +240,99 @@ public final class TransformServer implements AutoCloseable {
             return operation
                     .ask(CatalogServiceGrpc.getGetDsaMethod(), request.build())
                     .thenApply(GetDsaResponse::getDsa);
+        });
+    }
+
+    /**
+     * Reads a lasting variable.
+     *
+     * @param name the variable's name
+     * @param per a value for each parameter in the variable's own {@code per}; empty if it has none
+     * @return the variable as it is now
+     */
+    public Variable getVariable(String name, Map<String, String> per) {
+        return await(getVariableAsync(name, per));
+    }
+
+    /**
+     * Does what {@link #getVariable} does, without blocking.
+     *
+     * @param name the variable's name
+     * @param per a value for each parameter in the variable's own {@code per}; empty if it has none
+     * @return the variable as it is now
+     */
+    public CompletableFuture<Variable> getVariableAsync(String name, Map<String, String> per) {
+        return connection.perform(operation -> {
+            var request = GetVariableRequest.newBuilder()
+                    .setName(Texts.required(name, () -> "the variable's name"))
+                    .putAllPer(Texts.params(per));
+            return operation
+                    .ask(VariableServiceGrpc.getGetVariableMethod(), request.build())
+                    .thenApply(GetVariableResponse::getVariable);
+        });
+    }
+
+    /**
+     * Sets a lasting variable, once the jobs that write it have ended. The call is sent once, since a repeat could undo
+     * a job's change.
+     *
+     * @param name the variable's name
+     * @param per a value for each parameter in the variable's own {@code per}; empty if it has none
+     * @param value its new value
+     * @return the variable as it is now
+     * @throws UnavailableException if no answer came; the change may have been made all the same
+     */
+    public Variable setVariable(String name, Map<String, String> per, String value) {
+        return await(setVariableAsync(name, per, value));
+    }
+
+    /**
+     * Does what {@link #setVariable} does, without blocking.
+     *
+     * @param name the variable's name
+     * @param per a value for each parameter in the variable's own {@code per}; empty if it has none
+     * @param value its new value
+     * @return the variable as it is now
+     */
+    public CompletableFuture<Variable> setVariableAsync(String name, Map<String, String> per, String value) {
+        return connection.perform(operation -> {
+            var request = SetVariableRequest.newBuilder()
+                    .setName(Texts.required(name, () -> "the variable's name"))
+                    .putAllPer(Texts.params(per))
+                    .setValue(Texts.required(value, () -> "the variable's value"));
+            return operation
+                    .askOnceReachable(VariableServiceGrpc.getSetVariableMethod(), request.build())
+                    .thenApply(SetVariableResponse::getVariable);
+        });
+    }
+
+    /**
+     * Gives a lasting variable its default again, in the way that {@link #setVariable} sets it.
+     *
+     * @param name the variable's name
+     * @param per a value for each parameter in the variable's own {@code per}; empty if it has none
+     * @return the variable as it is now
+     * @throws UnavailableException if no answer came; the change may have been made all the same
+     */
+    public Variable resetVariable(String name, Map<String, String> per) {
+        return await(resetVariableAsync(name, per));
+    }
+
+    /**
+     * Does what {@link #resetVariable} does, without blocking.
+     *
+     * @param name the variable's name
+     * @param per a value for each parameter in the variable's own {@code per}; empty if it has none
+     * @return the variable as it is now
+     */
+    public CompletableFuture<Variable> resetVariableAsync(String name, Map<String, String> per) {
+        return connection.perform(operation -> {
+            var request = ResetVariableRequest.newBuilder()
+                    .setName(Texts.required(name, () -> "the variable's name"))
+                    .putAllPer(Texts.params(per));
+            return operation
+                    .askOnceReachable(VariableServiceGrpc.getResetVariableMethod(), request.build())
+                    .thenApply(ResetVariableResponse::getVariable);
         });
     }
 
