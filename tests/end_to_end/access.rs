@@ -159,13 +159,7 @@ async fn tokens_come_and_go_while_the_server_runs() {
 #[tokio::test]
 async fn tls_serves_grpc_and_http() {
     let project = project();
-    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    project
-        .run(&format!(
-            "{new} -subj /CN=authority -keyout ca-key.pem -out ca.pem && {new} -subj /CN=server -keyout key.pem \
-             -out chain.pem -CA ca.pem -CAkey ca-key.pem -addext basicConstraints=CA:FALSE \
-             -addext subjectAltName=IP:127.0.0.1"
-        ))
+    project.run(&repository().join("tests/certificate").display().to_string())
         .unwrap();
     let refusal = |address| project.run(&format!("timeout 60 lenswork serve --listen {address}")).unwrap_err();
     project.write("lenswork.yaml", "tls: proxy\n");

@@ -1,4 +1,4 @@
-//! Queries on PostgreSQL. SQLite's are in `scenarios/sqlite.txt`.
+//! Queries and connections on database servers. SQLite's are in `scenarios/sqlite.txt`.
 
 use crate::support::*;
 
@@ -122,4 +122,61 @@ async fn a_cached_lookup_table_is_kept_for_each_set_of_parameters() {
         [name("kept", "a").await, name("kept", "b").await, name("brief", "a").await, name("fresh", "a").await],
         ["old a", "new b", "new a", "new a"]
     );
+}
+
+#[tokio::test]
+async fn tls_is_used_and_checked() {
+    let mariadb = "select variable_value <> '' as tls from information_schema.session_status where variable_name = 'ssl_cipher'";
+    let postgres = "select ssl::int as tls from pg_stat_ssl where pid = pg_backend_pid()";
+    for (kind, sql) in [(Kind::Postgres, postgres), (Kind::Mariadb, mariadb)] {
+        let (db, project) = (Database::new(kind).await, Project::new(&[]));
+        project.run(&repository().join("tests/certificate").display().to_string()).unwrap();
+        let connect = |url: String| {
+            project.write("lenswork.yaml", format!("connections: {{db: {{url: '{url}'}}}}"));
+            query(&project, sql, "| tail -1")
+        };
+        let (url, authority) = (db.url(), &db.daemon().authority);
+        assert_eq!(connect(url.clone()).unwrap(), "0\n");
+        for options in ["sslmode=prefer".to_owned(), "sslmode=require".to_owned(), format!("sslrootcert={authority}")] {
+            assert_eq!(connect(format!("{url}?{options}")).unwrap(), "1\n", "{kind:?}, {options}");
+        }
+        let by_name = format!("{}?sslrootcert={authority}", url.replace("127.0.0.1", "localhost"));
+        for url in [format!("{url}?sslmode=verify-full"), format!("{url}?sslrootcert=ca.pem"), by_name] {
+            assert_contains(&connect(url).unwrap_err(), "certificate");
+        }
+    }
+}
+
+#[tokio::test]
+async fn connections_are_kept_and_start_afresh() {
+    for kind in [Kind::Postgres, Kind::Mariadb] {
+        let (keys, relay) = Database::new(kind).await.relayed().await;
+        let dsa = "steps: {work: {procedure: [{target: {connection: db, sql: 'create temporary table mine (n int)'}}]}}";
+        let settings = format!("connections: {{db: {{{keys}, max_connections: 1, receipts: false}}}}");
+        let project = Project::new(&[("lenswork.yaml", &settings), ("dsas/work.yaml", dsa)]);
+        let server = Server::start(&project).await;
+        for n in 0..20 {
+            // A kept connection that has broken is replaced, and no job notices.
+            relay.plan((n == 10).then_some(Cut { moment: Moment::Message(0), hangs: false }));
+            let id = server.start_query(options("work"), &[]).await.unwrap();
+            assert_eq!(server.ended(id).await.error, None);
+        }
+        assert!((2..10).contains(&relay.connections()), "{kind:?} had {} connections", relay.connections());
+    }
+}
+
+#[tokio::test]
+async fn a_refused_row_is_found_among_those_that_were_sent_together() {
+    let dsa = "
+input: {fields: [{n: integer}]}
+steps:
+  store: {from: input, procedure: [{target: {connection: db, sql: 'insert into t values (:n)'}}]}
+  bad: {from: store.rejected, output: [n]}";
+    for kind in [Kind::Postgres, Kind::Mariadb] {
+        let db = Database::new(kind).await;
+        db.execute("create table t (n int check (n % 777 > 0))").await;
+        let refused = db.project(&[("dsas/store.yaml", dsa)]).run("(echo n; seq 2000) >in.csv; lenswork run dsas/store.yaml in.csv");
+        assert_eq!(refused.unwrap(), "n\n777\n1554\n");
+        assert_eq!(db.rows("select count(*), count(distinct n) from t").await, "1998 1998");
+    }
 }

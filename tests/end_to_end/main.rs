@@ -3,6 +3,11 @@
 mod access;
 mod databases;
 mod docs;
+mod exactly_once;
+mod hostile_text;
+mod loading;
+mod variables;
+mod watermarks;
 mod durability;
 mod files;
 mod http;

@@ -1,5 +1,8 @@
 mod curl;
+mod daemon;
+mod database;
 mod postgres;
+mod relay;
 mod server;
 
 use std::{
@@ -13,6 +16,9 @@ use std::{
 pub use curl::Answer;
 pub use lenswork_api as api;
 pub use postgres::Postgres;
+pub(crate) use database::on_each_database;
+pub use database::{Database, Kind};
+pub use relay::{Cut, Moment, Relay};
 pub use server::*;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_lenswork");

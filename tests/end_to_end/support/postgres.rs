@@ -1,26 +1,10 @@
-use std::{
-    io::{BufRead, BufReader},
-    net::TcpListener,
-    process::{Child, Command, Stdio},
-    sync::{
-        LazyLock,
-        atomic::{AtomicUsize, Ordering},
-    },
-};
+use std::sync::LazyLock;
 
 use tokio_postgres::{Client, NoTls};
 
-/// One server for all tests. It stops when this process ends and so closes its standard input.
-static SERVER: LazyLock<(u16, Child)> = LazyLock::new(|| {
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let script = super::repository().join("tests/postgres");
-    let mut server =
-        Command::new(script).arg(port.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let mut line = String::new();
-    BufReader::new(server.stdout.take().unwrap()).read_line(&mut line).unwrap();
-    assert_eq!(line, "ready\n", "PostgreSQL did not start; the tests need its server programs, such as initdb");
-    (port, server)
-});
+use super::daemon::Daemon;
+
+pub static POSTGRES: LazyLock<Daemon> = LazyLock::new(|| Daemon::start("tests/postgres"));
 
 /// A new, empty database.
 pub struct Postgres {
@@ -32,14 +16,13 @@ const GATE: i64 = 1;
 
 impl Postgres {
     pub async fn new() -> Self {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let name = format!("test{}", COUNT.fetch_add(1, Ordering::Relaxed));
+        let name = POSTGRES.new_name();
         Self::connect("postgres").await.execute(&format!("create database {name}")).await;
         Self::connect(&name).await
     }
 
     async fn connect(name: &str) -> Self {
-        let url = format!("postgres://admin@127.0.0.1:{}/{name}", SERVER.0);
+        let url = format!("postgres://admin@127.0.0.1:{}/{name}", POSTGRES.port);
         let (client, connection) = tokio_postgres::connect(&url, NoTls).await.unwrap();
         tokio::spawn(connection);
         Self { url, client }

@@ -37,6 +37,11 @@ impl Needs {
         self.texts.iter().any(|text| text.uses.words.contains(word))
     }
 
+    pub fn may_read(&self, variable: &str) -> bool {
+        [variable, "Env", "ctvariable"].iter().any(|word| self.mentions(word))
+            || self.variables.iter().any(|named| named.name == variable)
+    }
+
     pub fn name_variable(&mut self, name: &str, is_set: bool, path: &[&str]) -> &mut NamedVariable {
         let path = path.iter().map(|key| (*key).to_owned()).collect();
         self.variables.push_mut(NamedVariable { name: name.to_owned(), is_set, must_be_declared: false, path })

@@ -29,7 +29,8 @@ impl Run<'_> {
             |error| Failure { cause: Cause::Internal, step: None, message: format!("the job cannot start: {error}") };
         let Some(memory) = memory else {
             self.progress.restore(&Default::default());
-            self.load_variables().map_err(internal)?;
+            let stored = self.plan.variables.keys().map(|name| Ok((name.clone(), self.stored_value(name)?)));
+            self.board.lock().state.variables = stored.collect::<Result<_>>().map_err(internal)?;
             (0..self.plan.nodes.len())
                 .try_for_each(|node| make_job_tags(context(node)).map_err(|it| context(node).failure(it)))?;
             scope.state.into_inner().into_iter().for_each(|state| self.board.lock().state = state);
@@ -55,6 +56,9 @@ impl Run<'_> {
                 }
                 _ => memory.flight = Some(flight),
             }
+        }
+        if may_repeat {
+            self.renew_variables(&mut memory, context).map_err(internal)?;
         }
         self.recall(memory).map_err(internal)?;
         let checkpoint = Checkpoint { variables, is_fact: true, ..Checkpoint::default() };
@@ -99,14 +103,26 @@ impl Run<'_> {
         finished
     }
 
-    fn load_variables(&self) -> Result<()> {
-        for (name, used) in &self.plan.variables {
-            let key = self.plan.variable_key(name, self.arguments);
-            let stored = if used.variable.lasting { self.host.variable(&key)? } else { None };
-            // Its type may have changed since.
-            let stored = stored.map(|value| used.variable.read(&value)).transpose();
-            let stored = stored.map_err(|cause| Error::from(cause).within(format!("the stored value of {key}")))?;
-            self.board.lock().state.variables.insert(name.clone(), stored.unwrap_or_else(|| used.variable.initial()));
+    fn stored_value(&self, name: &str) -> Result<Option<String>> {
+        let (variable, key) = (&self.plan.variables[name].variable, self.plan.variable_key(name, self.arguments));
+        let stored = if variable.lasting { self.host.variable(&key)? } else { None };
+        // Its type may have changed since.
+        let stored = stored.map(|value| variable.read(&value)).transpose();
+        let stored = stored.map_err(|cause| Error::from(cause).within(format!("the stored value of {key}")))?;
+        Ok(stored.unwrap_or_else(|| variable.initial()))
+    }
+
+    /// For a retry: someone may have mended a variable that the job only reads. All steps must see one value, though.
+    fn renew_variables<'a>(&self, memory: &mut Memory, context: impl Fn(usize) -> StepContext<'a>) -> Result<()> {
+        for (name, _) in self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && !used.is_written) {
+            let stored = self.stored_value(name)?;
+            let begun = memory.flight.iter().filter(|flight| flight.made.is_some()).map(|flight| &flight.step);
+            match memory.settled.keys().chain(begun).find(|step| self.plan.nodes[**step].needs.may_read(name)) {
+                None => _ = memory.state.variables.insert(name.clone(), stored),
+                Some(_) if memory.state.variables.get(name) == Some(&stored) => {}
+                Some(&step) => context(step)
+                    .warn(format!("it has used the variable `{name}`, so this job goes on with the value from then")),
+            }
         }
         Ok(())
     }

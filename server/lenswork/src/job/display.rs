@@ -51,13 +51,16 @@ pub fn job(job: &api::Job) -> String {
     ];
     let facts = facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.to_owned(), value]);
 
-    let header = ["STEP", "KIND", "STATE", "IN", "OUT", "REJECTED", "TIME"].map(String::from);
+    let header = ["STEP", "KIND", "STATE", "IN", "OUT", "REJECTED", "TIME", ""].map(String::from);
     let steps = job.input.iter().chain(&job.steps).map(|step| {
         let duration = step.duration.and_then(|duration| std::time::Duration::try_from(duration).ok());
         let [rows_in, rows_out, rejected] =
             [step.rows_in, step.rows_out, step.rows_rejected].map(|count| count.to_string());
         let duration = duration.map_or(String::new(), |duration| format!("{duration:.1?}"));
-        [step.name.clone(), step.kind.clone(), word(step.state().as_str_name()), rows_in, rows_out, rejected, duration]
+        let changes = [(step.rows_inserted, "inserted"), (step.rows_updated, "updated"), (step.rows_deleted, "deleted")];
+        let changes: Vec<_> = changes.iter().filter(|(count, _)| *count > 0).map(|(count, verb)| format!("{count} {verb}")).collect();
+        let state = word(step.state().as_str_name());
+        [step.name.clone(), step.kind.clone(), state, rows_in, rows_out, rejected, duration, changes.join(", ")]
     });
     format!("{}\n\n{}", table(facts), table([header].into_iter().chain(steps)))
 }

@@ -133,6 +133,7 @@ fn step(report: &StepReport, results_retrieved: bool) -> api::JobStep {
         StepState::Skipped => api::StepState::Skipped,
     };
     let [rows_in, rows_out, rows_rejected] = report.rows.map(|count| count as i64);
+    let [rows_inserted, rows_updated, rows_deleted] = report.changes.unwrap_or_default().map(|count| count as i64);
     let micros = report
         .start
         .map(|start| (report.end.unwrap_or_else(Utc::now).timestamp_micros() - start.timestamp_micros()).max(0));
@@ -148,6 +149,9 @@ fn step(report: &StepReport, results_retrieved: bool) -> api::JobStep {
         rows_in,
         rows_out,
         rows_rejected,
+        rows_inserted,
+        rows_updated,
+        rows_deleted,
         results_retrieved,
     }
 }
