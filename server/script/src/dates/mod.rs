@@ -7,7 +7,7 @@ mod pattern;
 pub mod short;
 
 pub use calendar::Calendar;
-use chrono::{DateTime, Days, MappedLocalTime, Months, NaiveDate, NaiveDateTime, Offset, TimeDelta, TimeZone};
+use chrono::{DateTime, MappedLocalTime, Months, NaiveDate, NaiveDateTime, Offset, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 pub use format::format;
 pub use parse::parse;
@@ -17,6 +17,8 @@ use crate::{Error, Result};
 
 /// As `java.util.Date` prints itself.
 pub const JAVA_DEFAULT: &str = "EEE MMM dd HH:mm:ss zzz yyyy";
+
+const DAY: i64 = 86_400_000;
 
 fn out_of_range() -> Error {
     Error::illegal("the date lies outside the years 1 to 9999")
@@ -41,11 +43,13 @@ pub fn instant(shown: NaiveDateTime, zone: Tz) -> Result<i64> {
     })
 }
 
-/// The same time of day, on another day.
+/// The same time of day, on another day. Where the clocks skip or repeat that time, it chooses as Java does.
 pub fn add_days(time: i64, days: i64, zone: Tz) -> Result<i64> {
-    let (shown, count) = (local(time, zone)?.naive_local(), Days::new(days.unsigned_abs()));
-    let moved = if days < 0 { shown.checked_sub_days(count) } else { shown.checked_add_days(count) };
-    if days == 0 { Ok(time) } else { instant(moved.ok_or_else(out_of_range)?, zone) }
+    let offset = |time| local(time, zone).map(|time| i64::from(time.offset().fix().local_minus_utc()) * 1000);
+    let moved = time.saturating_add(days.saturating_mul(DAY));
+    let adjusted = moved.saturating_add(offset(time)? - offset(moved)?);
+    let day = (moved + offset(time)?).div_euclid(DAY);
+    Ok(if (adjusted + offset(adjusted)?).div_euclid(DAY) == day { adjusted } else { moved })
 }
 
 /// A day that the month lacks becomes its last.

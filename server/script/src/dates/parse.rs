@@ -1,6 +1,6 @@
 //! Text as a date. As in Java, what follows the pattern is ignored, and 30 February is in March.
 
-use chrono::{Datelike, NaiveDate, NaiveDateTime, TimeDelta, Utc};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, Offset, TimeDelta, TimeZone, Utc};
 use chrono_tz::Tz;
 
 use super::pattern::{MONTHS, Part, WEEKDAYS, parts};
@@ -19,6 +19,16 @@ struct Fields {
     offset_minutes: Option<i64>,
 }
 
+/// The abbreviation of `zone` at the start of `text`, such as `CEST`, with its offset in minutes.
+fn abbreviation(text: &str, zone: Tz) -> Option<(i64, &str)> {
+    [1, 7].into_iter().find_map(|month| {
+        let offset = zone.offset_from_utc_date(&NaiveDate::from_ymd_opt(Utc::now().year(), month, 1)?);
+        let name = Some(offset.to_string()).filter(|name| name.starts_with(char::is_alphabetic))?;
+        let rest = text.strip_prefix(&name).filter(|rest| !rest.starts_with(['+', '-']))?;
+        Some((i64::from(offset.fix().local_minus_utc() / 60), rest))
+    })
+}
+
 pub fn parse(text: &str, pattern: &str, zone: Tz) -> Result<i64> {
     let parts = parts(pattern)?;
     if parts.iter().any(|part| matches!(part, Part::Field('Y' | 'w' | 'W' | 'F', _))) {
@@ -28,6 +38,9 @@ pub fn parse(text: &str, pattern: &str, zone: Tz) -> Result<i64> {
     let read = parts.iter().enumerate().try_for_each(|(at, part)| {
         match *part {
             Part::Literal(character) => rest = rest.strip_prefix(character)?,
+            Part::Field('z' | 'Z', _) if let Some((minutes, after)) = abbreviation(rest, zone) => {
+                (fields.offset_minutes, rest) = (Some(minutes), after);
+            }
             Part::Field(letter, count) => {
                 let is_abutting =
                     matches!(parts.get(at + 1), Some(&Part::Field(next, count)) if is_numeric(next, count));
@@ -57,10 +70,11 @@ impl Fields {
             return self.read_word(text, letter);
         }
         let room = if is_abutting { text.get(..count)? } else { text };
-        let (digits, rest) = text.split_at(room.bytes().take_while(u8::is_ascii_digit).count());
+        let sign = usize::from(room.starts_with('-'));
+        let (digits, rest) = text.split_at(sign + room[sign..].bytes().take_while(u8::is_ascii_digit).count());
         let number = i64::from(digits.parse::<i32>().ok()?);
         match letter {
-            'y' => self.year = Some((number, count <= 2 && digits.len() == 2)),
+            'y' => self.year = Some((number, count <= 2 && digits.len() == 2 && sign == 0)),
             'M' | 'L' => self.months = number - 1,
             'd' => self.days = number - 1,
             'D' => (self.months, self.days) = (0, number - 1),

@@ -102,7 +102,7 @@ impl<'a> Call<'a, '_> {
 
     pub fn items(&mut self, at: usize) -> Result<Vec<Value>> {
         let items = self.value(at).items().ok_or_else(|| self.mismatch(at, "a list or an array"))?;
-        self.machine.step(items.len() >> 2).map(|()| items)
+        self.machine.go_through(&items).map(|()| items)
     }
 
     /// The arguments from `at` on, or the items of the one list or array among them.
@@ -128,13 +128,14 @@ impl<'a> Call<'a, '_> {
     }
 
     /// The kind of a text that is made from the receiver and the arguments: `None` is code.
-    pub fn taint(&self) -> Result<Option<Kind>> {
+    pub fn taint(&mut self) -> Result<Option<Kind>> {
         let mut kind = None;
         for (position, value) in [self.this].into_iter().chain(self.arguments).enumerate() {
             let taint = match value {
                 Value::Char { is_data, .. } => is_data.then_some(Kind::Text),
-                Value::Str(text) | Value::Numeral(text) => text.taint(),
-                Value::Object(_) => value.to_text(self.machine.zone)?.taint(),
+                Value::Str(text) | Value::Numeral(text) => self.taint_of(text)?,
+                Value::Object(object) if let Content::Builder(text) = &*object.lock() => self.taint_of(text)?,
+                Value::Object(_) => self.text_of(value)?.taint(),
                 _ => None,
             };
             let is_subject = position == usize::from(self.this.is_null());
@@ -145,6 +146,10 @@ impl<'a> Call<'a, '_> {
             }
         }
         Ok(kind)
+    }
+
+    fn taint_of(&mut self, text: &Text) -> Result<Option<Kind>> {
+        self.machine.step(text.data_count() >> 2).map(|()| text.taint())
     }
 
     pub fn derived(&mut self, chars: impl Into<String>) -> Result<Value> {

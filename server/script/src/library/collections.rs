@@ -72,15 +72,17 @@ pub static LIST: &[Method] = &[
 ];
 
 pub static MAP: &[Method] = &[
-    method("get", 1, 1, |call| with_map(call, |map| map.get(call.value(0)).cloned().into())),
-    method("getOrDefault", 2, 2, |call| with_map(call, |map| map.get(call.value(0)).unwrap_or(call.value(1)).clone())),
+    method("get", 1, 1, |call| with_key(call, |map, key| map.get(key).cloned().into())),
+    method("getOrDefault", 2, 2, |call| {
+        Ok(with_key(call, |map, key| map.get(key).cloned())?.unwrap_or_else(|| call.value(1).clone()))
+    }),
     method("containsKey", 1, 1, has_key),
     method("containsValue", 1, 1, |call| {
         let values = entries(call)?.into_iter().map(|(_, value)| value);
         Ok(find(call, values)?.is_some().into())
     }),
     method("put", 2, 2, |call| put(call, call.value(0).clone(), call.value(1).clone()).map(Value::from)),
-    method("putIfAbsent", 2, 2, |call| match with_map(call, |map| map.get(call.value(0)).cloned())? {
+    method("putIfAbsent", 2, 2, |call| match with_key(call, |map, key| map.get(key).cloned())? {
         Some(known) if !known.is_null() => Ok(known),
         _ => put(call, call.value(0).clone(), call.value(1).clone()).map(Value::from),
     }),
@@ -88,7 +90,7 @@ pub static MAP: &[Method] = &[
         let added = call.value(0).entries().ok_or_else(|| call.mismatch(0, "a map"))?;
         added.into_iter().try_for_each(|(key, value)| put(call, key, value).map(drop)).map(Value::from)
     }),
-    method("remove", 1, 1, |call| with_map(call, |map| map.remove(call.value(0)).into())),
+    method("remove", 1, 1, |call| with_key(call, |map, key| map.remove(key).into())),
     method("keySet", 0, 0, |call| entries(call).and_then(|all| list(call, all.into_iter().map(|it| it.0).collect()))),
     method("values", 0, 0, |call| entries(call).and_then(|all| list(call, all.into_iter().map(|it| it.1).collect()))),
     method("entrySet", 0, 0, |call| {
@@ -105,7 +107,7 @@ pub static ANY: &[Method] = &[
         call.items(0)?.into_iter().try_fold(false, |has_grown, item| Ok(add(call, item)? | has_grown)).map(Value::from)
     }),
     method("contains", 1, 1, has_key),
-    method("remove", 1, 1, |call| with_map(call, |set| set.remove(call.value(0)).is_some().into())),
+    method("remove", 1, 1, |call| with_key(call, |set, member| set.remove(member).is_some().into())),
     method("clear", 0, 0, |call| call.content(|content| Some(content.take_values())).map(|_| Value::Null)),
     method("toArray", 0, 1, |call| own_items(call).and_then(|items| array(call, items))),
     method("iterator", 0, 0, |call| {
@@ -153,7 +155,7 @@ fn as_list(call: &mut Call<'_, '_>) -> Result<Value> {
 fn filled(call: &mut Call<'_, '_>, order: Order, entries: Vec<(Value, Value)>) -> Result<Map> {
     let mut map = Map::new(order);
     call.machine.allocate(entries.len() * size_of::<Value>())?;
-    call.machine.step(entries.len())?;
+    call.machine.step(entries.iter().map(|(key, _)| 1 + key.steps_to_read()).sum())?;
     entries.into_iter().try_for_each(|(key, value)| map.insert(key, value).map(drop)).map(|()| map)
 }
 
@@ -177,6 +179,12 @@ fn with_map<T>(call: &Call<'_, '_>, change: impl FnOnce(&mut Map) -> T) -> Resul
     call.content(|content| if let Content::Map(map) | Content::Set(map) = content { Some(change(map)) } else { None })
 }
 
+/// For the key that is the first argument.
+fn with_key<T>(call: &mut Call<'_, '_>, change: impl FnOnce(&mut Map, &Value) -> T) -> Result<T> {
+    call.machine.step(call.value(0).steps_to_read())?;
+    with_map(call, |map| change(map, call.value(0)))
+}
+
 /// For the item at the first argument, or up to `beyond` places past the last.
 fn at_index<T>(call: &Call<'_, '_>, beyond: usize, change: impl FnOnce(&mut Vec<Value>, usize) -> T) -> Result<T> {
     let index = call.int(0)?;
@@ -196,16 +204,16 @@ fn size(call: &Call<'_, '_>) -> Result<usize> {
 
 fn own_items(call: &mut Call<'_, '_>) -> Result<Vec<Value>> {
     let items = call.this.items().ok_or_else(|| call.inapplicable())?;
-    call.machine.step(items.len() >> 2).map(|()| items)
+    call.machine.go_through(&items).map(|()| items)
 }
 
 fn entries(call: &mut Call<'_, '_>) -> Result<Vec<(Value, Value)>> {
     let entries = with_map(call, |map| map.entries())?;
-    call.machine.step(2 * entries.len()).map(|()| entries)
+    call.machine.step(entries.iter().map(|(key, _)| 2 + key.steps_to_read()).sum()).map(|()| entries)
 }
 
 fn has_key(call: &mut Call<'_, '_>) -> Result<Value> {
-    with_map(call, |map| map.get(call.value(0)).is_some().into())
+    with_key(call, |map, key| map.get(key).is_some().into())
 }
 
 fn find(call: &mut Call<'_, '_>, items: impl IntoIterator<Item = Value>) -> Result<Option<usize>> {
@@ -227,7 +235,7 @@ fn grown(call: &mut Call<'_, '_>, length: usize) -> Result<()> {
 }
 
 fn put(call: &mut Call<'_, '_>, key: Value, value: Value) -> Result<Option<Value>> {
-    call.machine.step(1 + key.as_text().map_or(0, |key| key.as_str().len() >> 8))?;
+    call.machine.step(1 + key.steps_to_read())?;
     let (old, length) = with_map(call, |map| (map.insert(key, value), map.len()))?;
     grown(call, length).and(old)
 }
@@ -246,8 +254,9 @@ fn add(call: &mut Call<'_, '_>, item: Value) -> Result<bool> {
 
 fn sorted(call: &mut Call<'_, '_>) -> Result<Vec<Value>> {
     let mut items = call.items(0)?;
+    let rounds = items.len().max(1).ilog2() as usize;
+    call.machine.step(items.iter().map(|item| 4 + rounds * item.steps_to_read()).sum())?;
     items.windows(2).try_for_each(|pair| pair[0].compare(&pair[1]).map(drop))?;
-    call.machine.step(4 * items.len())?;
     if items.iter().all(|item| item.number().is_some()) {
         let real = |item: &Value| item.number().map_or(0.0, |number| number.as_f64());
         items.sort_by(|a, b| real(a).total_cmp(&real(b)).then_with(|| Key::order(a, b)));

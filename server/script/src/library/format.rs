@@ -18,6 +18,10 @@ struct Conversion<'a> {
 pub fn format(call: &mut Call<'_, '_>) -> Result<Value> {
     let (pattern, mut out, mut unindexed) = (call.str(0)?, String::new(), 0);
     let wrong = |cause: &str| Error::illegal(format!("the format {} {cause}", quote(&pattern)));
+    let arguments = match call.arguments {
+        [_, array] if array.is_array() => call.items(1)?,
+        all => all[1..].to_vec(),
+    };
     let mut rest = &*pattern;
     while let Some((before, after)) = rest.split_once('%') {
         let conversion;
@@ -30,8 +34,8 @@ pub fn format(call: &mut Call<'_, '_>) -> Result<Value> {
             continue;
         }
         unindexed += usize::from(conversion.index.is_none());
-        let value =
-            call.arguments.get(conversion.index.unwrap_or(unindexed)).ok_or_else(|| wrong("lacks an argument"))?;
+        let value = conversion.index.unwrap_or(unindexed).checked_sub(1).and_then(|at| arguments.get(at));
+        let value = value.ok_or_else(|| wrong("lacks an argument"))?;
         let written = conversion.write(value, call.text_of(value)?.as_str());
         out.push_str(
             &written.ok_or_else(|| wrong(&format!("cannot write {} by `%{}`", value.describe(), conversion.letter)))?,
@@ -41,7 +45,7 @@ pub fn format(call: &mut Call<'_, '_>) -> Result<Value> {
     // A minus that is not marked as a number's could start a comment.
     let has_minus = out.contains("--") || out.starts_with('-');
     let is_negative = |value: &Value| value.number().is_some_and(|number| number.as_f64().is_sign_negative());
-    let taint = call.taint()?.or((has_minus && call.arguments.iter().any(is_negative)).then_some(Kind::Number));
+    let taint = call.taint()?.or((has_minus && arguments.iter().any(is_negative)).then_some(Kind::Number));
     call.tainted(out + rest, taint)
 }
 
@@ -76,6 +80,7 @@ impl<'a> Conversion<'a> {
             'x' => self.zero_padded("", &format!("{:x}", bits()?)),
             'o' => self.zero_padded("", &format!("{:o}", bits()?)),
             'd' => self.decimal(&number?.whole()?.to_string(), 0),
+            'f' if number?.as_f64() == f64::INFINITY => [self.sign(text), text].concat(),
             'f' if !number?.as_f64().is_finite() => text.to_owned(),
             'f' => self.decimal(&number?.as_f64().to_string(), self.precision.unwrap_or(6)),
             _ => return None,
@@ -101,10 +106,13 @@ impl<'a> Conversion<'a> {
             digits[usize::from(digits[0] == b'0')..].split_at(digits.len() - usize::from(digits[0] == b'0') - places);
         let groups: Vec<_> = whole.rchunks(3).rev().map(String::from_utf8_lossy).collect();
         let whole = groups.join(if self.flags.contains(',') { "," } else { "" });
-        let sign =
-            ["-", "+", " "].into_iter().find(|sign| if *sign == "-" { spelling } else { self.flags }.contains(sign));
         let point = if places == 0 { "" } else { "." };
-        self.zero_padded(sign.unwrap_or_default(), &format!("{whole}{point}{}", String::from_utf8_lossy(fraction)))
+        self.zero_padded(self.sign(spelling), &format!("{whole}{point}{}", String::from_utf8_lossy(fraction)))
+    }
+
+    fn sign(&self, spelling: &str) -> &'static str {
+        let applies = |sign: &&str| if *sign == "-" { spelling } else { self.flags }.contains(sign);
+        ["-", "+", " "].into_iter().find(applies).unwrap_or_default()
     }
 
     fn zero_padded(&self, sign: &str, digits: &str) -> String {

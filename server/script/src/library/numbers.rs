@@ -97,8 +97,12 @@ const MATH: &[Method] = &[
     method("max", 2, 2, |call| extreme(call, true)),
     method("min", 2, 2, |call| extreme(call, false)),
     method("round", 1, 1, |call| {
-        let real = call.number(0)?.as_f64();
-        Ok(Value::long((if real - real.floor() >= 0.5 { real.ceil() } else { real.floor() }) as i64))
+        let round = |real: f64| if real - real.floor() >= 0.5 { real.ceil() } else { real.floor() };
+        Ok(Value::Number(match call.number(0)? {
+            Number::Float(real) => Number::Int(round(real.into()) as i32),
+            Number::Double(real) => Number::Long(round(real) as i64),
+            whole => whole,
+        }))
     }),
     method("floor", 1, 1, |call| real(call, f64::floor)),
     method("ceil", 1, 1, |call| real(call, f64::ceil)),

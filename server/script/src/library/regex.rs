@@ -1,6 +1,6 @@
 //! Java's regular expressions.
 
-use std::{collections::HashMap, fmt::Write, sync::Arc};
+use std::{collections::HashMap, fmt::Write, sync::Arc, time::Instant};
 
 use fancy_regex::{Captures, Regex, RegexBuilder};
 
@@ -19,7 +19,7 @@ fn compile(call: &mut Call<'_, '_>, subject: &str, must_match_whole: bool) -> Re
     const MOST_KEPT: usize = 64;
     const STEPS_TO_COMPILE: usize = 5000;
     let pattern = call.str(0)?;
-    let translated = translate(&pattern, subject.ends_with('\n'));
+    let translated = translate(&pattern, subject.ends_with(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']));
     let translated = if must_match_whole { format!(r"\A(?:{translated})\z") } else { translated };
     if let Some(known) = call.machine.scripts.regexes.0.get(&translated) {
         return Ok(known.clone());
@@ -36,8 +36,9 @@ fn compile(call: &mut Call<'_, '_>, subject: &str, must_match_whole: bool) -> Re
     Ok(regex)
 }
 
-/// Java's classes are ASCII, its `.` stops at more than a line feed, and its `$` also matches before a last one.
-fn translate(pattern: &str, has_last_line_feed: bool) -> String {
+/// Java's classes are ASCII, its `.` stops at more than a line feed, and its `$` also matches before a last line break.
+fn translate(pattern: &str, has_last_break: bool) -> String {
+    let end = if has_last_break { r"(?=(?:\r\n|(?<!\r)\n|[\r\x{85}\x{2028}\x{2029}])?\z)" } else { r"\z" };
     let flags = pattern.split("(?").skip(1).flat_map(|group| group.chars().take_while(char::is_ascii_alphabetic));
     let flags: String = flags.collect();
     let (mut out, mut chars, mut classes) = (String::new(), pattern.chars(), 0);
@@ -59,20 +60,28 @@ fn translate(pattern: &str, has_last_line_feed: bool) -> String {
                 _ = write!(out, "[[:{}{}:]]", if sign == 'P' { "^" } else { "" }, name.to_lowercase());
                 chars = rest.chars();
             }
-            (_, Some(class @ ('d' | 'D' | 'w' | 'W' | 's' | 'S')), _) => {
+            (_, Some(class @ ('d' | 'D' | 'w' | 'W' | 's' | 'S' | 'h' | 'H' | 'v' | 'V')), _) => {
                 let members = match class.to_ascii_lowercase() {
                     'd' => "0-9",
                     'w' => "0-9A-Za-z_",
+                    'h' => r"\t\p{Zs}\x{180E}",
+                    'v' => r"\n-\r\x{85}\x{2028}\x{2029}",
                     _ => r"\x20\t-\r",
                 };
                 _ = write!(out, "[{}{members}]", if class.is_uppercase() { "^" } else { "" });
             }
+            (_, Some('Z'), _) => out.push_str(end),
+            (_, Some('0'), _) if chars.as_str().starts_with(|digit: char| digit.is_digit(8)) => {
+                let rest = chars.as_str();
+                let octal = |length| Some((u8::from_str_radix(rest.get(..length)?, 8).ok()?, length));
+                let (byte, length) = (1..=3).rev().find_map(octal).unwrap_or_default();
+                literal(&mut out, byte.into());
+                chars = rest[length..].chars();
+            }
             (_, Some(letter), _) if letter.is_ascii_alphanumeric() => out.extend(['\\', letter]),
             (_, Some(other), _) => literal(&mut out, other),
             ('.', ..) if classes == 0 && !flags.contains('s') => out.push_str(r"[^\n\r\x{85}\x{2028}\x{2029}]"),
-            ('$', ..) if classes == 0 && has_last_line_feed && !flags.contains('m') => {
-                out.push_str(r"(?=(?:\r?\n)?\z)")
-            }
+            ('$', ..) if classes == 0 && !flags.contains('m') => out.push_str(end),
             _ => {
                 classes = (classes + i32::from(next == '[') - i32::from(next == ']')).max(0);
                 out.push(next);
@@ -88,11 +97,17 @@ fn find<'t>(
     subject: &'t str,
     from: usize,
 ) -> Result<Option<Captures<'t, str>>> {
-    call.machine.step(4)?;
+    // The engine does not say how much work a search was, so that is told by the clock. One search counts for only so
+    // much, since the whole process may have been paused during it.
+    const NANOS_PER_STEP: u128 = 100;
+    const MOST_STEPS: u128 = 1_000_000;
     if from > subject.len() {
         return Ok(None);
     }
-    regex.captures_from_pos(subject, from).map_err(|_| Error::new("the regular expression takes too long on this text"))
+    let start = Instant::now();
+    let found = regex.captures_from_pos(subject, from);
+    call.machine.step(4 + (start.elapsed().as_nanos() / NANOS_PER_STEP).min(MOST_STEPS) as usize)?;
+    found.map_err(|_| Error::new("the regular expression takes too long on this text"))
 }
 
 /// Calls `take` with each match and its bytes, until that returns false. Unlike Rust's, an empty match may follow another.
@@ -121,12 +136,17 @@ pub fn matches(call: &mut Call<'_, '_>) -> Result<Value> {
 
 pub fn replace(call: &mut Call<'_, '_>, mut most: usize) -> Result<Value> {
     let (subject, replacement, mut out, mut done) = (call.own()?, call.str(1)?, String::new(), 0);
+    let mut work = 0;
     each_match(call, &subject, |captures, range| {
+        // A replacement of empty groups takes time, but adds nothing.
+        work += replacement.len() / 4;
+        check_length(work)?;
         out.push_str(&subject[done..range.start]);
         expand(&replacement, captures, &mut out)?;
         (done, most) = (range.end, most - 1);
         Ok(most > 0)
     })?;
+    call.machine.step(work >> 2)?;
     call.derived(out + &subject[done..])
 }
 

@@ -27,8 +27,8 @@ const TESTS: &[Method] = &[
     method("equalsAny", 1, MANY, |call| call.nullable(0).and_then(|own| any_text(call, 1, |it| it == own.as_deref()))),
     method("contains", 2, 2, |call| both(call, false, |a, b| a.contains(b))),
     method("containsIgnoreCase", 2, 2, |call| both(call, false, |a, b| fold(a).contains(&fold(b)))),
-    method("containsAny", 2, 2, |call| both(call, false, |a, b| a.contains(|c| b.contains(c)))),
-    method("containsOnly", 2, 2, |call| both(call, false, |a, b| a.chars().all(|c| b.contains(c)))),
+    method("containsAny", 2, 2, |call| both(with_set(call)?, false, |a, b| a.contains(|c| b.contains(c)))),
+    method("containsOnly", 2, 2, |call| both(with_set(call)?, false, |a, b| a.chars().all(|c| b.contains(c)))),
     method("containsWhitespace", 1, 1, |call| Ok((!all(call, true, |c| !is_whitespace(c))?).into())),
     method("startsWith", 2, 2, |call| both(call, true, |a, b| a.starts_with(b))),
     method("startsWithIgnoreCase", 2, 2, |call| both(call, true, |a, b| fold(a).starts_with(&fold(b)))),
@@ -92,13 +92,13 @@ const PARTS: &[Method] = &[
     method("trim", 1, 1, |call| part(call, |text, _| Some(trim(text)))),
     method("trimToNull", 1, 1, |call| part(call, |text, _| Some(trim(text)).filter(|rest| !rest.is_empty()))),
     method("trimToEmpty", 1, 1, |call| part(call, |text, _| Some(trim(text))).map(or_empty)),
-    method("strip", 1, 2, |call| part(call, |text, set| Some(text.trim_matches(among(set))))),
+    method("strip", 1, 2, |call| part(with_set(call)?, |text, set| Some(text.trim_matches(among(set))))),
     method("stripToNull", 1, 1, |call| {
         part(call, |text, _| Some(text.trim_matches(is_whitespace)).filter(|it| !it.is_empty()))
     }),
     method("stripToEmpty", 1, 1, |call| part(call, |text, _| Some(text.trim_matches(is_whitespace))).map(or_empty)),
-    method("stripStart", 2, 2, |call| part(call, |text, set| Some(text.trim_start_matches(among(set))))),
-    method("stripEnd", 2, 2, |call| part(call, |text, set| Some(text.trim_end_matches(among(set))))),
+    method("stripStart", 2, 2, |call| part(with_set(call)?, |text, set| Some(text.trim_start_matches(among(set))))),
+    method("stripEnd", 2, 2, |call| part(with_set(call)?, |text, set| Some(text.trim_end_matches(among(set))))),
     method("removeStart", 2, 2, |call| {
         part(call, |text, start| start.and_then(|it| text.strip_prefix(it)).or(Some(text)))
     }),
@@ -122,8 +122,8 @@ const PARTS: &[Method] = &[
 ];
 
 const SPLITS: &[Method] = &[
-    method("split", 1, 3, |call| split(call, false, false)),
-    method("splitPreserveAllTokens", 1, 3, |call| split(call, false, true)),
+    method("split", 1, 3, |call| split(with_set(call)?, false, false)),
+    method("splitPreserveAllTokens", 1, 3, |call| split(with_set(call)?, false, true)),
     method("splitByWholeSeparator", 2, 3, |call| split(call, true, false)),
     method("splitByWholeSeparatorPreserveAllTokens", 2, 3, |call| split(call, true, true)),
     method("join", 1, MANY, |call| match (call.value(0).items(), call.arguments) {
@@ -163,9 +163,7 @@ const CHANGES: &[Method] = &[
     method("replaceChars", 3, 3, |call| {
         let (old, new) = (call.nullable(1)?.unwrap_or_default(), call.nullable(2)?.unwrap_or_default());
         let replaced = |c| old.chars().position(|known| known == c).map_or(Some(c), |at| new.chars().nth(at));
-        call.machine
-            .step(call.value(0).as_text().map_or(0, |text| text.as_str().len()).saturating_mul(old.len()) >> 6)?;
-        changed(call, |text| text.chars().filter_map(replaced).collect())
+        changed(with_set(call)?, |text| text.chars().filter_map(replaced).collect())
     }),
     method("appendIfMissing", 2, 2, |call| {
         let end = call.nullable(1)?.unwrap_or_default();
@@ -211,6 +209,12 @@ fn is_digit(character: char) -> bool {
 
 fn is_blank(text: Option<&str>) -> bool {
     text.is_none_or(|text| text.chars().all(is_whitespace))
+}
+
+/// Counts the work of looking for each character of the first argument among those of the second.
+fn with_set<'c, 'a, 'm>(call: &'c mut Call<'a, 'm>) -> Result<&'c mut Call<'a, 'm>> {
+    let work = call.nullable(0)?.zip(call.nullable(1)?).map_or(0, |(text, set)| text.len().saturating_mul(set.len()));
+    call.machine.step(work >> 6).map(|()| call)
 }
 
 /// The characters of `set`, or whitespace.

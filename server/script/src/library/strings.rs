@@ -97,7 +97,7 @@ pub static STRING: &[Method] = &[
 pub static BUILDER: &[Method] = &[
     method("append", 1, 1, |call| {
         let (zone, value) = (call.machine.zone, call.value(0));
-        let printed = if let Value::Object(_) = value { string_of(call, value)? } else { value.clone() };
+        let printed = if let Value::Object(_) = value { value_of(call)? } else { value.clone() };
         let grown = call.content(|content| {
             let Content::Builder(text) = content else { return None };
             let before = text.bytes_held();
@@ -140,10 +140,14 @@ pub fn string_of(call: &mut Call<'_, '_>, value: &Value) -> Result<Value> {
 }
 
 fn value_of(call: &mut Call<'_, '_>) -> Result<Value> {
-    let is_chars = |items: &Vec<Value>| items.iter().all(|item| matches!(item, Value::Char { .. }));
-    let Some(chars) = call.value(0).items().filter(|items| !items.is_empty() && is_chars(items)) else {
-        return string_of(call, call.value(0));
+    let chars = match call.value(0) {
+        Value::Object(object) => match &*object.lock() {
+            Content::Array(Type::Primitive(Primitive::Char), chars) => Some(chars.clone()),
+            _ => None,
+        },
+        _ => None,
     };
+    let Some(chars) = chars else { return string_of(call, call.value(0)) };
     let mut text = Text::default();
     chars.iter().try_for_each(|char| char.append_to(&mut text, call.machine.zone))?;
     call.machine.allocate(chars.len() * size_of::<Value>()).map(|()| text.into())

@@ -8,13 +8,14 @@ use super::Machine;
 use crate::{
     Error, Kind, Result, Text,
     syntax::{Expression, Form, Level, Operator, Prefix, Segment},
-    value::{Content, Number, Type, Value},
+    value::{Content, Number, Type, Value, check_length},
 };
 
 type Arguments = SmallVec<[Value; 3]>;
 
 impl Machine<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Value> {
+        self.evaluated += 1;
         self.form(&expression.form).map_err(|error| error.at(expression.at))
     }
 
@@ -24,11 +25,15 @@ impl Machine<'_> {
     }
 
     fn all(&mut self, expressions: &[Expression]) -> Result<Arguments> {
-        let mut values = Arguments::new();
-        for expression in expressions {
-            values.push(self.evaluate(expression)?);
-        }
-        Ok(values)
+        let start = self.waiting.len();
+        let outcome = expressions.iter().try_for_each(|next| self.evaluate(next).map(|value| self.waiting.push(value)));
+        let values = self.waiting.drain(start..).collect();
+        outcome.map(|()| values)
+    }
+
+    fn pair(&mut self, first: &Expression, second: &Expression) -> Result<(Value, Value)> {
+        let first = self.evaluate(first)?;
+        self.holding(first, |machine| machine.evaluate(second))
     }
 
     fn form(&mut self, form: &Form) -> Result<Value> {
@@ -46,7 +51,7 @@ impl Machine<'_> {
                 self.unary(*prefix, &value)
             }
             Form::Binary(operator, left, right) => {
-                let (left, right) = (self.evaluate(left)?, self.evaluate(right)?);
+                let (left, right) = self.pair(left, right)?;
                 self.binary(*operator, left, &right)
             }
             Form::And(left, right) => Ok((self.holds(left)? && self.holds(right)?).into()),
@@ -60,7 +65,8 @@ impl Machine<'_> {
             Form::Cast(kind, value) => kind.cast(self.evaluate(value)?),
             Form::InstanceOf(value, class) => Ok(self.evaluate(value)?.is_instance_of(class).into()),
             Form::Index(container, index) => {
-                let (container, index) = (self.evaluate(container)?, self.evaluate(index)?);
+                let (container, index) = self.pair(container, index)?;
+                self.step(index.steps_to_read())?;
                 item(&container, &index)
             }
             Form::Member(container, name) => member(&self.evaluate(container)?, name),
@@ -69,7 +75,8 @@ impl Machine<'_> {
                 method.call(self, &Value::Null, &arguments)
             }
             Form::Call(receiver, dispatch, arguments) => {
-                let (receiver, arguments) = (self.evaluate(receiver)?, self.all(arguments)?);
+                let receiver = self.evaluate(receiver)?;
+                let (receiver, arguments) = self.holding(receiver, |machine| machine.all(arguments))?;
                 dispatch.method_of(&receiver)?.call(self, &receiver, &arguments)
             }
             Form::Function(name, arguments) => {
@@ -78,6 +85,9 @@ impl Machine<'_> {
             }
             Form::NewArray(kind, lengths) => {
                 let lengths = self.all(lengths)?;
+                // No variable holds the parts yet, so weighing would not see them.
+                let counts = lengths.iter().map(|length| length.number().map_or(0, |it| it.as_i64().max(0) as usize));
+                check_length(counts.take_while(|count| *count > 0).fold(size_of::<Value>(), usize::saturating_mul))?;
                 self.new_array(*kind, &lengths)
             }
             Form::Items(kind, items) => self.items(*kind, items),
@@ -128,12 +138,17 @@ impl Machine<'_> {
             let value = self.evaluate(value)?;
             return self.store(&place, value, Type::assign);
         };
-        let (old, operand) = (self.fetch(&place)?, self.evaluate(value)?);
+        let old = self.fetch(&place)?;
+        let (old, mut operand) = self.holding(old, |machine| machine.evaluate(value))?;
         // With the variable emptied its string has one owner, and grows in place.
-        if let (Place::Variable(name), Value::Str(_), Operator::Add) = (&place, &old, operator)
-            && let Some(slot) = self.slot(name)
-        {
-            mem::take(&mut slot.value);
+        if let (Place::Variable(name), Value::Str(_), Operator::Add) = (&place, &old, operator) {
+            // These may throw as they are written, and a script that catches that must find its variable whole.
+            if let Value::Date(_) | Value::Object(_) = operand {
+                operand = operand.to_text(self.zone)?.into_owned().into();
+            }
+            if let Some(slot) = self.slot(name) {
+                mem::take(&mut slot.value);
+            }
         }
         let value = self.binary(operator, old, &operand)?;
         self.store(&place, value, Type::cast)

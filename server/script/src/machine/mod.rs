@@ -17,7 +17,8 @@ use crate::{
     value::{Value, check_length},
 };
 
-/// The most steps in making one text. A step is a statement, a call, or the copying of a few hundred bytes.
+/// The most steps in making one text. A step is a statement, a call, a few operators, or the copying of a few hundred
+/// bytes.
 const MAX_STEPS: u64 = 20_000_000;
 const STEPS_BETWEEN_LOOKS: u64 = 1 << 14;
 /// The sum of the depths of the functions that are running.
@@ -37,8 +38,12 @@ pub struct Machine<'a> {
     holes: Holes,
     frame: Frame,
     callers: Vec<Frame>,
+    /// Values that wait for the rest of their expression or loop. They are weighed with the variables.
+    waiting: Vec<Value>,
     depth: usize,
     steps: u64,
+    /// Expressions that were evaluated, and are not yet among the steps.
+    evaluated: usize,
     next_look: u64,
     /// Steps beyond the limit, earned by reading a long result.
     allowance: u64,
@@ -46,9 +51,24 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub fn new(level: Level, holes: Holes, scripts: &'a mut Scripts, world: &'a mut dyn World) -> Self {
-        let (out, frame, callers) = Default::default();
+        let (out, frame, callers, waiting, depth, steps, evaluated, allowance) = Default::default();
         let (zone, next_look) = (world.job().zone, STEPS_BETWEEN_LOOKS);
-        Self { level, world, scripts, zone, out, holes, frame, callers, depth: 0, steps: 0, next_look, allowance: 0 }
+        Self {
+            level,
+            world,
+            scripts,
+            zone,
+            out,
+            holes,
+            frame,
+            callers,
+            waiting,
+            depth,
+            steps,
+            evaluated,
+            next_look,
+            allowance,
+        }
     }
 
     /// Returns what the program printed.
@@ -79,6 +99,19 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    /// Counts the work of having fetched `items`, for which a set hashes or compares them.
+    pub fn go_through(&mut self, items: &[Value]) -> Result<()> {
+        self.step((items.len() >> 2) + items.iter().map(Value::steps_to_read).sum::<usize>())
+    }
+
+    /// Runs `next` while `value` waits, and gives both back.
+    fn holding<T>(&mut self, value: Value, next: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Value, T)> {
+        self.waiting.push(value);
+        let outcome = next(self);
+        let value = self.waiting.pop().unwrap_or_default();
+        outcome.map(|outcome| (value, outcome))
+    }
+
     pub fn allow(&mut self, steps: u64) {
         self.allowance = (self.allowance + steps).min(50 * MAX_STEPS);
     }
@@ -98,7 +131,7 @@ impl<'a> Machine<'a> {
     /// Most of what is allocated is soon freed, so what is held is counted only now and then.
     #[cold]
     fn weigh(&mut self) -> Result<()> {
-        let locals = self.callers.iter().chain([&self.frame]).flat_map(Frame::values);
+        let locals = self.callers.iter().chain([&self.frame]).flat_map(Frame::values).chain(&self.waiting);
         let held = self.scripts.weigh(locals);
         if held > MAX_HELD_BYTES {
             return Err(Error::new(format!("the scripts' variables hold more than {} MiB", MAX_HELD_BYTES >> 20)));

@@ -107,7 +107,8 @@ impl Machine<'_> {
     /// Every way to repeat something comes through here.
     fn go_round(&mut self) -> Result<()> {
         check_length(self.out.bytes_held())?;
-        self.step(1)
+        let evaluated = mem::take(&mut self.evaluated);
+        self.step(1 + evaluated / 4)
     }
 
     fn repeat(&mut self, Loop { start, condition, update, body, tests_first, .. }: &Loop) -> Result<Flow> {
@@ -126,13 +127,18 @@ impl Machine<'_> {
     }
 
     fn each(&mut self, kind: Type, name: &Name, items: &Expression, body: &Statement) -> Result<Flow> {
-        let items = match self.evaluate(items)? {
+        let collection = self.evaluate(items)?;
+        let items = match &collection {
             Value::Null => return Err(Error::null("what this loop goes through")),
             other => {
                 other.items().ok_or_else(|| Error::new(format!("a loop cannot go through {}", other.describe())))?
             }
         };
-        self.step(items.len() >> 2)?;
+        self.go_through(&items)?;
+        self.holding(collection, |machine| machine.each_of(kind, name, items, body)).map(|(_, flow)| flow)
+    }
+
+    fn each_of(&mut self, kind: Type, name: &Name, items: Vec<Value>, body: &Statement) -> Result<Flow> {
         for item in items {
             self.go_round()?;
             let flow =

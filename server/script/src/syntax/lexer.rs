@@ -261,7 +261,12 @@ impl<'a> Lexer<'a> {
         };
         let bits = u64::from_str_radix(digits, radix).ok()?;
         // The least number of a type is written as a minus before one more than its greatest.
-        let is_negated = matches!(self.tokens.lexemes.last(), Some(Lexeme { token: Token::Sign("-"), .. }));
+        let mut before = self.tokens.lexemes.iter().rev().map(|lexeme| &lexeme.token);
+        let is_negated = matches!(before.next(), Some(Token::Sign("-")))
+            && match before.next() {
+                Some(Token::Sign(sign)) => !matches!(*sign, ")" | "]" | "++" | "--"),
+                other => matches!(other, Some(Token::Print | Token::Word("return" | "case"))),
+            };
         let fits = |most: u64| if radix == 10 { bits <= most / 2 + u64::from(is_negated) } else { bits <= most };
         if !written.ends_with('l') && fits(u32::MAX.into()) {
             return Some(Number::Int(bits as i32));

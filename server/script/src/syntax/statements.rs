@@ -47,7 +47,9 @@ impl<'a> Parser<'a> {
             () if self.accept("do") => {
                 let body = self.loop_body()?;
                 self.expect("while")?;
-                looping(Some(self.condition()?), body, false)
+                let condition = self.condition()?;
+                self.accept(";");
+                looping(Some(condition), body, false)
             }
             () if self.accept("for") => self.for_loop(at)?,
             () if self.accept("switch") => self.switch()?,
@@ -62,8 +64,8 @@ impl<'a> Parser<'a> {
     fn simple_statement(&mut self) -> Result<Statement> {
         let (at, word) = (self.at(), self.spelling(0));
         let is_last = |parser: &Self| parser.spelling(0) == ";" || parser.lexeme(0).follows_tag;
-        if self.is_name(0) && self.spelling(1) == ":" || matches!(word, "break" | "continue") && self.word(1).is_some()
-        {
+        let names_label = matches!(word, "break" | "continue") && self.is_name(1) && !self.lexeme(1).follows_tag;
+        if names_label || self.is_name(0) && self.spelling(1) == ":" {
             return Err(Error::unsupported("labels are not supported").at(at));
         }
         Ok(match () {

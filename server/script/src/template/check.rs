@@ -5,9 +5,12 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
+use chrono_tz::Tz;
+
 use super::{Template, references::enclosed};
 use crate::{
     Error,
+    dates::short,
     syntax::{HOLE, Level, Mention, Program},
     text::{is_word_char, leading_word},
 };
@@ -40,8 +43,14 @@ impl Template {
             return uses;
         }
         let braces = self.source.match_indices('$').filter_map(|(at, _)| {
-            let inside = enclosed(&self.source[at + 1..], '{', '}')?;
-            inside.trim().chars().all(|c| is_word_char(c) || "-+*/.:".contains(c)).then_some(at..at + inside.len() + 3)
+            let is_name = |inside: &str| inside.chars().all(|c| is_word_char(c) || "-+*/.:".contains(c));
+            let is_value =
+                |inside: &&str| is_name(inside.trim()) || short::of_business_day(inside.trim(), 0, Tz::UTC).is_some();
+            let is_time = |inside: &&str| short::of_plan_time(inside, 0, Tz::UTC).is_some();
+            let rest = &self.source[at + 1..];
+            let inside =
+                enclosed(rest, '{', '}').filter(is_value).or_else(|| enclosed(rest, '[', ']').filter(is_time))?;
+            Some(at..at + inside.len() + 3)
         });
         braces.collect::<Vec<_>>().into_iter().for_each(|reference| blank(&mut text, reference, true));
 
@@ -59,7 +68,9 @@ impl Template {
             match Program::parse(level, &text) {
                 Ok(program) => {
                     for tag in &program.tags {
-                        let prints = level == Level::Expression || text[tag.start + 2..].starts_with('=');
+                        let prints = level == Level::Expression
+                            || text[tag.start + 2..].starts_with('=')
+                            || text[tag.clone()].contains("out.print") && is_in_quotes(&text, tag.start);
                         blank(&mut text, tag.clone(), prints);
                     }
                     uses.is_scripted |= !program.tags.is_empty();
@@ -68,7 +79,10 @@ impl Template {
                 }
                 Err(error) => {
                     (uses.is_scripted, is_whole) = (true, false);
-                    let may_be_mended = !error.is_unsupported() && self.depends_on(&earlier_tags, &error, level, &text);
+                    let may_be_mended = match error.is_unsupported() {
+                        true => is_part_of_name(&earlier_tags, &error, &text),
+                        false => self.depends_on(&earlier_tags, &error, level, &text),
+                    };
                     uses.mistakes.extend((!may_be_mended).then_some(error));
                     break;
                 }
@@ -85,7 +99,8 @@ impl Template {
         let start = text[..text.ceil_char_boundary(at + 2)].rfind(open).unwrap_or(0);
         let end = text[at..].find(close).map_or(text.len(), |end| at + end);
         let is_about_braces = text[at..].starts_with(['{', '}']) || text[at..].starts_with("else");
-        let is_statement = |tag: &Range<usize>| !text[tag.start..].starts_with(HOLE);
+        let may_print_tags = |tag: &Range<usize>| self.source[tag.clone()].contains(open);
+        let is_statement = |tag: &Range<usize>| !text[tag.start..].starts_with(HOLE) || may_print_tags(tag);
         let prints_code = |tag: &&Range<usize>| !self.source[tag.start..].starts_with("#{");
         earlier_tags
             .iter()
@@ -124,6 +139,17 @@ impl Uses {
             }
         }
     }
+}
+
+/// Whether the name at the error goes on in an earlier tag, as in `get<%=what%>()`.
+fn is_part_of_name(earlier_tags: &[Range<usize>], error: &Error, text: &str) -> bool {
+    let end = error.offset().map(|at| at + leading_word(&text[at..]).len());
+    earlier_tags.iter().any(|tag| Some(tag.start) == end)
+}
+
+/// Whether an odd number of double quotes stands before `at` in its line.
+fn is_in_quotes(text: &str, at: usize) -> bool {
+    text[..at].bytes().rev().take_while(|byte| *byte != b'\n').filter(|byte| *byte == b'"').count() % 2 == 1
 }
 
 /// Spaces, and before them a hole if a value will stand there.

@@ -26,7 +26,7 @@ pub struct Map {
     entries: IndexMap<Key, (u64, Value), foldhash::fast::RandomState>,
     insertions: u64,
     /// Of Java's hash table, which grows and never shrinks.
-    buckets: usize,
+    pub(super) buckets: usize,
 }
 
 impl Map {

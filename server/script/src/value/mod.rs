@@ -65,7 +65,10 @@ impl Value {
         match data.kind() {
             Some(Kind::Null) => Self::Null,
             Some(Kind::Boolean) => Self::Bool(data.as_str() == "true"),
-            Some(Kind::Number) => data.as_str().parse::<i64>().map_or(Self::Numeral(data), Self::long),
+            Some(Kind::Number) => match data.as_str().parse::<i64>() {
+                Ok(whole) if itoa::Buffer::new().format(whole) == data.as_str() => Self::long(whole),
+                _ => Self::Numeral(data),
+            },
             _ => Self::Str(data),
         }
     }
@@ -102,6 +105,15 @@ impl Value {
 
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self, Self::Object(object) if matches!(*object.lock(), Content::Array(..)))
+    }
+
+    /// The steps that hashing or comparing it takes, beyond the first.
+    pub fn steps_to_read(&self) -> usize {
+        self.as_text().map_or(0, |text| text.as_str().len() >> 6)
     }
 
     /// The items of a list or an array, or the members of a set.
@@ -179,8 +191,11 @@ impl Value {
                 return Ok(());
             }
             Content::Exception { class, message } => {
-                out.push_code(&format!("java.lang.{class}: "));
-                out.push(message);
+                out.push_code(&format!("java.lang.{class}"));
+                if message.value().is_some() {
+                    out.push_code(": ");
+                    out.push(message);
+                }
                 return Ok(());
             }
             Content::List(items) | Content::Array(_, items) => {

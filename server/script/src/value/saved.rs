@@ -29,8 +29,9 @@ pub enum Saved {
 enum Shape {
     List,
     Array(Type),
-    Map(Order),
-    Set(Order),
+    /// With its number of buckets, on which the order depends.
+    Map(Order, usize),
+    Set(Order, usize),
     Entry,
     Iterator,
     Builder(Text),
@@ -80,8 +81,8 @@ impl Saver {
             let (shape, values) = match &*object.lock() {
                 Content::List(items) => (Shape::List, items.clone()),
                 Content::Array(kind, items) => (Shape::Array(*kind), items.clone()),
-                Content::Map(map) => (Shape::Map(map.order), flat(map)),
-                Content::Set(map) => (Shape::Set(map.order), flat(map)),
+                Content::Map(map) => (Shape::Map(map.order, map.buckets), flat(map)),
+                Content::Set(map) => (Shape::Set(map.order, map.buckets), flat(map)),
                 Content::Entry(key, value) => (Shape::Entry, vec![key.clone(), value.clone()]),
                 Content::Iterator(items) => (Shape::Iterator, items.clone()),
                 Content::Builder(text) => (Shape::Builder(text.clone()), Vec::new()),
@@ -145,8 +146,9 @@ impl Heap {
 
 impl Shape {
     fn filled(self, values: Vec<Value>) -> Content {
-        let map = |order| {
+        let map = |order, buckets| {
             let mut map = Map::new(order);
+            map.buckets = map.buckets.max(buckets);
             // Each of these keys was accepted before.
             values.as_chunks().0.iter().for_each(|[key, value]| _ = map.insert(key.clone(), value.clone()));
             map
@@ -154,8 +156,8 @@ impl Shape {
         match self {
             Self::List => Content::List(values),
             Self::Array(kind) => Content::Array(kind, values),
-            Self::Map(order) => Content::Map(map(order)),
-            Self::Set(order) => Content::Set(map(order)),
+            Self::Map(order, buckets) => Content::Map(map(order, buckets)),
+            Self::Set(order, buckets) => Content::Set(map(order, buckets)),
             Self::Entry => Content::Entry(values[0].clone(), values[1].clone()),
             Self::Iterator => Content::Iterator(values),
             Self::Builder(text) => Content::Builder(text),
