@@ -42,7 +42,8 @@ impl<'a> Call<'a, '_> {
     /// Any value as text, with its pieces.
     pub fn text_of<'v>(&mut self, value: &'v Value) -> Result<Cow<'v, Text>> {
         let text = value.to_text(self.machine.zone)?;
-        self.machine.step(text.as_str().len() >> 6).map(|()| text)
+        let bytes = text.as_str().len();
+        self.machine.step((bytes >> 6) + value.steps_to_write(bytes)).map(|()| text)
     }
 
     pub fn text(&mut self, at: usize) -> Result<Cow<'a, Text>> {
@@ -153,8 +154,9 @@ impl<'a> Call<'a, '_> {
     }
 
     pub fn derived(&mut self, chars: impl Into<String>) -> Result<Value> {
-        let taint = self.taint()?;
-        self.tainted(chars.into(), taint)
+        let (chars, taint) = (chars.into(), self.taint()?);
+        let taint = taint.or_else(|| minus_of(&chars, self.arguments));
+        self.tainted(chars, taint)
     }
 
     pub fn tainted(&mut self, chars: String, taint: Option<Kind>) -> Result<Value> {
@@ -193,6 +195,15 @@ impl<'a> Call<'a, '_> {
         let kind = if pattern.has_foreign_data() { Kind::Text } else { Kind::Stamp };
         self.tainted(dates::format(time, pattern.as_str(), self.machine.zone)?, Some(kind))
     }
+}
+
+/// A number's minus that has lost its mark could start a comment, beside another minus or behind one.
+pub fn minus_of(made: &str, inputs: &[Value]) -> Option<Kind> {
+    let is_negative = |input: &Value| match input.as_text() {
+        Some(text) => text.kind() == Some(Kind::Number) && text.as_str().starts_with('-'),
+        None => input.number().is_some_and(|number| number.as_f64().is_sign_negative()),
+    };
+    (inputs.iter().any(is_negative) && (made.starts_with('-') || made.contains("--"))).then_some(Kind::Number)
 }
 
 fn chars(text: Cow<'_, Text>) -> Cow<'_, str> {

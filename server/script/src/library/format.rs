@@ -1,8 +1,8 @@
 //! `String.format`, with the conversions `s`, `d`, `f`, `x`, `o`, `c`, `b` and `n`.
 
-use super::{Call, utf16};
+use super::{Call, call::minus_of, utf16};
 use crate::{
-    Error, Kind, Result,
+    Error, Result,
     error::quote,
     value::{Number, Value, check_length},
 };
@@ -27,7 +27,7 @@ pub fn format(call: &mut Call<'_, '_>) -> Result<Value> {
         let conversion;
         (conversion, rest) = Conversion::read(after).ok_or_else(|| wrong("ends in the middle of a `%`"))?;
         call.machine.allocate(conversion.width.saturating_add(conversion.precision.unwrap_or(0)))?;
-        call.machine.step(4)?;
+        call.machine.step(16)?;
         out.push_str(before);
         if matches!(conversion.letter, '%' | 'n') {
             out.push(if conversion.letter == 'n' { '\n' } else { '%' });
@@ -42,11 +42,9 @@ pub fn format(call: &mut Call<'_, '_>) -> Result<Value> {
         );
         check_length(out.len())?;
     }
-    // A minus that is not marked as a number's could start a comment.
-    let has_minus = out.contains("--") || out.starts_with('-');
-    let is_negative = |value: &Value| value.number().is_some_and(|number| number.as_f64().is_sign_negative());
-    let taint = call.taint()?.or((has_minus && arguments.iter().any(is_negative)).then_some(Kind::Number));
-    call.tainted(out + rest, taint)
+    out.push_str(rest);
+    let taint = call.taint()?.or_else(|| minus_of(&out, &arguments));
+    call.tainted(out, taint)
 }
 
 impl<'a> Conversion<'a> {

@@ -25,7 +25,7 @@ fn compile(call: &mut Call<'_, '_>, subject: &str, must_match_whole: bool) -> Re
         return Ok(known.clone());
     }
     call.machine.step(STEPS_TO_COMPILE + 100 * pattern.len())?;
-    let regex = RegexBuilder::new(&translated).delegate_size_limit(1 << 20).build();
+    let regex = timed(call, || RegexBuilder::new(&translated).delegate_size_limit(1 << 20).build())?;
     let regex =
         Arc::new(regex.map_err(|_| Error::illegal(format!("{} is not a regular expression", quote(&pattern))))?);
     let kept = &mut call.machine.scripts.regexes.0;
@@ -80,6 +80,10 @@ fn translate(pattern: &str, has_last_break: bool) -> String {
             }
             (_, Some(letter), _) if letter.is_ascii_alphanumeric() => out.extend(['\\', letter]),
             (_, Some(other), _) => literal(&mut out, other),
+            // In a class, Rust has the operators `~~` and `--`, and both take a first `]` for a member.
+            ('~', ..) => literal(&mut out, next),
+            ('-', ..) if classes > 0 && out.ends_with('-') => literal(&mut out, next),
+            (']', ..) if classes > 0 && (out.ends_with('[') || out.ends_with("[^")) => literal(&mut out, next),
             ('.', ..) if classes == 0 && !flags.contains('s') => out.push_str(r"[^\n\r\x{85}\x{2028}\x{2029}]"),
             ('$', ..) if classes == 0 && !flags.contains('m') => out.push_str(end),
             _ => {
@@ -91,22 +95,25 @@ fn translate(pattern: &str, has_last_break: bool) -> String {
     out
 }
 
+/// The engine does not say how much work it did, so the clock must. One run counts for only so much, since the whole
+/// process may have been paused during it.
+fn timed<T>(call: &mut Call<'_, '_>, run: impl FnOnce() -> T) -> Result<T> {
+    const NANOS_PER_STEP: u128 = 100;
+    const MOST_STEPS: u128 = 1_000_000;
+    let (start, outcome) = (Instant::now(), run());
+    call.machine.step(4 + (start.elapsed().as_nanos() / NANOS_PER_STEP).min(MOST_STEPS) as usize).map(|()| outcome)
+}
+
 fn find<'t>(
     call: &mut Call<'_, '_>,
     regex: &Regex,
     subject: &'t str,
     from: usize,
 ) -> Result<Option<Captures<'t, str>>> {
-    // The engine does not say how much work a search was, so that is told by the clock. One search counts for only so
-    // much, since the whole process may have been paused during it.
-    const NANOS_PER_STEP: u128 = 100;
-    const MOST_STEPS: u128 = 1_000_000;
     if from > subject.len() {
         return Ok(None);
     }
-    let start = Instant::now();
-    let found = regex.captures_from_pos(subject, from);
-    call.machine.step(4 + (start.elapsed().as_nanos() / NANOS_PER_STEP).min(MOST_STEPS) as usize)?;
+    let found = timed(call, || regex.captures_from_pos(subject, from))?;
     found.map_err(|_| Error::new("the regular expression takes too long on this text"))
 }
 
@@ -136,13 +143,13 @@ pub fn matches(call: &mut Call<'_, '_>) -> Result<Value> {
 
 pub fn replace(call: &mut Call<'_, '_>, mut most: usize) -> Result<Value> {
     let (subject, replacement, mut out, mut done) = (call.own()?, call.str(1)?, String::new(), 0);
-    let mut work = 0;
+    let (pattern, mut work) = (call.str(0)?, 0);
     each_match(call, &subject, |captures, range| {
         // A replacement of empty groups takes time, but adds nothing.
         work += replacement.len() / 4;
         check_length(work)?;
         out.push_str(&subject[done..range.start]);
-        expand(&replacement, captures, &mut out)?;
+        expand(&replacement, &pattern, captures, &mut out)?;
         (done, most) = (range.end, most - 1);
         Ok(most > 0)
     })?;
@@ -150,15 +157,15 @@ pub fn replace(call: &mut Call<'_, '_>, mut most: usize) -> Result<Value> {
     call.derived(out + &subject[done..])
 }
 
-fn expand(replacement: &str, captures: &Captures<'_, str>, out: &mut String) -> Result<()> {
+fn expand(replacement: &str, pattern: &str, captures: &Captures<'_, str>, out: &mut String) -> Result<()> {
     let wrong =
         || Error::illegal(format!("the replacement {} has a `$` or a `\\` that means nothing", quote(replacement)));
     let mut chars = replacement.chars();
     while let Some(next) = chars.next() {
         let rest = chars.as_str();
         let (group, length) = match (next, rest.strip_prefix('{').and_then(|name| name.split_once('}'))) {
-            ('$', Some((name, _))) => (captures.name(name), name.len() + 2),
-            ('$', None) => {
+            ('$', Some((name, _))) if pattern.contains(&format!("(?<{name}>")) => (captures.name(name), name.len() + 2),
+            ('$', _) => {
                 let digits = rest.bytes().take(9).take_while(u8::is_ascii_digit).count();
                 let mut numbers = (1..=digits).rev().filter_map(|length| Some((rest[..length].parse().ok()?, length)));
                 let (number, length) = numbers.find(|(number, _)| *number < captures.len()).ok_or_else(wrong)?;

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, cmp::Ordering};
 
-use super::{Call, Class, MANY, Method, class_of, format, method, regex, utf16};
+use super::{Call, Class, MANY, Method, call::minus_of, class_of, format, method, regex, utf16};
 use crate::{
     Error, Kind, Piece, Result, Text,
     value::{Content, Primitive, Type, Value},
@@ -154,6 +154,7 @@ fn value_of(call: &mut Call<'_, '_>) -> Result<Value> {
 }
 
 pub fn join(call: &mut Call<'_, '_>, items: &[Value], separator: &str, null: &str) -> Result<Value> {
+    call.machine.step(items.len())?;
     let mut joined = String::new();
     for (position, item) in items.iter().enumerate() {
         joined.push_str(if position == 0 { "" } else { separator });
@@ -163,7 +164,7 @@ pub fn join(call: &mut Call<'_, '_>, items: &[Value], separator: &str, null: &st
         crate::value::check_length(joined.len())?;
     }
     // It is no single value, whatever the first item was.
-    let taint = call.taint()?.filter(|kind| *kind == Kind::Text);
+    let taint = call.taint()?.filter(|kind| *kind == Kind::Text).or_else(|| minus_of(&joined, items));
     call.tainted(joined, taint)
 }
 
@@ -209,9 +210,11 @@ fn char_at(call: &mut Call<'_, '_>) -> Result<Value> {
     let found = peek(call, |text| {
         let (chars, at) = (text.as_str(), usize::try_from(index).ok()?);
         let unit = if text.is_wide() { chars.encode_utf16().nth(at)? } else { (*chars.as_bytes().get(at)?).into() };
-        Some(Value::Char { unit, is_data: text.has_foreign_data() })
+        let is_data = text.has_foreign_data();
+        Some((Value::Char { unit, is_data }, if is_data { 0 } else { text.data_count() >> 4 }))
     });
-    found?.ok_or_else(|| outside(format!("String index out of range: {index}")))
+    let (char, steps) = found?.ok_or_else(|| outside(format!("String index out of range: {index}")))?;
+    call.machine.step(steps).map(|()| char)
 }
 
 fn substring(call: &mut Call<'_, '_>) -> Result<Value> {

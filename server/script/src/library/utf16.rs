@@ -6,6 +6,10 @@ pub fn length(text: &str) -> i64 {
 
 /// The byte at a position, which is kept within the text. Half a character is rounded up, so that none is ever cut.
 pub fn byte(text: &str, position: i64) -> usize {
+    let end = position.clamp(0, text.len() as i64) as usize;
+    if text.as_bytes()[..end].is_ascii() {
+        return end;
+    }
     let mut left = position;
     let mut starts = text.char_indices();
     let found = starts.find(|(_, character)| {
@@ -57,7 +61,7 @@ fn only(mut characters: impl ExactSizeIterator<Item = char>) -> Option<char> {
 
 /// The form in which Java compares two strings that ignore case.
 pub fn fold(text: &str) -> String {
-    text.chars().map(|character| lower(upper(character))).collect()
+    if text.is_ascii() { text.to_ascii_lowercase() } else { text.chars().map(|it| lower(upper(it))).collect() }
 }
 
 /// As `compareTo`: the difference of the first units that differ, or else of the lengths.

@@ -144,7 +144,9 @@ impl Machine<'_> {
         if let (Place::Variable(name), Value::Str(_), Operator::Add) = (&place, &old, operator) {
             // These may throw as they are written, and a script that catches that must find its variable whole.
             if let Value::Date(_) | Value::Object(_) = operand {
-                operand = operand.to_text(self.zone)?.into_owned().into();
+                let text = operand.to_text(self.zone)?.into_owned();
+                self.step(operand.steps_to_write(text.as_str().len()))?;
+                operand = text.into();
             }
             if let Some(slot) = self.slot(name) {
                 mem::take(&mut slot.value);
@@ -159,7 +161,11 @@ impl Machine<'_> {
         let old = self.fetch(&place)?;
         let number =
             old.number().ok_or_else(|| Error::new(format!("{} cannot be counted up or down", old.describe())))?;
-        let new = self.store(&place, Value::Number(number.apply(Operator::Add, Number::Int(by))?), Type::cast)?;
+        let new = match old {
+            Value::Char { unit, is_data } => Value::Char { unit: unit.wrapping_add(by as u16), is_data },
+            _ => Value::Number(number.apply(Operator::Add, Number::Int(by))?),
+        };
+        let new = self.store(&place, new, Type::cast)?;
         Ok(if gives_old { old } else { new })
     }
 

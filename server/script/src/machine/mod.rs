@@ -142,7 +142,8 @@ impl<'a> Machine<'a> {
     pub fn print(&mut self, value: &Value) -> Result<()> {
         let before = self.out.bytes_held();
         value.print_to(&mut self.out, self.zone)?;
-        self.step((self.out.bytes_held().saturating_sub(before)) >> 8)
+        let bytes = self.out.bytes_held().saturating_sub(before);
+        self.step((bytes >> 8) + value.steps_to_write(bytes))
     }
 
     pub fn equals(&mut self, a: &Value, b: &Value) -> Result<bool> {

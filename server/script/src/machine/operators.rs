@@ -92,13 +92,16 @@ impl Machine<'_> {
             other => {
                 let mut text = Text::with_capacity(other.as_text().map_or(0, |text| text.as_str().len()) + ROOM);
                 other.append_to(&mut text, self.zone)?;
+                self.step(other.steps_to_write(text.as_str().len()))?;
                 self.allocate(text.bytes_held())?;
                 Arc::new(text)
             }
         };
         let before = sum.bytes_held();
         right.append_to(Arc::make_mut(&mut sum), self.zone)?;
-        self.allocate(sum.bytes_held().saturating_sub(before))?;
+        let grown = sum.bytes_held().saturating_sub(before);
+        self.step(right.steps_to_write(grown))?;
+        self.allocate(grown)?;
         Ok(Value::Str(sum))
     }
 

@@ -116,6 +116,16 @@ impl Value {
         self.as_text().map_or(0, |text| text.as_str().len() >> 6)
     }
 
+    /// The steps that it took to write it as `bytes` of text, beyond those of copying them.
+    pub fn steps_to_write(&self, bytes: usize) -> usize {
+        match self {
+            Self::Object(object) if matches!(*object.lock(), Content::Builder(_)) => 0,
+            Self::Object(_) => bytes / 2,
+            Self::Date(_) | Self::Number(Number::Float(_) | Number::Double(_)) => 8 + bytes,
+            _ => 0,
+        }
+    }
+
     /// The items of a list or an array, or the members of a set.
     pub fn items(&self) -> Option<Vec<Self>> {
         let Self::Object(object) = self else { return None };

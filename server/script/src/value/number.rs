@@ -17,6 +17,9 @@ use Number::{Double, Float, Int, Long};
 impl Number {
     /// Whole numbers from data are `long`s, so that arithmetic on them does not wrap at two billion.
     pub fn parse(text: &str) -> Option<Self> {
+        // Reading one counts as no work, so it must be little.
+        const MOST_BYTES: usize = 1000;
+        let text = Some(text).filter(|text| text.len() <= MOST_BYTES)?;
         text.parse().map(Long).ok().or_else(|| text.parse().ok().filter(|real: &f64| real.is_finite()).map(Double))
     }
 

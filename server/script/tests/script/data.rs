@@ -72,6 +72,27 @@ fn joining_keeps_the_pieces() {
 }
 
 #[test]
+fn a_negative_number_never_starts_a_comment() {
+    let ways = [
+        r#""1-" + debt"#,
+        r#"String.format("1-%d", debt)"#,
+        r#"String.format("1-%s", "" + debt)"#,
+        r#"String.join("-", "1", "" + debt)"#,
+        r#"StringUtil.join(List.of(1, debt), "-")"#,
+        r#"StringUtil.join("1-", debt)"#,
+        r#""1-_".replace("_", "" + debt)"#,
+        r#""1-_".replaceAll("_", debt)"#,
+        r#""1-" + StringUtil.trim(debt)"#,
+        r#"StringUtil.appendIfMissing("1-", debt)"#,
+    ];
+    for way in ways {
+        let made = render(&format!("<%= {way} %>")).unwrap();
+        assert_eq!(made.as_str(), "1--4", "{way}");
+        assert!(!made.pieces().any(|piece| matches!(piece, Piece::Code(code) if code.contains("--"))), "{way}");
+    }
+}
+
+#[test]
 fn data_is_no_part_of_a_script() {
     assert_fails(&[("<%= ‸odiRef.getOption(city) %>", "cannot come from data")]);
     assert!(render("<? x = 1 ${city} 2; ?>").unwrap_err().to_string().contains("never a part of the script"));

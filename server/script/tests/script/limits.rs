@@ -38,6 +38,7 @@ fn work_on_long_values_counts() {
         (&long("m = new HashSet(); m.add(s); while (true) for (k : m) {}"), STEPS),
         (&long("b = new StringBuilder(s); while (true) b.indexOf(\"2\");"), STEPS),
         (&long("l = new ArrayList(); for (k = 0; k < 9999; k++) l.add(s); Collections.sort(l);"), STEPS),
+        ("a = new int[100000]; while (true) s = \"\" + a;", STEPS),
         (&long(r#"StringUtil.containsAny(s, "2".repeat(4000000));"#), STEPS),
         (&long(r#"StringUtil.strip(s, "2".repeat(4000000) + 1);"#), STEPS),
         (&long(r#"StringUtil.split(s, "2".repeat(4000000));"#), STEPS),

@@ -12,6 +12,7 @@ fn numbers() {
         ("<%= 5L - 2147483648 %> <%= (5L) - 2147483648 %> <%= 3000000000 %>", "-2147483643 -2147483643 3000000000"),
         ("<% byte b = 127; b++; char c = 'a'; c += 2; int i = 7; i *= 1.5; %><%=b%> <%=c%> <%=i%>", "-128 c 10"),
         (r#"<%= new Integer("15").intValue() + 1 %> <%= Integer.toHexString(254) %> <%= 1_000 %>"#, "16 fe 1000"),
+        ("<% letter = 'x'; letter++; %><%= letter %> <%= true ^ true %>", "y false"),
         ("<% int i = Math.round(2.5f); %><%= i %> <%= Math.round(9007199254740993L) %>", "3 9007199254740993"),
     ]);
 }
@@ -32,6 +33,7 @@ fn strings() {
         (r#"<% b = new StringBuffer(); b.append("x,").append(2).append(','); b.setLength(3); %><%=b%>"#, "x,2"),
         (r#"<% cs = "hi".toCharArray(); %><%= new String(cs) + new StringBuilder().append(cs) %>"#, "hihi"),
         (r#"<%= String.format("%03d-%s", 4, "x") %> <%= String.join("/", "p", "q") %>"#, "004-x p/q"),
+        (r#"<%= "k=v".replaceAll("(?<key>.)=", "${key}:") %>"#, "k:v"),
         (r#"<%= System.getProperty("file.separator") %><%= System.getProperty("user.home") %>"#, "/null"),
     ]);
 }

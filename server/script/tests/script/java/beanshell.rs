@@ -65,7 +65,7 @@ const RULES: &[(&str, &str, &str)] = &[
     ("any", "«int»¦«long»¦«shown»¦«char»¦«bool»¦«string»", ""),
     (
         "atom",
-        r"a¦b¦,¦.¦\\d¦\\w¦\\s¦\\S¦\\W¦[ab]¦[^a,]¦[a-z&&[^b]]¦[\\d_-]¦\\.¦\\p{Alpha}¦\\p{Punct}¦\\p{L}¦\\Q.\\E¦(?:a|ab)¦(?i:k)¦\\h¦\\R¦\\x61¦\\0141¦[.$]",
+        r"a¦b¦,¦.¦\\d¦\\w¦\\s¦\\S¦\\W¦[ab]¦[^a,]¦[a-z&&[^b]]¦[\\d_-]¦\\.¦\\p{Alpha}¦\\p{Punct}¦\\p{L}¦\\Q.\\E¦(?:a|ab)¦(?i:k)¦\\h¦\\R¦\\x61¦\\0141¦[.$]¦[+--]¦[]$.]¦[~~a]¦\\v",
         "",
     ),
     ("piece", "«atom»¦«atom»¦«atom»*¦«atom»+¦«atom»?¦«atom»+?¦«atom»{1,2}¦«atom»*+", ""),
@@ -75,7 +75,7 @@ const RULES: &[(&str, &str, &str)] = &[
         r#""«anchor»(«piece»)«anchor»"¦"(«piece»)«piece»«anchor»"¦"(«piece»)|«piece»"¦"(«atom»)\\1"¦"(?s)(.)«piece»""#,
         "",
     ),
-    ("replacement", r#"""¦"-"¦"[$0]"¦"$1$1"¦"\\$"¦"$10""#, ""),
+    ("replacement", r#"""¦"-"¦"[$0]"¦"$1$1"¦"\\$"¦"$10"¦"$" + "{absent}""#, ""),
     (
         "replaced",
         "«string».replaceAll(«regex», «replacement»)¦«string».replaceFirst(«regex», «replacement»)¦\
