@@ -46,7 +46,7 @@ pub static STATEMENT: &[Method] = &[
         let (sql, arguments) = pending(call)?;
         call.machine.allocate(sql.bytes_held() + arguments.iter().map(Text::bytes_held).sum::<usize>())?;
         call.machine.step(STEPS_PER_STATEMENT)?;
-        with_statement(call, |it| it.batch.push((sql, arguments)).into())
+        with_statement(call, |it| it.batch.push((sql, arguments))).map(Value::from)
     }),
     method("executeBatch", 0, 0, |call| {
         let (connection, batch) = with_statement(call, |it| (it.connection.clone(), mem::take(&mut it.batch)))?;
@@ -63,7 +63,7 @@ pub static STATEMENT: &[Method] = &[
     method("setNull", 1, 2, |call| bind(call, Some(Kind::Null))),
     method("setTimestamp", 2, 2, |call| bind(call, None)),
     method("setObject", 2, 2, |call| bind(call, None)),
-    method("clearParameters", 0, 0, |call| with_statement(call, |it| it.arguments.clear().into())),
+    method("clearParameters", 0, 0, |call| with_statement(call, |it| it.arguments.clear()).map(Value::from)),
     method("close", 0, 0, nothing),
 ];
 

@@ -260,7 +260,7 @@ fn splice(call: &mut Call<'_, '_>, from: i64, to: i64, new: &Text) -> Result<Val
     spliced.push(new);
     copy_within(&old, end..old.as_str().len(), &mut spliced);
     call.machine.allocate(spliced.bytes_held())?;
-    call.content(|content| Some(*content = Content::Builder(spliced))).map(|()| call.this.clone())
+    call.content(|content| Some(std::mem::replace(content, Content::Builder(spliced)))).map(|_| call.this.clone())
 }
 
 fn copy_within(text: &Text, range: std::ops::Range<usize>, out: &mut Text) {

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{MAX_CALL_DEPTH, Machine, scope::Frame};
+use super::{MAX_CALL_DEPTH, Machine};
 use crate::{
     Error, Result, Text,
     syntax::{Catch, Expression, Loop, Name, Segment, Statement},
@@ -217,7 +217,7 @@ impl Machine<'_> {
             machine.statements(&function.body)
         });
         let is_own_text = std::sync::Arc::ptr_eq(&holes, &defined.holes);
-        (self.holes, self.frame) = (holes, self.callers.pop().unwrap_or_else(Frame::default));
+        (self.holes, self.frame) = (holes, self.callers.pop().unwrap_or_default());
         self.depth -= function.depth;
         // A place in the text that defined the function would mislead in the text that calls it.
         match outcome.map_err(|error| error.moved(|at| is_own_text.then_some(at)))? {

@@ -1,7 +1,9 @@
 //! Programs from a grammar, in which `«name»` stands for one of that rule's forms.
 //!
-//! Left out, since we differ on purpose: `==` on strings, `equals` between an int and a long, and characters with two
-//! halves. Left out, since BeanShell 2.0b4 differs from Java: varargs (so `String.format` gets an array), `float`
+//! Left out, since we differ on purpose: `==` on strings, `equals` between an int and a long, characters with two
+//! halves, and the messages of exceptions.
+//!
+//! Left out, since BeanShell 2.0b4 differs from Java: varargs (so `String.format` gets an array), `float`
 //! arithmetic, `^` on booleans, `finally` after a `return`, and assignment beyond an array, which it cannot catch.
 
 use super::{Case, assert_agree};
@@ -109,7 +111,7 @@ const RULES: &[(&str, &str, &str)] = &[
          switch («int» & 3) { case 0: «statement» case 1: «statement» break; default: «statement» }¦\
          «guarded»¦«guarded»¦\
          try { if («bool») throw new IllegalStateException(«string»); } \
-         catch (RuntimeException x) { out.print(x.getMessage()); out.print(x); }",
+         catch (IllegalStateException x) { out.print(x.getMessage()); out.print(x); }",
     ),
     (
         "guarded",
