@@ -159,8 +159,7 @@ async fn tokens_come_and_go_while_the_server_runs() {
 #[tokio::test]
 async fn tls_serves_grpc_and_http() {
     let project = project();
-    project.run(&repository().join("tests/certificate").display().to_string())
-        .unwrap();
+    project.run(&repository().join("tests/certificate").display().to_string()).unwrap();
     let refusal = |address| project.run(&format!("timeout 60 lenswork serve --listen {address}")).unwrap_err();
     project.write("lenswork.yaml", "tls: proxy\n");
     assert_contains(&refusal("127.0.0.1:0"), "needs a token");
@@ -189,6 +188,7 @@ async fn tls_serves_grpc_and_http() {
     drop(server);
     for (is_authority, said) in [("TRUE", "CA:FALSE"), ("FALSE", "UNAUTHENTICATED")] {
         let own = format!("-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:{is_authority}");
+        let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
         project.run(&format!("{new} -subj /CN=server {own} -keyout key.pem -out chain.pem")).unwrap();
         let server = Server::start(&project).await;
         let list = format!("lenswork job list --ca chain.pem --server https://{}", server.address);

@@ -126,7 +126,8 @@ async fn a_cached_lookup_table_is_kept_for_each_set_of_parameters() {
 
 #[tokio::test]
 async fn tls_is_used_and_checked() {
-    let mariadb = "select variable_value <> '' as tls from information_schema.session_status where variable_name = 'ssl_cipher'";
+    let mariadb =
+        "select variable_value <> '' as tls from information_schema.session_status where variable_name = 'ssl_cipher'";
     let postgres = "select ssl::int as tls from pg_stat_ssl where pid = pg_backend_pid()";
     for (kind, sql) in [(Kind::Postgres, postgres), (Kind::Mariadb, mariadb)] {
         let (db, project) = (Database::new(kind).await, Project::new(&[]));
@@ -151,7 +152,8 @@ async fn tls_is_used_and_checked() {
 async fn connections_are_kept_and_start_afresh() {
     for kind in [Kind::Postgres, Kind::Mariadb] {
         let (keys, relay) = Database::new(kind).await.relayed().await;
-        let dsa = "steps: {work: {procedure: [{target: {connection: db, sql: 'create temporary table mine (n int)'}}]}}";
+        let dsa =
+            "steps: {work: {procedure: [{target: {connection: db, sql: 'create temporary table mine (n int)'}}]}}";
         let settings = format!("connections: {{db: {{{keys}, max_connections: 1, receipts: false}}}}");
         let project = Project::new(&[("lenswork.yaml", &settings), ("dsas/work.yaml", dsa)]);
         let server = Server::start(&project).await;
@@ -175,7 +177,9 @@ steps:
     for kind in [Kind::Postgres, Kind::Mariadb] {
         let db = Database::new(kind).await;
         db.execute("create table t (n int check (n % 777 > 0))").await;
-        let refused = db.project(&[("dsas/store.yaml", dsa)]).run("(echo n; seq 2000) >in.csv; lenswork run dsas/store.yaml in.csv");
+        let refused = db
+            .project(&[("dsas/store.yaml", dsa)])
+            .run("(echo n; seq 2000) >in.csv; lenswork run dsas/store.yaml in.csv");
         assert_eq!(refused.unwrap(), "n\n777\n1554\n");
         assert_eq!(db.rows("select count(*), count(distinct n) from t").await, "1998 1998");
     }

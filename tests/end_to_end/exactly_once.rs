@@ -88,7 +88,11 @@ async fn without_a_receipt_a_person_decides() {
     let db = Database::new(Kind::Postgres).await;
     for (keys, more, cause) in [
         (", receipts: false", "", "keeps no receipts"),
-        ("", "      - target: {connection: side, sql: 'create table if not exists other (n int); insert into other values (1)'}", "more than one database"),
+        (
+            "",
+            "      - target: {connection: side, sql: 'create table if not exists other (n int); insert into other values (1)'}",
+            "more than one database",
+        ),
         ("", "      - target: {python: pass}", "Python"),
         ("", "      - target: {connection: db, sql: vacuum trail}", "commits by itself"),
     ] {
@@ -180,7 +184,8 @@ async fn survive(target: Database, rounds: u32) {
         source.execute(&format!("replace into {name} values {}", changes.collect::<Vec<_>>().join(", "))).await;
 
         let moment = [Moment::BeforeCommit, Moment::AfterCommit, Moment::Message(below(30))][below(3) as usize];
-        let (is_cut, is_killed) = [(true, true), (true, false), (false, true)][if has_server { below(3) } else { 2 } as usize];
+        let (is_cut, is_killed) =
+            [(true, true), (true, false), (false, true)][if has_server { below(3) } else { 2 } as usize];
         relay.plan(is_cut.then_some(Cut { moment, hangs: is_killed }));
         let id = server.start_query(options(name), &[]).await.unwrap();
         if is_cut {

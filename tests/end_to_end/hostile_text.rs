@@ -10,10 +10,60 @@ use crate::support::*;
 on_each_database!(fields_arrive_unchanged, parameters_and_variables_arrive_unchanged, names_and_nested_sql_are_safe);
 
 const PARTS: &[&str] = &[
-    "'", "''", "\"", "`", "\\", "\\'", "--", "-- ", "/*", "*/", "/*!", "#", ";", "\n", "\r", "\t", " ", "$$", "$1", "?", "??",
-    ":v", "::", "#v", "#n", "${v}", "#{1+1}", "#{", "}", "{fn x}", "<%=1%>", "<?=2?>", "<$=3$>", "<@=4@>", "<@", "@>", "%>",
-    "%", "_", "NULL", "0", "-1", "007", "1e3", "x", "é", "\u{2019}", "\u{bf}'", "\u{1f600}", "\u{1a}", ")", "\\u0022",
-    "'); delete from seen; --", "\"); out.print(\"",
+    "'",
+    "''",
+    "\"",
+    "`",
+    "\\",
+    "\\'",
+    "--",
+    "-- ",
+    "/*",
+    "*/",
+    "/*!",
+    "#",
+    ";",
+    "\n",
+    "\r",
+    "\t",
+    " ",
+    "$$",
+    "$1",
+    "?",
+    "??",
+    ":v",
+    "::",
+    "#v",
+    "#n",
+    "${v}",
+    "#{1+1}",
+    "#{",
+    "}",
+    "{fn x}",
+    "<%=1%>",
+    "<?=2?>",
+    "<$=3$>",
+    "<@=4@>",
+    "<@",
+    "@>",
+    "%>",
+    "%",
+    "_",
+    "NULL",
+    "0",
+    "-1",
+    "007",
+    "1e3",
+    "x",
+    "é",
+    "\u{2019}",
+    "\u{bf}'",
+    "\u{1f600}",
+    "\u{1a}",
+    ")",
+    "\\u0022",
+    "'); delete from seen; --",
+    "\"); out.print(\"",
 ];
 
 fn hostile_texts(count: usize) -> Vec<String> {
@@ -72,7 +122,7 @@ async fn fields_arrive_unchanged(db: Database) {
 
 async fn run_with(server: &Server, n: usize, text: &str) -> Option<String> {
     let params = [("n".to_owned(), n.to_string()), ("v".to_owned(), text.to_owned())].into();
-    let options = api::JobOptions { params, event_data: text.to_owned(), ..options("send") };
+    let options = api::JobOptions { params, event_data: Some(text.to_owned()), ..options("send") };
     server.ended(server.start_query(options, &[]).await.unwrap()).await.error.map(|error| error.message)
 }
 
@@ -115,7 +165,9 @@ async fn parameters_and_variables_arrive_unchanged(db: Database) {
 async fn names_and_nested_sql_are_safe(db: Database) {
     let (quote, nested) = match db.kind {
         Kind::Sqlite => ('"', &[][..]),
-        Kind::Mariadb => ('`', &["select 1 /*! , ${v} */", "execute immediate 'select ${v}'", "prepare s from 'select ${v}'"][..]),
+        Kind::Mariadb => {
+            ('`', &["select 1 /*! , ${v} */", "execute immediate 'select ${v}'", "prepare s from 'select ${v}'"][..])
+        }
         _ => ('"', &["do $$ begin perform '${v}'; end $$", "do 'begin perform ${v}; end'"][..]),
     };
     let step = |name: &str, kind: &str, sql: &str| {
@@ -124,7 +176,8 @@ async fn names_and_nested_sql_are_safe(db: Database) {
         format!("  {name}: {{{kind}: {body}, on_error: continue}}\n")
     };
     let mut dsa = "params: {n: {}, v: {}}\nsteps:\n".to_owned();
-    dsa += &(step("quoted", "query", &format!("select 1 as {quote}a${{v}}z{quote}")) + "  quoted_name: {output: all}\n");
+    dsa +=
+        &(step("quoted", "query", &format!("select 1 as {quote}a${{v}}z{quote}")) + "  quoted_name: {output: all}\n");
     dsa += &(step("joined", "query", "select 1 as a${v}") + "  joined_name: {output: all}\n");
     nested.iter().enumerate().for_each(|(at, sql)| dsa += &step(&format!("nested{at}"), "procedure", sql));
     db.execute(SEEN).await;
@@ -133,7 +186,7 @@ async fn names_and_nested_sql_are_safe(db: Database) {
     for (id, text) in (1..).zip(PARTS.iter().filter(|text| db.kind != Kind::Mariadb || **text != "\u{1f600}")) {
         assert_eq!(run_with(&server, 0, text).await, None);
         let (job, is_word) = (server.job(id).await, text.chars().all(|c| c.is_alphanumeric() || c == '_'));
-        let name = async |step| server.chunks(read(id, step)).await.unwrap()[0].columns[0].name.clone();
+        let name = async |step| server.chunks(read(id, step)).await.unwrap()[0].schema[0].name.clone();
         assert_eq!(name("quoted_name").await, format!("a{text}z"));
         assert_eq!(job.steps[2].state() == api::StepState::Completed, is_word, "{text:?}");
         if is_word {

@@ -55,7 +55,9 @@ async fn templates_change_what_they_should_and_count_it(db: Database) {
 
 async fn history_keeps_every_version(db: Database) {
     let (project, keys) = (db.project(&[]), format!("template: history, key: id, options: {{{SETS_TOP}}}"));
-    for (rows, counts) in [("1,a,5 2,b,", "2,0,0"), ("1,a,6 2,b, 3,c,1", "2,1,0"), ("1,a,5", "1,1,0"), ("1,a,5", "0,0,0")] {
+    for (rows, counts) in
+        [("1,a,5 2,b,", "2,0,0"), ("1,a,6 2,b, 3,c,1", "2,1,0"), ("1,a,5", "1,1,0"), ("1,a,5", "0,0,0")]
+    {
         assert_eq!(load(&project, &keys, rows).unwrap(), counts, "{rows}");
     }
     let versions = "select id, qty, case when is_current then 'now' else 'old' end, \
@@ -64,7 +66,8 @@ async fn history_keeps_every_version(db: Database) {
     assert_eq!(project.run("lenswork variable get TOP").unwrap(), "5\n");
 }
 
-const STRICT: &str = "create table parts (id integer primary key, name varchar(9) not null unique, qty integer check (qty > 0));
+const STRICT: &str =
+    "create table parts (id integer primary key, name varchar(9) not null unique, qty integer check (qty > 0));
     insert into parts values (1, 'a', 1)";
 
 async fn a_load_is_all_or_nothing(db: Database) {
@@ -74,7 +77,10 @@ async fn a_load_is_all_or_nothing(db: Database) {
         let keys = format!("template: {template}, options: {{{SETS_TOP}}}");
         assert_contains(&load(&project, &keys, "2,b,2 3,c,0").unwrap_err(), "qty");
         // The rows are in by the time that this fails.
-        assert_contains(&load(&project, &keys.replace("max(qty)", "max(nothing_such)"), "2,b,2").unwrap_err(), "nothing_such");
+        assert_contains(
+            &load(&project, &keys.replace("max(qty)", "max(nothing_such)"), "2,b,2").unwrap_err(),
+            "nothing_such",
+        );
         assert_eq!(db.rows(ALL).await, "1 a 1");
     }
     assert_contains(&load(&project, "", "2,b,2 3,c,0").unwrap_err(), "line 3");
@@ -93,7 +99,9 @@ steps:
   bad: {from: store.rejected, output: [id, error]}";
     let filler: String = (10..300).map(|id| format!("{id},n{id},1\n")).collect();
     let project = db.project(&[("in.csv", &format!("id,name,qty\n2,b,2\n3,,3\n{filler}4,d,0\n1,e,5\n6,b,6\n7,g,7\n"))]);
-    for (template, bad, kept) in [("append", "3 4 1 6", "1 a 1, 2 b 2, 7 g 7"), ("merge", "3 4 6", "1 e 5, 2 b 2, 7 g 7")] {
+    for (template, bad, kept) in
+        [("append", "3 4 1 6", "1 a 1, 2 b 2, 7 g 7"), ("merge", "3 4 6", "1 e 5, 2 b 2, 7 g 7")]
+    {
         db.execute(&format!("drop table if exists parts; {STRICT}")).await;
         project.write("dsas/load.yaml", dsa.replace("TEMPLATE", template));
         project.run("lenswork run dsas/load.yaml in.csv -o '{step}.tsv'").unwrap();
@@ -141,7 +149,8 @@ async fn loads_at_once_do_not_collide(db: Database) {
             "input: {{fields: [{{id: integer}}, job]}}\nsteps: {{store: {{load: {{connection: db, table: {table}, template: {template}, key: id}}}}}}"
         )
     };
-    let project = db.project(&[("dsas/merged.yaml", &dsa("merged", "merge")), ("dsas/added.yaml", &dsa("added", "append"))]);
+    let project =
+        db.project(&[("dsas/merged.yaml", &dsa("merged", "merge")), ("dsas/added.yaml", &dsa("added", "append"))]);
     let (server, mut jobs) = (Server::start(&project).await, Vec::new());
     for job in 0..6 {
         for (dsa, first) in [("merged", job * 50), ("added", job * 100)] {
@@ -200,14 +209,21 @@ async fn values_cross_every_database_exactly() {
     ))
     .await;
     let expected = [columns.map(|(_, value)| Some(value.to_owned())), [const { None }; 15]];
-    for kind in [Kind::Postgres, Kind::Sqlite, Kind::Mariadb, #[cfg(feature = "odbc")] Kind::Odbc] {
+    for kind in [
+        Kind::Postgres,
+        Kind::Sqlite,
+        Kind::Mariadb,
+        #[cfg(feature = "odbc")]
+        Kind::Odbc,
+    ] {
         let away = Database::new(kind).await;
         copy(&home, &away, "original").unwrap();
         home.execute("drop table if exists back; create table back (like original)").await;
         copy(&away, &home, "back").unwrap();
         assert_eq!(home.cells("select * from back order by c0").await, expected, "{kind:?}");
         if kind == Kind::Postgres {
-            let types = "select format_type(atttypid, atttypmod) from pg_attribute where attrelid = 'original'::regclass";
+            let types =
+                "select format_type(atttypid, atttypmod) from pg_attribute where attrelid = 'original'::regclass";
             assert_eq!(away.rows(types).await, home.rows(types).await);
         }
     }
@@ -222,8 +238,14 @@ async fn mariadb_has_values_that_others_lack() {
             insert into original values (4000000001, 18446744073709551614, '0000-00-00', 258), (2, 2, '2027-02-03', 0), (3, 3, '2027-05-00', 1)",
         )
         .await;
-    let project = mariadb.project(&[("dsas/read.yaml", "input: {query: {connection: db, sql: select day from original}}\nsteps: {out: {output: all}}")]);
-    assert_contains(&project.run("lenswork run dsas/read.yaml 2>&1").unwrap(), "column `day` has 2 invalid dates, read as NULL");
+    let project = mariadb.project(&[(
+        "dsas/read.yaml",
+        "input: {query: {connection: db, sql: select day from original}}\nsteps: {out: {output: all}}",
+    )]);
+    assert_contains(
+        &project.run("lenswork run dsas/read.yaml 2>&1").unwrap(),
+        "column `day` has 2 invalid dates, read as NULL",
+    );
     for to in [&postgres, &mariadb, &Database::new(Kind::Sqlite).await] {
         copy(&mariadb, to, "copied").unwrap();
         let rows = to.rows("select * from copied order by small").await;

@@ -7,7 +7,9 @@ use crate::support::*;
 #[tokio::test]
 async fn jobs_that_write_a_variable_take_turns() {
     let counting = |first, second| {
-        format!("steps: {{a: {{variable: {{name: {first}, increment: 1}}}}, b: {{variable: {{name: {second}, increment: 1}}}}}}")
+        format!(
+            "steps: {{a: {{variable: {{name: {first}, increment: 1}}}}, b: {{variable: {{name: {second}, increment: 1}}}}}}"
+        )
     };
     let project = Project::new(&[
         ("lenswork.yaml", "variables: {A: {type: integer, default: 0}, B: {type: integer, default: 0}}"),
@@ -24,7 +26,8 @@ async fn jobs_that_write_a_variable_take_turns() {
     assert_eq!(project.run("lenswork run dsas/ab.yaml && lenswork variable get B").unwrap(), "41\n");
 
     let (mut client, name) = (VariableServiceClient::new(server.channel.clone()), "A".to_owned());
-    let (mut values, mut request) = (Vec::new(), api::ListVariableHistoryRequest { name, page_size: 7, ..Default::default() });
+    let (mut values, mut request) =
+        (Vec::new(), api::ListVariableHistoryRequest { name, page_size: 7, ..Default::default() });
     loop {
         let page = client.list_variable_history(request.clone()).await.unwrap().into_inner();
         values.extend(page.values.into_iter().map(|it| it.value.unwrap()));

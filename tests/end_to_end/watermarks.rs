@@ -2,7 +2,11 @@
 
 use crate::support::*;
 
-on_each_database!(a_row_that_shares_the_mark_comes_once, a_late_row_comes_within_the_lag, a_failed_load_leaves_the_mark);
+on_each_database!(
+    a_row_that_shares_the_mark_comes_once,
+    a_late_row_comes_within_the_lag,
+    a_failed_load_leaves_the_mark
+);
 
 fn project(db: &Database, incremental: &str) -> Project {
     let dsa = format!(
@@ -70,7 +74,10 @@ async fn a_failed_load_leaves_the_mark(db: Database) {
 async fn a_row_of_a_long_transaction_is_not_passed_by() {
     let db = Database::new(Kind::Postgres).await;
     let project = project(&db, "field: updated, lag: 5m");
-    db.execute("create table source (id integer, updated timestamptz); insert into source values (2, '2027-01-05 10:01Z')").await;
+    db.execute(
+        "create table source (id integer, updated timestamptz); insert into source values (2, '2027-01-05 10:01Z')",
+    )
+    .await;
     db.execute("begin; insert into source values (1, '2027-01-05 10:00Z')").await;
     assert_eq!(keep(&project), "2027-01-05 10:01:00");
     db.execute("commit").await;

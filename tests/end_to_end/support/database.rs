@@ -139,7 +139,9 @@ impl Database {
             }
             Client::Postgres(postgres) => {
                 let cells = |message| match message {
-                    SimpleQueryMessage::Row(row) => Some((0..row.len()).map(|at| row.get(at).map(Into::into)).collect()),
+                    SimpleQueryMessage::Row(row) => {
+                        Some((0..row.len()).map(|at| row.get(at).map(Into::into)).collect())
+                    }
                     _ => None,
                 };
                 postgres.client.simple_query(sql).await.unwrap().into_iter().filter_map(cells).collect()

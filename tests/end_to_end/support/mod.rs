@@ -14,10 +14,10 @@ use std::{
 };
 
 pub use curl::Answer;
-pub use lenswork_api as api;
-pub use postgres::Postgres;
 pub(crate) use database::on_each_database;
 pub use database::{Database, Kind};
+pub use lenswork_api as api;
+pub use postgres::Postgres;
 pub use relay::{Cut, Moment, Relay};
 pub use server::*;
 

@@ -882,6 +882,13 @@ pub struct JobStep {
     /// Whether this output has been read to its end.
     #[prost(bool, tag = "9")]
     pub results_retrieved: bool,
+    /// What a `load` or a `procedure` has done to its databases.
+    #[prost(int64, tag = "10")]
+    pub rows_inserted: i64,
+    #[prost(int64, tag = "11")]
+    pub rows_updated: i64,
+    #[prost(int64, tag = "12")]
+    pub rows_deleted: i64,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct LogEntry {

@@ -57,8 +57,10 @@ pub fn job(job: &api::Job) -> String {
         let [rows_in, rows_out, rejected] =
             [step.rows_in, step.rows_out, step.rows_rejected].map(|count| count.to_string());
         let duration = duration.map_or(String::new(), |duration| format!("{duration:.1?}"));
-        let changes = [(step.rows_inserted, "inserted"), (step.rows_updated, "updated"), (step.rows_deleted, "deleted")];
-        let changes: Vec<_> = changes.iter().filter(|(count, _)| *count > 0).map(|(count, verb)| format!("{count} {verb}")).collect();
+        let changes =
+            [(step.rows_inserted, "inserted"), (step.rows_updated, "updated"), (step.rows_deleted, "deleted")];
+        let changes: Vec<_> =
+            changes.iter().filter(|(count, _)| *count > 0).map(|(count, verb)| format!("{count} {verb}")).collect();
         let state = word(step.state().as_str_name());
         [step.name.clone(), step.kind.clone(), state, rows_in, rows_out, rejected, duration, changes.join(", ")]
     });

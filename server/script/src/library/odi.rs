@@ -31,7 +31,11 @@ pub static EXCEPTION: &[Method] = &[
             if let Content::Exception { message, .. } = it { Some(Value::string(message.clone())) } else { None }
         })
     }),
-    method("printStackTrace", 0, 0, |call| call.own().map(|text| call.machine.world.log(&text).into())),
+    method("printStackTrace", 0, 0, |call| {
+        let text = call.own()?;
+        call.machine.world.log(&text);
+        Ok(().into())
+    }),
 ];
 
 const CONTEXT: &[Method] = &[
