@@ -5,9 +5,10 @@ import hashlib
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,6 +75,27 @@ def serve(project: Path) -> Iterator[Server]:
         child.terminate()
         child.wait()
         shutil.rmtree(project / ".lenswork")
+
+
+@contextlib.contextmanager
+def child(*command: str | Path) -> Iterator[str]:
+    """The first line of a server that prints one when it is ready, and ends with its input."""
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        if not process.stdout or not (line := process.stdout.readline()):
+            raise RuntimeError(f"{command} did not start")
+        yield line.strip()
+
+
+def medians(runs: dict[str, Callable[[], float]], repeats: int = 5) -> dict[str, float]:
+    """Each run returns its seconds. They take turns, so that a slow spell of the machine falls on all."""
+    rounds = [{name: timed() for name, timed in runs.items()} for _ in range(repeats)]
+    return {name: statistics.median(seconds[name] for seconds in rounds) for name in runs}
+
+
+def stopwatch(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def digest(path: Path) -> str:

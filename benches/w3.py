@@ -3,9 +3,7 @@
 import contextlib
 import gc
 import shutil
-import socket
 import statistics
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -19,43 +17,18 @@ import psycopg
 import pyarrow as pa
 from pyarrow import flight
 
-from harness import HERE, serve, table
+from harness import HERE, child, serve, table
 from lenswork import Job, TransformServer
+from postgres import database
 
 ROWS = 2_000_000
 REPEATS = 7
-CREATE = f"""
-    create table source as
-    select i::int8 as id, 'RESISTOR 10KOHM 1% 0603 SMD ' || md5(i::text) as description,
-        i % 500 as quantity, (i % 250000)::float8 / 100 as price
-    from generate_series(1, {ROWS}) i"""
 QUERY = "select * from source"
+COLUMNS = "id, description, quantity, price"
 BATCH_ROWS = 10_000
 
 # Gives a result in one part or several: tables, or lists of rows.
 Reader = Callable[[], Iterable[Any]]
-
-
-@contextlib.contextmanager
-def child(*command: str | Path) -> Iterator[str]:
-    """The first line of a server that prints one when it is ready, and ends with its input."""
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        if not process.stdout or not (line := process.stdout.readline()):
-            raise RuntimeError(f"{command} did not start")
-        yield line.strip()
-
-
-@contextlib.contextmanager
-def database() -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    with child(HERE.parent / "tests/postgres", str(port)):
-        url = f"postgresql://admin@127.0.0.1:{port}/postgres?sslmode=disable"
-        with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute(CREATE)
-            connection.execute("vacuum (freeze, analyze) source")
-            connection.execute("checkpoint")
-        yield url
 
 
 def is_right(parts: list[Any], expected: pa.Table) -> bool:
@@ -90,7 +63,7 @@ def main(work: Path) -> None:
     shutil.copytree(HERE / "project/dsas", project / "dsas", dirs_exist_ok=True)
     with contextlib.ExitStack() as stack:
         start = stack.enter_context
-        url = start(database())
+        url = start(database(ROWS, COLUMNS))
         arrow_db, row_db = start(adbc.connect(url)), start(psycopg.connect(url, autocommit=True))
 
         def adbc_table() -> Any:

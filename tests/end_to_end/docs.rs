@@ -1,11 +1,10 @@
-//! Keeps the README true, and `docs/keys.md` in step with the types that parse the files. `UPDATE_GENERATED=1` writes
-//! that page anew.
+//! Keeps the READMEs true, and the reference pages in step with the code. `UPDATE_GENERATED=1` writes those anew.
 
 use std::{collections::HashSet, fmt::Write, fs};
 
 use serde_json::Value;
 
-use crate::support::{Project, repository};
+use crate::support::{Project, assert_contains, repository};
 
 const INTRODUCTION: &str = "# Keys of the project's files
 
@@ -41,11 +40,15 @@ fn the_page_of_keys_is_current() {
             }
         }
     }
-    let path = repository().join("docs/keys.md");
+    require_current("docs/keys.md", &page);
+}
+
+fn require_current(name: &str, page: &str) {
+    let path = repository().join(name);
     if std::env::var_os("UPDATE_GENERATED").is_some() {
-        fs::write(&path, &page).unwrap();
+        fs::write(&path, page).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == page, "docs/keys.md is stale: run the tests with UPDATE_GENERATED=1");
+    assert!(fs::read_to_string(path).unwrap() == page, "{name} is stale: run the tests with UPDATE_GENERATED=1");
 }
 
 #[test]
@@ -58,4 +61,31 @@ fn the_readmes_first_example_gives_what_it_shows() {
         shown.map(|line| line.trim_end_matches(" |").split(" | ").skip(1).collect::<Vec<_>>().join("\t")).collect();
     assert_eq!(shown.len(), 3);
     assert_eq!(printed.lines().skip(1).collect::<Vec<_>>(), shown);
+}
+
+#[test]
+fn the_warehouse_example_does_what_its_readme_says() {
+    let project = Project::of_example("warehouse");
+    let printed = project.run("rm -f *.db*; grep '^lenswork' README.md | bash -e").unwrap();
+    let counts = ["3\t0", "0\t1", "0\t0"].map(|counts| format!("rows_inserted\trows_updated\n{counts}\n")).concat();
+    assert_contains(
+        &printed,
+        &(counts + "id\tdescription\tcategory\n1\tResistor, 10 kΩ, 5%, 0402\tPassives/Resistors\n2\tCap"),
+    );
+}
+
+#[test]
+fn the_page_of_methods_is_current() {
+    let mut page = "# Methods of scripts and expressions
+
+This page is generated from the code. [Substitutions](substitutions.md) explains those that are not Java's.
+
+| of | members |
+|---|---|
+"
+    .to_owned();
+    for (owner, members) in lenswork_script::names_of_methods() {
+        writeln!(page, "| {owner} | `{}` |", members.join("` `").replace("()", "")).unwrap();
+    }
+    require_current("docs/methods.md", &page);
 }

@@ -112,7 +112,7 @@ async fn without_a_receipt_a_person_decides() {
     assert_eq!(server.ended(id).await.error.unwrap().reason(), api::ErrorReason::Interrupted);
     let later = server.start_query(options("counted"), &[]).await.unwrap();
     assert_eq!(server.ended(later).await.error, None);
-    assert_refused(retry(&server, id).await, "INTERRUPTED", "has moved the variable RUNS");
+    assert_refused(retry(&server, id).await, "INTERRUPTED", "has moved the variable `RUNS`");
 
     let (project, relay) = relayed(&db, ", receipts: false", "    idempotent: true").await;
     let (server, id) = killed_at(Moment::AfterCommit, &project, &relay).await;

@@ -193,7 +193,8 @@ async fn names_and_nested_sql_are_safe(db: Database) {
             assert_eq!(name("joined_name").await.to_lowercase(), format!("a{text}").to_lowercase());
         }
         let log = server.client().get_job_log(api::GetJobLogRequest { job_id: id }).await.unwrap().into_inner().entries;
-        let refusals = log.iter().filter(|entry| entry.message.contains("cannot be written into SQL inside SQL"));
+        let refusals =
+            log.iter().filter(|entry| entry.step.starts_with("nested") && entry.message.contains("cannot be written"));
         assert_eq!(refusals.count(), nested.len(), "{text:?}: {log:?}");
     }
 }

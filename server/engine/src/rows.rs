@@ -10,7 +10,7 @@ use arrow::{
     error::ArrowError,
 };
 use datafusion::logical_expr::binary::binary_numeric_coercion;
-use lenswork_tables::{names, types};
+use lenswork_tables::{names, text::as_text, types};
 
 #[derive(Clone)]
 pub struct Rows {
@@ -45,6 +45,17 @@ impl Rows {
     pub fn numbered(batch: RecordBatch, node: usize, made: u64) -> Self {
         let first = Origin::new(node, made + 1).0;
         Self { origins: UInt64Array::from_iter_values(first..first + batch.num_rows() as u64), batch }
+    }
+
+    /// A row's first values and its `error`, by which a person can find it.
+    pub fn sketch(&self, row: usize) -> lenswork_tables::Result<String> {
+        const FIELDS_SHOWN: usize = 4;
+        let fields = self.batch.schema_ref().fields().iter().zip(self.batch.columns()).enumerate();
+        let shown = fields.filter(|(position, (field, _))| *position < FIELDS_SHOWN || field.name() == "error");
+        let values = shown.map(|(_, (field, column))| {
+            Ok(format!("`{}` is {}", field.name(), names::show(&as_text(&column.slice(row, 1))?, 0)))
+        });
+        Ok(format!("where {}", values.collect::<lenswork_tables::Result<Vec<_>>>()?.join(", ")))
     }
 
     pub fn len(&self) -> usize {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 use lenswork_script::Tags;
-use lenswork_tables::{names, text::as_text};
 
 use super::{Bind, Builder, Built, Cached, Fields, Operator};
 use crate::{
@@ -38,18 +37,11 @@ impl Operator for Guard {
     }
 
     fn apply(&self, rows: &Rows, context: &StepContext<'_>) -> Result<Outcome> {
-        const FIELDS_SHOWN: usize = 4;
         if rows.len() == 0 {
             return Ok(Outcome { ports: Vec::new(), rejected: None });
         }
-        let mut shown = Vec::new();
-        for (position, (field, column)) in self.schema.fields().iter().zip(rows.batch.columns()).enumerate() {
-            if position < FIELDS_SHOWN || field.name() == "error" {
-                shown.push(format!("`{}` is {}", field.name(), names::show(&as_text(&column.slice(0, 1))?, 0)));
-            }
-        }
         let row = context.describe(Origin(rows.origins.value(0)));
         let message = context.at_desk(|desk| desk.render(self.message))?;
-        Err(format!("{} (first at {row}, where {})", message.as_str(), shown.join(", ")).into())
+        Err(format!("{} (first at {row}, {})", message.as_str(), rows.sketch(0)?).into())
     }
 }

@@ -11,7 +11,7 @@ use lenswork_tables::types;
 
 use super::layout::Placed;
 use crate::{
-    rows::{BadRows, Outcome, Rows, mask_of},
+    rows::{BadRows, Origin, Outcome, Rows, mask_of},
     run::{Error, Result, Spooler, StepContext},
     steps::procedure::Rejected,
 };
@@ -111,9 +111,11 @@ impl Filler<'_> {
         }
         let Outcome { ports, rejected } = Outcome::without(bad, &rows, rows.clone())?;
         if let Some((refused, causes)) = rejected {
-            let refused =
-                self.context.reject(&refused, &causes, self.rejected.as_ref().map(|(_, rejection)| rejection))?;
-            self.rejected.iter_mut().try_for_each(|(spooler, _)| spooler.push(&refused, self.context.scratch()))?;
+            let Some((spooler, rejection)) = &mut self.rejected else {
+                let row = self.context.describe(Origin(refused.origins.value(0)));
+                return Err(format!("{row}, {}: {}", refused.sketch(0)?, causes[0]).into());
+            };
+            spooler.push(&self.context.reject(&refused, &causes, Some(rejection))?, self.context.scratch())?;
         }
         self.accepted.iter_mut().try_for_each(|accepted| accepted.push(&ports[0], self.context.scratch()))?;
         Ok(ports[0].len() as u64)

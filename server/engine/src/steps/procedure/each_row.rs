@@ -77,18 +77,13 @@ pub fn run<'a>(
 
 /// A row's number, and its first values.
 fn describe(rows: &Rows, row: usize, desk: &Desk<'_>) -> Result<String> {
-    const FIELDS_SHOWN: usize = 4;
-    let (origin, columns) = (Origin(rows.origins.value(row)), columns_as_text(rows.batch.slice(row, 1).columns())?);
-    let fields = rows.batch.schema_ref().fields().iter().zip(&columns).take(FIELDS_SHOWN);
-    let values: Vec<String> =
-        fields.map(|(field, column)| format!("`{}` is {}", field.name(), names::show(column, 0))).collect();
-    let context = desk.context();
+    let (origin, context) = (Origin(rows.origins.value(row)), desk.context());
     let place = if origin.node() == context.node() {
         format!("row {} of the source", origin.position())
     } else {
         context.describe(origin)
     };
-    Ok(format!("{place}, where {}", values.join(", ")))
+    Ok(format!("{place}, {}", rows.sketch(row)?))
 }
 
 struct Sender<'s, 'a> {

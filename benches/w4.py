@@ -1,0 +1,110 @@
+"""W4: 2,000,000 rows out of PostgreSQL into Parquet, and from that file back in. Every result is checked."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import postgres
+from harness import medians, run, table
+from postgres import execute, require_equal
+
+ROWS = 2_000_000
+PEERS = Path(__file__).parent / "w4_peers.py"
+FIELDS = "[{id: integer}, description, {quantity: integer}, {price: number}, {active: boolean}, {updated: timestamp}]"
+LOAD = "input: {fields: " + FIELDS + "}\nsteps: {store: {load: {connection: db, table: target, template: %s}}}"
+DSAS = {
+    "extract": "input: {query: {connection: db, sql: select * from source}}\nsteps: {out: {output: all}}",
+    "append": LOAD % "append",
+    "merge": LOAD % "merge",
+}
+EMPTY = "create table target (like source)"
+# A tenth of the rows are new, a tenth have changed, and the rest are as they were.
+OLDER = """create table target as select id, description, quantity + (id % 10 = 1)::int as quantity, price, active, updated
+    from source where id % 10 > 0; alter table target add primary key (id); analyze target"""
+BY_HAND = """
+    begin;
+    create temporary table work (like source);
+    \\copy work from '{}' (format binary)
+    analyze work;
+    update target t set description = s.description, quantity = s.quantity, price = s.price, active = s.active,
+        updated = s.updated
+    from work s where t.id = s.id and (t.description, t.quantity, t.price, t.active, t.updated)
+        is distinct from (s.description, s.quantity, s.price, s.active, s.updated);
+    insert into target select s.* from work s left join target t on t.id = s.id where t.id is null;
+    commit;"""
+
+
+class Bench:
+    def __init__(self, work: Path, url: str) -> None:
+        self.url, self.project = url, postgres.project(work, url, DSAS)
+        self.parquet, self.dump = work / "w4.parquet", work / "w4.pgcopy"
+        self.peak_mb: dict[str, int] = {}
+
+    def lenswork(self, dsa: str) -> float:
+        files = ["-o", self.parquet] if dsa == "extract" else [self.parquet]
+        outcome = run("lenswork", "run", self.project / f"dsas/{dsa}.yaml", *map(str, files))
+        self.peak_mb[dsa] = max(outcome.peak_mb, self.peak_mb.get(dsa, 0))
+        return outcome.seconds
+
+    def peer(self, name: str) -> float:
+        """It compares its file with ours."""
+        outcome = run("python", PEERS, name, self.url, self.parquet)
+        self.peak_mb[name] = outcome.peak_mb
+        return float(outcome.printed)
+
+    def psql(self, script: str) -> float:
+        (file := self.project / "script.sql").write_text(script)
+        return run("psql", "-X", "-q", "-v", "ON_ERROR_STOP=1", self.url, "-f", file).seconds
+
+    def into(self, target: str, load: Callable[[], float]) -> float:
+        execute(self.url, "drop table if exists target", target, "checkpoint")
+        seconds = load()
+        require_equal(self.url, "source", "target")
+        return seconds
+
+    def ours(self) -> dict[str, Callable[[], float]]:
+        return {
+            "extract": lambda: self.lenswork("extract"),
+            "append": lambda: self.into(EMPTY, lambda: self.lenswork("append")),
+            "merge": lambda: self.into(OLDER, lambda: self.lenswork("merge")),
+        }
+
+    def peers(self) -> dict[str, Callable[[], float]]:
+        self.psql(f"\\copy source to '{self.dump}' (format binary)")
+        copy_in = f"\\copy target from '{self.dump}' (format binary)"
+        return {
+            "ConnectorX": lambda: self.peer("ConnectorX"),
+            "ADBC": lambda: self.peer("ADBC"),
+            "`COPY TO` nowhere": lambda: self.psql("\\copy source to '/dev/null' (format binary)"),
+            "`COPY FROM`": lambda: self.into(EMPTY, lambda: self.psql(copy_in)),
+            "SQL by hand": lambda: self.into(OLDER, lambda: self.psql(BY_HAND.format(self.dump))),
+        }
+
+
+def main(work: Path) -> None:
+    with postgres.database(ROWS) as url:
+        bench = Bench(work, url)
+        seconds = medians(bench.ours() | bench.peers())
+    pairs = [("extract", peer) for peer in ("ConnectorX", "ADBC", "`COPY TO` nowhere")]
+    table(
+        "W4 | Lenswork | peer | speed against the peer",
+        [
+            [
+                ours,
+                f"{seconds[ours]:.2f} s, {bench.peak_mb[ours]} MB",
+                f"{peer}: {seconds[peer]:.2f} s",
+                f"{seconds[peer] / seconds[ours]:.2f}x",
+            ]
+            for ours, peer in [*pairs, ("append", "`COPY FROM`"), ("merge", "SQL by hand")]
+        ],
+    )
+    with postgres.database(10 * ROWS) as url:
+        bench = Bench(work, url)
+        seconds = medians(bench.ours(), repeats=1)
+    table("W4, ten times the rows | Lenswork", [[n, f"{seconds[n]:.1f} s, {bench.peak_mb[n]} MB"] for n in seconds])
+    bench.parquet.unlink()
+    bench.dump.unlink()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

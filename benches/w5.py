@@ -1,0 +1,85 @@
+"""W5: a procedure that binds each row's fields, and a tag that is made for each row. Every result is checked."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import psycopg
+
+import postgres
+from harness import HERE, medians, run, stopwatch, table
+from postgres import execute, require_equal
+
+ROWS = 200_000
+BOUND = """
+steps:
+  copy:
+    procedure:
+      - source: {connection: db, sql: select * from source}
+        target: {connection: db, sql: "insert into target values (:id, :description, :quantity, :price, :active, :updated)"}
+"""
+# Adds up something of each row. The first statement sends nothing, so the database takes no part in the time.
+START = "long total = 0L; int large = 0;"
+TAG = """String text = "#description"; if (#quantity > 250 && text.indexOf("a") > 30) large++;
+total += text.substring(28).toUpperCase().hashCode() % 1000 + #quantity;"""
+TAGGED = f"""
+input: {{fields: [{{quantity: integer}}, description]}}
+steps:
+  begin: {{variable: {{name: BEGUN, set: '<@ {START} @>'}}}}
+  each: {{from: input, procedure: [{{target: {{connection: db, sql: '<@ {TAG} @>'}}}}]}}
+  end: {{query: {{connection: db, sql: 'select <@= total @> as total, <@= large @> as large'}}}}
+  out: {{output: all}}
+""".replace("++;\n", "++; ")
+
+
+def main(work: Path) -> None:
+    with postgres.database(ROWS) as url, psycopg.connect(url, autocommit=True) as connection:
+        project, rows_file = postgres.project(work, url, {"bound": BOUND, "tagged": TAGGED}), work / "w5.tsv"
+        rows = connection.cursor(binary=True).execute("select * from source").fetchall()
+        rows_file.write_text("quantity\tdescription\n" + "".join(f"{row[2]}\t{row[1]}\n" for row in rows))
+        results = set()
+
+        def executemany() -> None:
+            with connection.transaction(), connection.cursor() as cursor:
+                cursor.executemany("insert into target values (%b, %b, %b, %b, %b, %b)", rows)
+
+        def insert(is_ours: bool) -> float:
+            execute(url, "drop table if exists target; create table target (like source)", "checkpoint")
+            seconds = run("lenswork", "run", project / "dsas/bound.yaml").seconds if is_ours else stopwatch(executemany)
+            require_equal(url, "source", "target")
+            return seconds
+
+        def tags() -> float:
+            outcome = run("lenswork", "run", project / "dsas/tagged.yaml", rows_file)
+            results.add(outcome.printed.splitlines()[1])
+            return outcome.seconds
+
+        def beanshell(way: str) -> float:
+            outcome = run("java", "-cp", "/usr/share/java/bsh.jar", HERE / "W5BeanShell.java", way, START, TAG, rows_file)
+            seconds, result = outcome.printed.splitlines()
+            results.add(result)
+            return float(seconds)
+
+        seconds = medians(
+            {
+                "`:field`": lambda: insert(is_ours=True),
+                "psycopg `executemany`": lambda: insert(is_ours=False),
+                "`<@ @>`": tags,
+                "BeanShell, each row's text": lambda: beanshell("text"),
+                "BeanShell, parsed once": lambda: beanshell("method"),
+            }
+        )
+    shutil.rmtree(project)
+    if len(results) > 1:
+        raise RuntimeError(f"the tags gave different results: {results}")
+    names = list(seconds)
+    rate = {name: f"{ROWS / seconds[name]:,.0f} rows/s" for name in names}
+    pairs = [(names[0], names[1]), (names[2], names[3]), (names[2], names[4])]
+    table(
+        "W5 | Lenswork | peer | speed against the peer",
+        [[ours, rate[ours], f"{peer}: {rate[peer]}", f"{seconds[peer] / seconds[ours]:.1f}x"] for ours, peer in pairs],
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,3 @@
+connections:
+  erp: {url: "sqlite:erp.db"}
+  warehouse: {url: "sqlite:warehouse.db"}
