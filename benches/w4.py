@@ -11,11 +11,13 @@ from postgres import execute, require_equal
 ROWS = 2_000_000
 PEERS = Path(__file__).parent / "w4_peers.py"
 FIELDS = "[{id: integer}, description, {quantity: integer}, {price: number}, {active: boolean}, {updated: timestamp}]"
-LOAD = "input: {fields: " + FIELDS + "}\nsteps: {store: {load: {connection: db, table: target, template: %s}}}"
+LOAD = "store: {load: {connection: db, table: target, template: %s}}"
+READ = f"steps:\n  rows: {{read: {{file: rows.parquet, fields: {FIELDS}}}}}\n  {LOAD}"
 DSAS = {
     "extract": "input: {query: {connection: db, sql: select * from source}}\nsteps: {out: {output: all}}",
-    "append": LOAD % "append",
-    "merge": LOAD % "merge",
+    "append": READ % "append",
+    "upload": f"input: {{fields: {FIELDS}}}\nsteps:\n  {LOAD}" % "append",
+    "merge": READ % "merge",
 }
 EMPTY = "create table target (like source)"
 # A tenth of the rows are new, a tenth have changed, and the rest are as they were.
@@ -26,6 +28,7 @@ BY_HAND = """
     create temporary table work (like source);
     \\copy work from '{}' (format binary)
     analyze work;
+    select count(*) from work having count(*) > count(distinct id);
     update target t set description = s.description, quantity = s.quantity, price = s.price, active = s.active,
         updated = s.updated
     from work s where t.id = s.id and (t.description, t.quantity, t.price, t.active, t.updated)
@@ -37,12 +40,13 @@ BY_HAND = """
 class Bench:
     def __init__(self, work: Path, url: str) -> None:
         self.url, self.project = url, postgres.project(work, url, DSAS)
-        self.parquet, self.dump = work / "w4.parquet", work / "w4.pgcopy"
+        self.parquet, self.dump = self.project / "files/rows.parquet", work / "w4.pgcopy"
+        self.parquet.parent.mkdir(exist_ok=True)
         self.peak_mb: dict[str, int] = {}
 
     def lenswork(self, dsa: str) -> float:
-        files = ["-o", self.parquet] if dsa == "extract" else [self.parquet]
-        outcome = run("lenswork", "run", self.project / f"dsas/{dsa}.yaml", *map(str, files))
+        files = {"extract": ["-o", str(self.parquet)], "upload": [str(self.parquet)]}.get(dsa, [])
+        outcome = run("lenswork", "run", self.project / f"dsas/{dsa}.yaml", *files)
         self.peak_mb[dsa] = max(outcome.peak_mb, self.peak_mb.get(dsa, 0))
         return outcome.seconds
 
@@ -66,6 +70,7 @@ class Bench:
         return {
             "extract": lambda: self.lenswork("extract"),
             "append": lambda: self.into(EMPTY, lambda: self.lenswork("append")),
+            "upload": lambda: self.into(EMPTY, lambda: self.lenswork("upload")),
             "merge": lambda: self.into(OLDER, lambda: self.lenswork("merge")),
         }
 
@@ -95,7 +100,7 @@ def main(work: Path) -> None:
                 f"{peer}: {seconds[peer]:.2f} s",
                 f"{seconds[peer] / seconds[ours]:.2f}x",
             ]
-            for ours, peer in [*pairs, ("append", "`COPY FROM`"), ("merge", "SQL by hand")]
+            for ours, peer in [*pairs, ("append", "`COPY FROM`"), ("upload", "`COPY FROM`"), ("merge", "SQL by hand")]
         ],
     )
     with postgres.database(10 * ROWS) as url:

@@ -55,7 +55,9 @@ def main(work: Path) -> None:
             return outcome.seconds
 
         def beanshell(way: str) -> float:
-            outcome = run("java", "-cp", "/usr/share/java/bsh.jar", HERE / "W5BeanShell.java", way, START, TAG, rows_file)
+            outcome = run(
+                "java", "-cp", "/usr/share/java/bsh.jar", HERE / "W5BeanShell.java", way, START, TAG, rows_file
+            )
             seconds, result = outcome.printed.splitlines()
             results.add(result)
             return float(seconds)

@@ -44,6 +44,7 @@ async fn templates_change_what_they_should_and_count_it(db: Database) {
         ),
         ("template: merge, options: {DELETE_MISSING: true}".into(), "2,b,1 4,d,8", "0,1,2", "2 b 1, 4 d 8", "8"),
         ("template: merge, fields: [id, qty]".into(), "2,other,3", "0,1,0", "2 b 3, 4 d 8", "8"),
+        ("template: merge, key: [id, name]".into(), "2,b,4 4,d,8 2,b,5", "0,1,0", "2 b 5, 4 d 8", "8"),
         (format!("template: replace, {sets_top}"), "9,z,2", "1,0,2", "9 z 2", "2"),
         ("template: replace".into(), "", "0,0,1", "", "2"),
     ] {

@@ -9,6 +9,7 @@ use arrow::{
 use futures::StreamExt;
 use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, types};
 use tokio_postgres::{RowStream, Statement};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{Link, columns::Column, failed};
 use crate::{Argument, Error, Reply, Result, Rows, settle::Unsettled};
@@ -21,6 +22,9 @@ pub struct Cursor {
     is_done: bool,
 }
 
+/// A batch that is being read, and the cursor that comes back with it.
+type Reading = AbortOnDropHandle<(Cursor, Result<Vec<ArrayRef>>)>;
+
 impl Cursor {
     pub fn start(link: &mut Link, statement: &Statement, arguments: &[Argument<'_>]) -> Result<Self> {
         let columns: Vec<Column> = statement.columns().iter().map(Column::new).collect::<Result<_>>()?;
@@ -31,15 +35,18 @@ impl Cursor {
     }
 
     /// Gives the rows as they come, unless some column's type depends on its values.
-    pub fn stream(mut self, mut link: Link) -> Result<Rows> {
+    pub fn stream(self, mut link: Link) -> Result<Rows> {
         if self.columns.iter().any(|column| column.settled_type().is_some()) {
             return self.hold(&mut link)?.rows.ok_or_else(Error::not_a_query);
         }
-        let (schema, mut link) = (self.schema.clone(), Some(link));
+        let (schema, mut next) = (self.schema.clone(), Some((self.read_on(&link), link)));
         let batches = std::iter::from_fn(move || {
-            let columns = self.next_batch(link.as_mut()?);
-            link.take_if(|_| self.is_done || columns.is_err());
-            Some(columns.and_then(|columns| Ok(types::conform(&columns, columns[0].len(), &self.schema)?)))
+            let (reading, mut link) = next.take()?;
+            Some(Self::finish(reading, &mut link).and_then(|(cursor, columns)| {
+                let batch = types::conform(&columns, columns[0].len(), &cursor.schema)?;
+                next = (!cursor.is_done).then(|| (cursor.read_on(&link), link));
+                Ok(batch)
+            }))
         });
         Ok(Rows { schema, batches: Box::new(batches) })
     }
@@ -48,7 +55,9 @@ impl Cursor {
     pub fn hold(mut self, link: &mut Link) -> Result<Reply> {
         let mut unsettled = Unsettled::new(&self.schema, &link.context);
         while !self.is_done {
-            unsettled.push(&self.next_batch(link)?)?;
+            let (cursor, columns) = Self::finish(self.read_on(link), link)?;
+            unsettled.push(&columns)?;
+            self = cursor;
         }
         Ok(Reply {
             count: self.count,
@@ -56,24 +65,34 @@ impl Cursor {
         })
     }
 
-    fn next_batch(&mut self, link: &mut Link) -> Result<Vec<ArrayRef>> {
-        let batch = link.context.wait(async {
-            let (mut rows, mut bytes) = (0, 0);
-            while rows < BATCH_ROWS && bytes < BATCH_BYTES {
-                let row = self.rows.next().await.transpose();
-                self.is_done = !matches!(row, Ok(Some(_)));
-                let Some(row) = row.map_err(failed)? else { break };
-                (rows, bytes, self.count) = (rows + 1, bytes + row.raw_size_bytes(), self.count + 1);
-                for (at, column) in self.columns.iter_mut().enumerate() {
-                    let pushed = column.push(&row, at);
-                    pushed.map_err(|cause| {
-                        Error::Database(format!("row {}: column `{}` {cause}", self.count, column.name))
-                    })?;
-                }
+    /// In a task, which shares a thread with the connection's. Another thread would be woken for every few rows.
+    fn read_on(mut self, link: &Link) -> Reading {
+        AbortOnDropHandle::new(link.context.runtime.spawn(async move {
+            let columns = self.next_batch().await;
+            (self, columns)
+        }))
+    }
+
+    fn finish(reading: Reading, link: &mut Link) -> Result<(Self, Vec<ArrayRef>)> {
+        let (cursor, columns) = link.context.wait(async { reading.await.map_err(|_| Error::Cancelled) })?;
+        link.is_busy = !cursor.is_done;
+        Ok((cursor, columns?))
+    }
+
+    async fn next_batch(&mut self) -> Result<Vec<ArrayRef>> {
+        let (mut rows, mut bytes) = (0, 0);
+        while rows < BATCH_ROWS && bytes < BATCH_BYTES {
+            let row = self.rows.next().await.transpose();
+            self.is_done = !matches!(row, Ok(Some(_)));
+            let Some(row) = row.map_err(failed)? else { break };
+            (rows, bytes, self.count) = (rows + 1, bytes + row.raw_size_bytes(), self.count + 1);
+            for (at, column) in self.columns.iter_mut().enumerate() {
+                let pushed = column.push(&row, at);
+                pushed.map_err(|cause| {
+                    Error::Database(format!("row {}: column `{}` {cause}", self.count, column.name))
+                })?;
             }
-            Ok(self.columns.iter_mut().map(Column::finish_batch).collect())
-        });
-        link.is_busy = !self.is_done;
-        batch
+        }
+        Ok(self.columns.iter_mut().map(Column::finish_batch).collect())
     }
 }

@@ -78,6 +78,9 @@ impl Session {
 
     /// Of the rows with one `key`, as the database compares them, keeps the one with the greatest `order`.
     pub fn keep_last_of_each_key(&mut self, name: &str, key: &[String], order: &str) -> Result<()> {
+        if !self.has_repeats(name, key)? {
+            return Ok(());
+        }
         let key = quoted(key, self.dialect());
         let ranked = format!(
             "select {order}, row_number() over (partition by {key} order by {order} desc) as lenswork_rank from {name}"
@@ -90,6 +93,16 @@ impl Session {
         self.command(&format!("create temporary table lenswork_earlier (primary key ({order})) {earlier}"))?;
         self.command(&format!("delete {name} from {name} join lenswork_earlier using ({order})"))?;
         self.command("drop temporary table lenswork_earlier").map(drop)
+    }
+
+    /// Most loads have none, and asking takes a fraction of the time of finding them.
+    fn has_repeats(&mut self, name: &str, key: &[String]) -> Result<bool> {
+        let columns = quoted(key, self.dialect());
+        let condition = match key {
+            [_] => format!("having count(*) > count(distinct {columns})"),
+            _ => format!("group by {columns} having count(*) > 1"),
+        };
+        self.command(&format!("select count(*) from {name} {condition}")).map(|rows| rows > 0)
     }
 
     /// Returns how many rows it has copied.

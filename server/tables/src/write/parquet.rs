@@ -10,10 +10,13 @@ use crate::{Result, types};
 
 /// A row group is in memory until it is whole.
 const ROW_GROUP_BYTES: usize = 32 << 20;
+/// Each row group builds one this large for a column of distinct values, before it gives that up.
+const DICTIONARY_BYTES: usize = 256 << 10;
 
 pub fn open(schema: &SchemaRef, destination: Destination) -> Result<(Encoder, Box<dyn Writer>)> {
     let schema = types::portable_schema(schema);
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+    let properties = properties.set_dictionary_page_size_limit(DICTIONARY_BYTES).build();
     let writer = ArrowWriter::try_new(destination, schema.clone(), Some(properties)).map_err(io::Error::other)?;
     let encoder: Encoder =
         Arc::new(move |batch| types::conform(batch.columns(), batch.num_rows(), &schema).map(Piece::Batch));
