@@ -13,11 +13,11 @@ use tokio::sync::Semaphore;
 
 use crate::{Error, Result, mysql, postgres};
 
-/// A database.
+/// A database, or Kafka.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Connection {
-    /// `sqlite:FILE`, relative to the project; `postgres://` or `mysql://USER@HOST:PORT/DATABASE`; or `odbc:SETTINGS`.
+    /// `sqlite:FILE`, relative to the project; `postgres://` or `mysql://USER@HOST:PORT/DATABASE`; `odbc:SETTINGS`; or `kafka://HOST:PORT`.
     pub url: String,
     /// The SQL that an ODBC connection speaks: `oracle`, `sqlserver`, `postgres`, `mysql` or `sqlite`.
     #[schemars(with = "Option<String>")]
@@ -55,6 +55,15 @@ impl Secret {
     }
 }
 
+impl Connection {
+    pub(crate) fn secret(&self, project: &Path) -> Option<Secret> {
+        self.password.clone().map(|secret| match secret {
+            Secret::File { file } => Secret::File { file: project.join(file) },
+            other => other,
+        })
+    }
+}
+
 /// A checked [`Connection`].
 pub struct Database {
     pub(crate) server: Server,
@@ -75,10 +84,7 @@ pub(crate) enum Server {
 impl Database {
     /// The error never repeats the URL, which may hold a password.
     pub fn new(connection: &Connection, project: &Path) -> Result<Self, String> {
-        let password = connection.password.clone().map(|secret| match secret {
-            Secret::File { file } => Secret::File { file: project.join(file) },
-            other => other,
-        });
+        let password = connection.secret(project);
         let server = match connection.url.split_once(':') {
             Some(("sqlite", path)) => Server::Sqlite(project.join(path.strip_prefix("//").unwrap_or(path))),
             Some(("postgres" | "postgresql", _)) => {
@@ -97,7 +103,7 @@ impl Database {
             Some(("odbc", _)) => {
                 return Err("this Lenswork was built without ODBC; build it with `--features odbc`".to_owned());
             }
-            _ => return Err("the URL must start with sqlite:, postgres://, mysql:// or odbc:".to_owned()),
+            _ => return Err("the URL must start with sqlite:, postgres://, mysql://, odbc: or kafka://".to_owned()),
         };
         let identity = match &server {
             Server::Sqlite(path) => path.components().collect::<PathBuf>().to_string_lossy().into_owned(),

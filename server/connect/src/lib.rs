@@ -3,6 +3,7 @@
 
 mod argument;
 mod config;
+pub mod kafka;
 mod mysql;
 #[cfg(feature = "odbc")]
 mod odbc;

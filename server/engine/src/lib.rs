@@ -14,12 +14,12 @@ mod run;
 mod steps;
 pub mod yaml;
 
-pub use plan::{Arguments, InputKind, Options, OutputError, OutputInfo, Plan, choose_output};
+pub use plan::{Arguments, Heritage, InputKind, Options, OutputError, OutputInfo, Plan, choose_output};
 pub use problem::{Problem, SourceFile};
 pub use project::Project;
 pub use run::{
-    Cause, Checkpoint, Doubt, Failure, Host, Identity, Job, Level, Progress, StepReport, StepState, StoredFrames,
-    VariableChange, View,
+    Again, Cause, Checkpoint, ChildEnd, ChildJob, Doubt, Failure, Host, Identity, Job, Level, Progress, StepReport,
+    StepState, StoredFrames, VariableChange, View,
 };
 
 /// The stack that a thread needs to compile or run the deepest expression that a DSA may have. It is only reserved.

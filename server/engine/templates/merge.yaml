@@ -7,6 +7,7 @@ options:
 tasks:
   - name: Delete
     option: DELETE_MISSING
+    deletes_others: true
     target:
       sql: |
         <% target = odiRef.getTable("L", "TARG_NAME", "A"); %>
@@ -38,7 +39,8 @@ tasks:
   - name: Insert
     target:
       sql: |
-        insert into <%= target %> (<%= odiRef.getColList("[COL_NAME]", ", ", "INS") %>)
+        insert into <%= target %> (<%= odiRef.getColList("[COL_NAME]", ", ", "INS") %>)<%=
+          odiRef.getInfo("DEST_TECHNO_NAME").equals("PostgreSQL") ? " overriding system value" : "" %>
         select <%= odiRef.getColList("S.[COL_NAME]", ", ", "INS") %>
         from <%= odiRef.getFrom() %> S left join <%= target %> T on <%= same %>
         where <%= odiRef.getColList("T.[COL_NAME] is null", " and ", "UK") %>

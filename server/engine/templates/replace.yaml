@@ -4,6 +4,7 @@ options:
   CT_VARIABLE_ACTION: {default: "", description: "Its value: SQL over the loaded rows, such as max(updated)."}
 tasks:
   - name: Delete
+    deletes_others: true
     target:
       sql: delete from <%= odiRef.getTable("L", "TARG_NAME", "A") %>
   - name: Insert

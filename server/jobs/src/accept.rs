@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chrono::Utc;
-use lenswork_engine::dsa::Retention;
+use lenswork_engine::{Plan, dsa::Retention};
 use lenswork_store::Changes;
 
 use crate::{
@@ -38,17 +38,9 @@ impl Jobs {
             return self.create(submission, retrieval).await;
         };
         let _lock = self.ledger.lock_request(&request).await;
-        let Some(earlier) = self.ledger.store.get(&keys::request(&request))? else {
+        let Some(&[id, ..]) = self.earlier_jobs(&request, &content)?.as_deref() else {
             return self.create(submission, retrieval).await;
         };
-        let id = keys::id_in(&earlier);
-        if !earlier.starts_with(content.as_bytes()) {
-            return Err(Error::of_job(
-                id,
-                Reason::RequestIdReused,
-                format!("this request_id started job {id}, with other content; give each job an id of its own"),
-            ));
-        }
         // A commit that reported an error may have been stored all the same. Its job is not queued yet then.
         let job = self.ledger.get(id)?;
         if !job.state.has_ended() && self.ledger.active(id).is_none() {
@@ -57,36 +49,34 @@ impl Jobs {
         Ok(Started { id, outputs: None })
     }
 
+    /// The jobs that a request with this id has started before.
+    pub(crate) fn earlier_jobs(&self, request: &str, content: &blake3::Hash) -> Result<Option<Vec<JobId>>> {
+        let Some(earlier) = self.ledger.store.get(&keys::request(request))? else { return Ok(None) };
+        let Some(ids) = earlier.strip_prefix(content.as_bytes()) else {
+            let id = keys::id_in(&earlier);
+            let message =
+                format!("this request_id started job {id}, with other content; give each job an id of its own");
+            return Err(Error::of_job(id, Reason::RequestIdReused, message));
+        };
+        Ok(Some(ids.chunks(size_of::<u64>()).map(keys::id_in).collect()))
+    }
+
     async fn create(&self, submission: Submission, retrieval: Option<Retrieval>) -> Result<Started> {
         let created = Utc::now();
         let finished = self.run_if_quick(&submission);
         let Submission { request, plan, input, identity, .. } = submission;
         let (id, mut changes, mut outputs) = (self.ledger.new_id(), Changes::default(), None);
         let mut job = Job {
-            id,
-            dsa: plan.name().to_owned(),
             owner: request.caller.name,
-            version: plan.version.clone(),
-            priority: request.priority,
             description: request.description,
-            options: request.options,
             input: input.form(),
             request: identity.as_ref().map(|(request, _)| request.clone()),
-            retention: plan.retention,
-            state: State::Queued,
             created,
-            started: None,
-            ended: None,
-            error: None,
-            steps: if finished.is_some() { Vec::new() } else { plan.pending_reports() },
-            retrieved: Default::default(),
-            kept: None,
-            revisions: Vec::new(),
-            may_repeat: false,
             is_guest: self.is_guest,
+            ..Job::new(id, &plan, request.priority, request.options)
         };
         if let Some((request, content)) = identity {
-            changes.put(keys::request(&request), [&content.as_bytes()[..], &id.0.to_be_bytes()].concat());
+            changes.put(keys::request(&request), keys::request_value(&content, &[id]));
         }
         if let Some(Finished { steps, payloads, error }) = finished {
             job.advance(Event::Started, created)?;
@@ -105,17 +95,24 @@ impl Jobs {
 
         // A list shows the job as soon as it is stored, and whoever cancels it then must find it queued.
         let _lock = self.ledger.lock(id).await;
-        self.ledger.insert(&job, &plan, changes).await?;
+        self.ledger.stage(&job, &plan, &mut changes)?;
+        self.ledger.store.commit(changes).await?;
+        self.admit(job, plan);
+        Ok(Started { id, outputs })
+    }
+
+    /// For a new job that is stored, and whose lock is held.
+    pub(crate) fn admit(&self, job: Job, plan: Arc<Plan>) {
+        self.ledger.note_stored(&job);
         if !job.state.has_ended() {
-            tracing::info!(job_id = id.0, dsa = job.dsa, priority = ?job.priority, "job queued");
+            tracing::info!(job_id = job.id.0, dsa = job.dsa, priority = ?job.priority, "job queued");
             self.enqueue(self.ledger.activate(job, plan, Default::default(), self.stopping.child_token()));
         }
-        Ok(Started { id, outputs })
     }
 
     /// Runs a small job here and now, if its priority has a slot free.
     fn run_if_quick(&self, submission: &Submission) -> Option<Finished> {
-        if !(submission.is_small && submission.plan.is_quick()) {
+        if !(submission.is_small && submission.plan.is_quick()) || self.has_follow_ups(&submission.plan) {
             return None;
         }
         let _slot = self.lanes.of(submission.request.priority).slots.try_acquire().ok()?;
@@ -123,8 +120,8 @@ impl Jobs {
     }
 
     /// Whether [`Self::run_unstored`] applies: the DSA says `retention: none`, and leaves nothing behind.
-    pub fn stores_nothing(submission: &Submission) -> bool {
-        submission.plan.retention == Some(Retention::None) && !submission.plan.needs_store()
+    pub fn stores_nothing(&self, Submission { plan, .. }: &Submission) -> bool {
+        plan.retention == Some(Retention::None) && !plan.needs_store() && !self.has_follow_ups(plan)
     }
 
     /// Runs a job that gets no id and is not stored, and returns the `wanted` outputs. It stops if its caller goes.

@@ -34,6 +34,12 @@ impl Caller {
         if self.may_see_everything() { Ok(()) } else { Err(Error::new(Reason::PermissionDenied, message())) }
     }
 
+    /// Under which its request id is stored, apart from those of other callers.
+    pub(crate) fn request_digest(&self, request_id: &str) -> String {
+        blake3::keyed_hash(blake3::hash(self.name.as_bytes()).as_bytes(), request_id.as_bytes()).to_hex()[..32]
+            .to_owned()
+    }
+
     pub fn may_use(&self, dsa: &str) -> bool {
         self.dsas.iter().any(|allowed| allowed.strip_suffix('*').map_or(allowed == dsa, |start| dsa.starts_with(start)))
     }

@@ -3,24 +3,28 @@
 use std::{
     path::PathBuf,
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use lenswork_engine::{
     Plan, Project,
-    project::{Environment, Role},
+    project::{Role, no_dsa},
 };
 use lenswork_tables::names;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
+use tokio::sync::watch;
 
 use crate::{Caller, Error, Jobs, Reason, Result};
 
-/// Looking, unlike being told, also works on network disks and when a link to the folder is swapped.
-const RELOAD_INTERVAL: Duration = Duration::from_millis(300);
+/// How long to wait before looking at files again. Looking, unlike being told, also works on network disks and when a
+/// link to the folder is swapped. However many files there are, it takes only half a percent of a core.
+pub fn pause_after(looking: Duration) -> Duration {
+    (looking * 200).clamp(Duration::from_millis(300), Duration::from_secs(15))
+}
 
 pub struct Catalog {
     root: PathBuf,
-    project: RwLock<Arc<Project>>,
+    project: watch::Sender<Arc<Project>>,
     /// Held while reloading.
     fingerprint: Mutex<Vec<(PathBuf, u64, Option<SystemTime>)>>,
 }
@@ -28,32 +32,35 @@ pub struct Catalog {
 impl Catalog {
     pub fn load(root: PathBuf) -> Self {
         let fingerprint = Mutex::new(Project::fingerprint(&root));
-        Self { project: RwLock::new(Arc::new(read(&root, None))), fingerprint, root }
+        Self { project: watch::Sender::new(Arc::new(read(&root, None))), fingerprint, root }
     }
 
     /// Reads only the settings, and the DSAs when they are first needed.
     pub fn unread(root: PathBuf) -> Self {
-        let (dsas, variables, problems) = Default::default();
-        let project = Project { environment: Environment::load(&root).0, dsas, variables, problems };
-        Self { project: RwLock::new(Arc::new(project)), fingerprint: Mutex::default(), root }
+        Self { project: watch::Sender::new(Arc::new(Project::unread(&root))), fingerprint: Mutex::default(), root }
     }
 
     pub fn project(&self) -> Arc<Project> {
-        self.project.read().clone()
+        self.project.borrow().clone()
     }
 
-    fn reload(&self) {
-        let mut known = self.fingerprint.lock();
-        let current = Project::fingerprint(&self.root);
+    pub(crate) fn watch(&self) -> watch::Receiver<Arc<Project>> {
+        self.project.subscribe()
+    }
+
+    /// Returns how long it took to look for changes.
+    fn reload(&self) -> Duration {
+        let (mut known, began) = (self.fingerprint.lock(), Instant::now());
+        let (current, took) = (Project::fingerprint(&self.root), began.elapsed());
         if *known != current {
             *known = current;
-            let project = read(&self.root, Some(&self.project()));
-            *self.project.write() = Arc::new(project);
+            self.project.send_replace(Arc::new(read(&self.root, Some(&self.project()))));
         }
+        took
     }
 
     fn find(&self, caller: &Caller, name: &str) -> Result<Arc<Plan>> {
-        let project = self.project.read();
+        let project = self.project();
         match project.dsas.get(name) {
             Some(Ok(plan)) => Ok(plan.clone()),
             Some(Err(problems)) => {
@@ -67,8 +74,7 @@ impl Catalog {
                 ))
             }
             None => {
-                let hint = names::hint(name, project.dsas.keys().filter(|known| caller.may_use(known)));
-                Err(Error::new(Reason::DsaNotFound, format!("there is no DSA {}; {hint}", names::list([name]))))
+                Err(Error::new(Reason::DsaNotFound, no_dsa(name, project.dsas.keys().filter(|it| caller.may_use(it)))))
             }
         }
     }
@@ -104,17 +110,19 @@ impl Jobs {
         self.catalog.find(caller, name)
     }
 
-    pub(crate) async fn reload(self: &Arc<Self>) -> Result<()> {
+    pub(crate) async fn reload(self: &Arc<Self>) -> Result<Duration> {
         let jobs = self.clone();
         Ok(tokio::task::spawn_blocking(move || jobs.catalog.reload()).await?)
     }
 
     pub(crate) async fn reload_continually(self: Arc<Self>) {
+        let mut took = Duration::ZERO;
         loop {
-            tokio::time::sleep(RELOAD_INTERVAL).await;
-            if let Err(error) = self.reload().await {
-                tracing::error!(%error, "the project could not be reloaded");
-            }
+            let looked =
+                self.reload().await.inspect_err(|error| tracing::error!(%error, "the project could not be reloaded"));
+            // A look that was held up once says nothing of the next.
+            let last = std::mem::replace(&mut took, looked.unwrap_or_default());
+            tokio::time::sleep(pause_after(last.min(took))).await;
         }
     }
 }

@@ -114,10 +114,17 @@ impl Ledger {
         Ok(())
     }
 
+    /// Whether `job` is `root`, or one of the children below it.
+    fn is_within(&self, job: Option<JobId>, root: JobId) -> bool {
+        std::iter::successors(job, |id| Some(self.get(*id).ok()?.parent?.id)).any(|id| id == root)
+    }
+
     /// Refuses to go on from a checkpoint if one of the `written` variables has been set by someone else since.
     pub fn require_unmoved(&self, job: &Job, written: &[VariableKey]) -> Result<()> {
         for (key, revision) in job.revisions.iter().filter(|(key, _)| written.contains(key)) {
-            if let Some(later) = self.setting(key)?.filter(|it| it.revision != *revision && it.job != Some(job.id)) {
+            if let Some(later) =
+                self.setting(key)?.filter(|it| it.revision != *revision && !self.is_within(it.job, job.id))
+            {
                 let who = later.job.map_or("someone".to_owned(), |other| format!("job {other}"));
                 let message =
                     format!("job {} cannot go on, since {who} has moved the variable {key}; start a new job", job.id);

@@ -53,7 +53,12 @@ struct Run<'a> {
 
 impl Jobs {
     /// Runs a stored job to its end. If the server stops first, it stays as it is, to resume.
-    pub(crate) async fn execute(self: Arc<Self>, active: Arc<Active>, ticket: Ticket, slot: OwnedSemaphorePermit) {
+    pub(crate) async fn execute(
+        self: Arc<Self>,
+        active: Arc<Active>,
+        ticket: Ticket,
+        slot: Option<OwnedSemaphorePermit>,
+    ) {
         let (id, priority) = {
             let job = active.record.borrow();
             (job.id, job.priority)
@@ -74,6 +79,9 @@ impl Jobs {
             self.end(id, finished).await;
         }
         drop((slot, ticket));
+        if active.plan.runs_children() && !self.stopping.is_cancelled() {
+            self.cancel_children(id);
+        }
     }
 
     /// Stores a job's end. The job was accepted, so a full disk only delays this.
@@ -90,6 +98,7 @@ impl Jobs {
     }
 
     async fn record(&self, id: JobId, event: Event, payloads: Vec<(usize, Payload)>) -> Result<()> {
+        let mut follow_ups = Vec::new();
         let change = |job: &mut Job, changes: &mut Changes| {
             job.advance(event, Utc::now())?;
             payloads.into_iter().for_each(|(step, payload)| changes.put_payload(keys::output(id, step), payload));
@@ -98,9 +107,12 @@ impl Jobs {
                     .chain((job.input != InputForm::None).then(|| keys::input(id)))
                     .for_each(|key| changes.remove(key));
             }
-            Ok(())
+            follow_ups = self.follow_ups(job)?;
+            self.stage(&follow_ups, changes)
         };
-        self.ledger.update(id, change).await.map(drop)
+        let ended = self.ledger.update(id, change).await;
+        self.launch(follow_ups).await;
+        ended.map(|job| job.is_in_series.then(|| self.schedules.wake.notify_one())).map(drop)
     }
 
     fn run_stored(&self, active: &Active) -> Result<Option<Finished>> {
@@ -183,7 +195,7 @@ impl Run<'_> {
         let job = lenswork_engine::Job {
             identity: self
                 .stored
-                .map(|(job, _)| Identity { id: job.id.0, owner: &job.owner, created: Some(job.created) })
+                .map(|(job, _)| Identity { id: job.id.0, owner: &job.owner, created: Some(job.created), lineage: None })
                 .unwrap_or_default(),
             memory: self.stored.and_then(|(_, memory)| memory),
             may_repeat: self.stored.is_some_and(|(job, _)| job.may_repeat),
@@ -235,7 +247,7 @@ impl Run<'_> {
     }
 }
 
-fn stored_rows(payload: &Payload) -> Result<Table> {
+pub fn stored_rows(payload: &Payload) -> Result<Table> {
     let mut frames = Frames::new(payload.open()?, 0).peekable();
     let first = frames
         .peek()

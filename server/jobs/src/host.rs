@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 use chrono::{DateTime, Utc};
-use lenswork_engine::{Checkpoint, Host, Level, StepReport, StepState, StoredFrames, View, dsa::VariableKey};
+use lenswork_engine::{
+    Checkpoint, ChildEnd, ChildJob, Host, Level, StepReport, StepState, StoredFrames, View, dsa::VariableKey,
+};
 use lenswork_script::{Kind, Text};
 use lenswork_store::{Order, Payload, PayloadWriter, frames::Frames};
 use lenswork_tables::{
@@ -161,6 +163,16 @@ impl Host for StoreHost<'_> {
 
     fn view(&self, view: View) -> Result<Vec<Vec<Text>>, String> {
         self.rows_of(view).map_err(|error| error.message)
+    }
+
+    fn run_child(&self, child: ChildJob<'_>) -> Result<ChildEnd, String> {
+        let parent = self.active.ok_or("the job is not stored")?.record.borrow().clone();
+        self.jobs.shared().run_child(&parent, child).map_err(|error| error.message)
+    }
+
+    fn has_child(&self, step: usize, index: u64) -> Result<bool, String> {
+        let child = self.active.map(|active| active.record.borrow().id).map(|id| self.jobs.child_id(id, step, index));
+        Ok(child.transpose().map_err(|error| error.message)?.flatten().is_some())
     }
 }
 

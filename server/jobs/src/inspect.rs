@@ -14,6 +14,7 @@ pub struct Filter {
     pub caller: Caller,
     pub dsa: Option<String>,
     pub state: Option<State>,
+    pub parent: Option<JobId>,
     /// Only ids below this.
     pub before: JobId,
     pub limit: usize,
@@ -61,7 +62,10 @@ impl Jobs {
                 && filter.dsa.as_ref().is_none_or(|dsa| *dsa == job.dsa)
         };
         let (mut found, mut unread_below) = (Vec::new(), None);
-        if filter.state.is_some_and(|state| !state.has_ended()) {
+        if let Some(parent) = filter.parent {
+            let children = self.children_of(parent)?.into_iter().filter(|id| *id < filter.before);
+            found.extend(children.filter_map(|id| self.job(id).ok()).filter(matches).take(filter.limit + 1));
+        } else if filter.state.is_some_and(|state| !state.has_ended()) {
             found.extend(
                 self.ledger.all_active().iter().map(|active| active.snapshot()).filter(matches).take(filter.limit + 1),
             );
@@ -142,7 +146,10 @@ impl Jobs {
                 )
             };
             let cancelled = jobs.ledger.update(id, change).await?;
-            stopped.into_iter().for_each(|active| active.cancel.cancel());
+            stopped.iter().for_each(|active| active.cancel.cancel());
+            if stopped.is_some_and(|active| active.plan.runs_children()) {
+                jobs.cancel_children(id);
+            }
             Ok(cancelled)
         };
         match self.detached(cancel).await {

@@ -15,7 +15,7 @@ use lenswork_tables::{
 use crate::{Caller, Error, Jobs, Priority, Reason, Result, record::InputForm, results::MAX_READ_ID_BYTES};
 
 /// The most text that a request's description, parameters and ids may have together.
-const MAX_OPTION_BYTES: usize = 1 << 20;
+pub const MAX_OPTION_BYTES: usize = 1 << 20;
 /// Up to here, running a job costs less than handing it to another thread.
 const SMALL_BYTES: usize = 16 << 10;
 
@@ -238,18 +238,15 @@ impl Intake {
             Form::Arrow(_) => Input::Payload(InputForm::Rows, self.writer.finish()?),
             Form::File(options) => Input::Payload(InputForm::File(options), self.writer.finish()?),
         };
-        let identity = self.content.map(|content| {
-            let owner = blake3::hash(self.request.caller.name.as_bytes());
-            let request = blake3::keyed_hash(owner.as_bytes(), self.request.request_id.as_bytes());
-            (request.to_hex()[..32].to_owned(), content.finalize())
-        });
+        let request = || self.request.caller.request_digest(&self.request.request_id);
+        let identity = self.content.map(|content| (request(), content.finalize()));
         // A small workbook or Parquet file can hold very many rows.
         let is_small = is_small && !matches!(input, Input::Payload(InputForm::File(_), _));
         Ok(Submission { request: self.request, plan: self.plan, arguments: self.arguments, input, identity, is_small })
     }
 }
 
-fn append(writer: &mut PayloadWriter, raw: &RecordBatch) -> Result<()> {
+pub fn append(writer: &mut PayloadWriter, raw: &RecordBatch) -> Result<()> {
     for frame in ipc::encode(raw.columns(), raw.num_rows(), &types::portable_schema(raw.schema_ref()))? {
         writer.append_frame(frame.rows, &frame.bytes)?;
     }

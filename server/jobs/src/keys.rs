@@ -89,7 +89,36 @@ pub fn expiry(time: DateTime<Utc>, id: JobId) -> Vec<u8> {
     [&b"e"[..], &time.timestamp_millis().max(0).to_be_bytes(), &id.0.to_be_bytes()].concat()
 }
 
-/// Holds the digest of the request's content, and then its job's id.
+/// Holds the id of a job's child.
+pub fn child(parent: JobId, step: usize, index: u64) -> Vec<u8> {
+    [&of_job(b'c', parent)[..], &(step as u16).to_be_bytes(), &index.to_be_bytes()].concat()
+}
+
+pub fn schedule(dsa: &str) -> Vec<u8> {
+    [b"s", dsa.as_bytes()].concat()
+}
+
+pub fn schedules() -> Range<Vec<u8>> {
+    b"s".to_vec()..b"t".to_vec()
+}
+
+/// The kinds of [`cause`]: the next offset of a partition, and the identity of a file that has made its job.
+pub const OFFSET: u8 = b'q';
+pub const FILE: u8 = b'f';
+
+pub fn cause(kind: u8, dsa: &str, name: &str) -> Vec<u8> {
+    [&[kind], dsa.as_bytes(), &[0], name.as_bytes()].concat()
+}
+
+pub fn causes(kind: u8, dsa: &str) -> Range<Vec<u8>> {
+    cause(kind, dsa, "")..[&[kind], dsa.as_bytes(), &[1]].concat()
+}
+
+pub fn request_value(content: &blake3::Hash, jobs: &[JobId]) -> Vec<u8> {
+    content.as_bytes().iter().copied().chain(jobs.iter().flat_map(|id| id.0.to_be_bytes())).collect()
+}
+
+/// Holds a [`request_value`].
 pub fn request(digest_of_id: &str) -> Vec<u8> {
     [b"r", digest_of_id.as_bytes()].concat()
 }

@@ -14,7 +14,7 @@ use tokio::{
 use crate::{
     Jobs, LogEntry, Priority, Result,
     ledger::Active,
-    turns::{Claim, Ticket},
+    turns::{Claim, Line, Ticket},
 };
 
 pub struct Lanes([Lane; 3]);
@@ -54,7 +54,8 @@ impl Lane {
             .enable_all()
             .thread_name(format!("{priority:?}").to_lowercase())
             .thread_stack_size(STACK_BYTES)
-            .max_blocking_threads(slots.get().saturating_add(512))
+            // A parent keeps its thread while its children need theirs.
+            .max_blocking_threads(slots.get().saturating_add(1 << 16))
             .on_thread_start(move || give_way(priority))
             .build()?;
         let (queue, jobs) = mpsc::unbounded_channel();
@@ -102,25 +103,32 @@ fn give_way(priority: Priority) {
 fn give_way(_: Priority) {}
 
 impl Jobs {
-    /// A job that waits for its turn at a variable is not in its lane's queue yet, and so holds up no other.
+    /// A job that waits for its turn is not in its lane's queue yet, and so holds up no other.
     pub(crate) fn enqueue(&self, active: Arc<Active>) {
-        let job = active.record.borrow().clone();
-        let written = active.plan.arguments(&job.options).map(|arguments| active.plan.written_variables(&arguments));
-        let claims = written.into_iter().flatten().map(Claim::Variable).chain([Claim::Job(job.id)]);
+        let (job, plan) = (active.record.borrow().clone(), &active.plan);
+        let parent = job.waiting_parent();
+        let written = plan.arguments(&job.options).map(|arguments| plan.written_variables(&arguments));
+        let lines = plan.written_by_children().map(|name| Line::Variable(name, parent)).chain([Line::Job(job.id)]);
+        let lines = lines.chain(job.is_in_series.then_some(Line::Series(job.dsa)));
+        let claims = written.into_iter().flatten().map(|key| Claim::on_value(key, parent)).chain(lines.map(Claim::on));
         let (ticket, queue) = (self.turns.line_up(claims.collect()), self.lanes.of(job.priority).queue.clone());
         // The queue is gone only if the server is stopping, and the job is stored.
-        if ticket.is_first() {
+        if !ticket.is_first() {
+            let message = "waits for an earlier job that writes the same variable, or has the same schedule or topic";
+            active.log.lock().push(LogEntry::now(Level::Info, None, message.to_owned()));
+        } else if parent.is_none() {
             return drop(queue.send((active, ticket)));
         }
-        active.log.lock().push(LogEntry::now(
-            Level::Info,
-            None,
-            "waits for a job that writes the same variable".to_owned(),
-        ));
-        self.tasks.spawn(async move {
-            active.cancel.run_until_cancelled(ticket.wait()).await?;
-            queue.send((active, ticket)).ok()
-        });
+        let jobs = self.shared();
+        let run = async move {
+            match active.cancel.run_until_cancelled(ticket.wait()).await {
+                // A child runs in its parent's slot.
+                Some(()) if parent.is_some() => jobs.execute(active, ticket, None).await,
+                Some(()) => drop(queue.send((active, ticket))),
+                None => {}
+            }
+        };
+        self.tasks.spawn(Box::pin(run) as futures::future::BoxFuture<'_, ()>);
     }
 
     /// Gives each job of a queue a slot, in order.
@@ -129,7 +137,7 @@ impl Jobs {
             let slot =
                 job.cancel.run_until_cancelled(self.lanes.of(queue.priority).slots.clone().acquire_owned()).await;
             if let Some(Ok(slot)) = slot {
-                self.tasks.spawn(self.clone().execute(job, ticket, slot));
+                self.tasks.spawn(self.clone().execute(job, ticket, Some(slot)));
             }
         }
     }

@@ -124,10 +124,9 @@ impl Ledger {
         self.request_locks[digest.bytes().fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % LOCKS)].lock().await
     }
 
-    /// Stores a new job with `changes`. Unless it has completed, the sources of its plan are stored too.
-    pub async fn insert(&self, job: &Job, plan: &Plan, mut changes: Changes) -> Result<()> {
-        let must_pin = job.state != State::Completed && !self.pinned.read().contains(&plan.version);
-        if must_pin {
+    /// Adds a new job to `changes`. Unless it has completed, the sources of its plan are stored too.
+    pub fn stage(&self, job: &Job, plan: &Plan, changes: &mut Changes) -> Result<()> {
+        if job.state != State::Completed && !self.pinned.read().contains(&plan.version) {
             changes.put(keys::sources(&plan.version), serde_json::to_vec(&plan.sources)?);
         }
         match job.expires() {
@@ -135,12 +134,15 @@ impl Ledger {
             None => changes.put(keys::unfinished(job.id), Bytes::new()),
         }
         changes.put(keys::job(job.id), serde_json::to_vec(job)?);
-        self.store.commit(changes).await?;
-        if must_pin {
-            self.pinned.write().insert(plan.version.clone());
+        Ok(())
+    }
+
+    /// For a job that was staged, and is committed.
+    pub fn note_stored(&self, job: &Job) {
+        if job.state != State::Completed && !self.pinned.read().contains(&job.version) {
+            self.pinned.write().insert(job.version.clone());
         }
         report_end(job);
-        Ok(())
     }
 
     /// Changes a job, commits it with its indexes, and only then shows it. This must be run to its end.

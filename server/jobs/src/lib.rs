@@ -7,6 +7,8 @@ mod accept;
 mod caller;
 mod catalog;
 mod checkpoints;
+mod children;
+mod drafts;
 mod error;
 mod execute;
 mod export;
@@ -21,26 +23,35 @@ mod record;
 mod recover;
 mod results;
 mod retention;
+mod triggers;
 mod turns;
 mod variables;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::Path,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 pub use accept::{Retrieval, Started};
 pub use caller::Caller;
 pub use catalog::Catalog;
+pub use children::Parent;
 pub use error::{Error, Reason, Result};
 pub use inspect::Filter;
 pub use intake::{Intake, Request, Submission};
 use lanes::Lanes;
 use ledger::Ledger;
+pub use lenswork_engine::dsa::Priority;
 use lenswork_engine::project::Slots;
 pub use lenswork_store::SCRATCH_FOLDER;
 use lenswork_store::Store;
 pub use log::LogEntry;
-pub use record::{Job, JobError, JobId, Priority, State};
+pub use record::{Job, JobError, JobId, State};
 pub use results::{Output, Read};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use triggers::Schedules;
+pub use triggers::{Clock, ScheduleState};
 use turns::Turns;
 pub use variables::{Setting, Shown};
 
@@ -51,6 +62,9 @@ pub struct Jobs {
     ledger: Ledger,
     lanes: Lanes,
     turns: Turns,
+    schedules: Schedules,
+    /// For what must outlast a call that has only borrowed this.
+    shared: Weak<Self>,
     /// Whether a command holds the folder for a while, and leaves the server's jobs to the server.
     is_guest: bool,
     /// Stops running jobs without ending them, so that they resume at the next start.
@@ -60,33 +74,37 @@ pub struct Jobs {
 
 impl Jobs {
     /// Opens the data folder, and resumes the jobs that had not ended.
-    pub async fn open(catalog: Catalog, data: &Path) -> Result<Arc<Self>> {
-        let jobs = Self::start_on(catalog, data, false).await?;
+    pub async fn open(catalog: Catalog, data: &Path, clock: Clock) -> Result<Arc<Self>> {
+        let jobs = Self::start_on(catalog, data, clock, false).await?;
         jobs.in_background(jobs.clone().reload_continually());
+        jobs.in_background(jobs.clone().keep_schedules());
+        jobs.in_background(jobs.clone().listen());
         Ok(jobs)
     }
 
     /// Opens the data folder for one command, unless another process holds it.
     pub async fn open_as_guest(catalog: Catalog, data: &Path) -> Result<Option<Arc<Self>>> {
-        match Self::start_on(catalog, data, true).await {
+        match Self::start_on(catalog, data, Arc::new(chrono::Utc::now), true).await {
             Err(error) if error.reason == Reason::FolderInUse => Ok(None),
             jobs => jobs.map(Some),
         }
     }
 
-    async fn start_on(catalog: Catalog, data: &Path, is_guest: bool) -> Result<Arc<Self>> {
+    async fn start_on(catalog: Catalog, data: &Path, clock: Clock, is_guest: bool) -> Result<Arc<Self>> {
         let environment = catalog.project().environment.clone();
         let settings = &environment.settings;
         let store = Store::open(data, settings.min_free_disk_mb.saturating_mul(1 << 20))?;
         let (ledger, slots) = (Ledger::new(store)?, settings.slots);
         let (lanes, queues) = Lanes::new(slots)
             .map_err(|error| Error::new(Reason::Internal, format!("no threads can be started: {error}")))?;
-        let jobs = Arc::new(Self {
+        let jobs = Arc::new_cyclic(|shared| Self {
             catalog,
             slots,
             ledger,
             lanes,
             turns: Turns::default(),
+            schedules: Schedules::new(clock),
+            shared: shared.clone(),
             is_guest,
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
@@ -98,6 +116,10 @@ impl Jobs {
         }
         jobs.in_background(jobs.clone().expire_continually());
         Ok(jobs)
+    }
+
+    fn shared(&self) -> Arc<Self> {
+        self.shared.upgrade().expect("it is only ever made in an `Arc`")
     }
 
     fn in_background(&self, work: impl Future<Output = ()> + Send + 'static) {

@@ -6,11 +6,11 @@ use chrono::{
     DateTime, TimeDelta, Utc,
     serde::{ts_microseconds, ts_microseconds_option},
 };
-use lenswork_engine::{Options, Progress, StepReport, StepState, dsa::Retention};
+use lenswork_engine::{Options, Plan, Progress, StepReport, StepState, dsa::Retention};
 use lenswork_tables::read::FileOptions;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Reason, Result, checkpoints::Revisions, keys};
+use crate::{Error, Parent, Priority, Reason, Result, checkpoints::Revisions, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
@@ -19,14 +19,6 @@ impl fmt::Display for JobId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Priority {
-    Low,
-    Medium,
-    High,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,6 +110,17 @@ pub struct Job {
     /// Whether it runs inside a command. Whoever kills that command does not expect the job to go on later.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_guest: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Parent>,
+    /// Whether it takes turns with the other jobs of its DSA's schedule or topic.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_in_series: bool,
+    /// Whether `on_failure` has started it, or a job that has led to it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) follows_failure: bool,
+    /// A child is kept past its retention for as long as its parent can be retried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) kept_until: Option<DateTime<Utc>>,
 }
 
 /// What can happen to a job.
@@ -137,6 +140,37 @@ pub(crate) enum Event {
 }
 
 impl Job {
+    /// Queued, and without input.
+    pub(crate) fn new(id: JobId, plan: &Plan, priority: Priority, options: Options) -> Self {
+        Self {
+            id,
+            dsa: plan.name().to_owned(),
+            owner: String::new(),
+            version: plan.version.clone(),
+            priority,
+            description: String::new(),
+            options,
+            input: InputForm::None,
+            request: None,
+            retention: plan.retention,
+            state: State::Queued,
+            created: Utc::now(),
+            started: None,
+            ended: None,
+            error: None,
+            steps: plan.pending_reports(),
+            retrieved: BTreeMap::new(),
+            kept: None,
+            revisions: Vec::new(),
+            may_repeat: false,
+            is_guest: false,
+            parent: None,
+            is_in_series: false,
+            follows_failure: false,
+            kept_until: None,
+        }
+    }
+
     /// `queued -> running -> completed | failed | cancelled`. Only a retry leads back from an end.
     pub(crate) fn advance(&mut self, event: Event, now: DateTime<Utc>) -> Result<()> {
         let is_retry = matches!(event, Event::Retried);
@@ -241,7 +275,7 @@ impl Job {
             Some(Retention::None) => TimeDelta::minutes(1),
             None => TimeDelta::days(if is_unread { 30 } else { 7 }),
         };
-        Some(self.ended? + kept)
+        Some(self.ended? + kept).max(self.kept_until)
     }
 }
 

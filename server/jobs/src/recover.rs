@@ -24,6 +24,9 @@ impl Jobs {
                 let message =
                     "the command that ran it was killed; `lenswork job retry` goes on from the step that it was at";
                 self.give_up(job, Error::new(Reason::Interrupted, message)).await;
+            } else if job.waiting_parent().is_some_and(|id| !self.ledger.get(id).is_ok_and(|it| !it.state.has_ended()))
+            {
+                self.shared().cancel(job.id).await?;
             } else if !self.is_guest {
                 self.resume(job, &mut plans).await?;
                 resumed += 1;
@@ -59,8 +62,17 @@ impl Jobs {
 
     /// Lets a job that failed or was cancelled go on from its last checkpoint. Returns once that is durable.
     pub async fn retry(self: &Arc<Self>, id: JobId) -> Result<Job> {
+        self.retry_for(id, None).await
+    }
+
+    /// `asking` is its parent, if that wants it.
+    pub(crate) async fn retry_for(self: &Arc<Self>, id: JobId, asking: Option<JobId>) -> Result<Job> {
         let (jobs, mut job) = (self.clone(), self.ledger.get(id)?);
         job.advance(Event::Retried, Utc::now())?;
+        if let Some(parent) = job.parent.filter(|parent| asking.is_none() && self.ledger.active(parent.id).is_some()) {
+            let message = format!("job {id} is a child of job {}, which has not ended", parent.id);
+            return Err(Error::of_job(id, Reason::JobNotEnded, message));
+        }
         let plan = self.offload(job.priority, move || jobs.pinned_plan(&job.version)).await?;
         let jobs = self.clone();
         self.detached(async move {
@@ -71,7 +83,8 @@ impl Jobs {
                     ..LogEntry::now(Level::Error, error.step, format!("{}: {}", job.state.name(), error.message))
                 });
                 job.advance(Event::Retried, Utc::now())?;
-                job.is_guest = jobs.is_guest;
+                (job.is_guest, job.kept_until) = (jobs.is_guest, None);
+                job.parent.iter_mut().for_each(|parent| parent.is_alone = asking.is_none());
                 changes
                     .put(keys::log(id), serde_json::to_vec(&[jobs.stored_log(id)?, Vec::from_iter(failure)].concat())?);
                 jobs.ledger.require_unmoved(

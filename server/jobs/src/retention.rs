@@ -2,20 +2,18 @@
 
 use std::{sync::Arc, time::Duration};
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use lenswork_store::{Changes, Order};
 
-use crate::{JobId, Jobs, Reason, Result, keys};
+use crate::{JobId, Jobs, Reason, Result, State, drafts::JOBS_PER_COMMIT, keys};
 
 const INTERVAL: Duration = Duration::from_secs(1);
-/// Batches of hundreds make sled take gigabytes.
-const JOBS_PER_BATCH: usize = 16;
 
 impl Jobs {
     pub(crate) async fn expire_continually(self: Arc<Self>) {
         loop {
             match self.expire_some().await {
-                Ok(JOBS_PER_BATCH) => continue,
+                Ok(JOBS_PER_COMMIT) => continue,
                 Ok(_) => {}
                 Err(error) => tracing::error!(%error, "expired jobs cannot be deleted"),
             }
@@ -25,7 +23,7 @@ impl Jobs {
 
     async fn expire_some(&self) -> Result<usize> {
         let due = keys::expiry(DateTime::UNIX_EPOCH, JobId(0))..keys::expiry(Utc::now(), JobId(0));
-        let due = self.ledger.scan(due, Order::Ascending, JOBS_PER_BATCH)?;
+        let due = self.ledger.scan(due, Order::Ascending, JOBS_PER_COMMIT)?;
         if due.is_empty() {
             return Ok(0);
         }
@@ -43,12 +41,20 @@ impl Jobs {
             if job.expires().is_none_or(|expires| keys::expiry(expires, id) != *key) {
                 continue;
             }
+            if job.parent.is_some_and(|parent| self.ledger.get(parent.id).is_ok_and(|it| it.state != State::Completed))
+            {
+                let later = *job.kept_until.insert(Utc::now() + TimeDelta::days(1));
+                changes.put(keys::expiry(later, id), Vec::new());
+                changes.put(keys::job(id), serde_json::to_vec(&job)?);
+                continue;
+            }
             let checkpoint = job.release_checkpoint();
             let outputs = job.outputs().map(|step| keys::output(id, step));
             let keys = [keys::job(id), keys::input(id), keys::log(id)]
                 .into_iter()
                 .chain(outputs)
                 .chain(checkpoint)
+                .chain(job.parent.map(|parent| keys::child(parent.id, parent.step, parent.index)))
                 .chain(job.request.as_deref().map(keys::request));
             keys.for_each(|key| changes.remove(key));
         }

@@ -1,7 +1,7 @@
-//! Jobs that write the same variable run one at a time, in the order in which they came.
+//! Jobs that must not run at once take turns, in the order in which they came.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{BTreeMap, HashMap, VecDeque},
     sync::Arc,
 };
 
@@ -12,15 +12,40 @@ use tokio::sync::Notify;
 use crate::JobId;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Claim {
-    Variable(VariableKey),
+pub enum Line {
+    /// A variable's name. A parent has the turn for all of its children, which then have a line among themselves.
+    Variable(String, Option<JobId>),
     /// A job that is retried waits until its earlier run has let go.
     Job(JobId),
+    /// The jobs of one DSA's schedule, or of its topic.
+    Series(String),
 }
 
-/// A line for each claim.
+#[derive(Clone)]
+pub struct Claim {
+    line: Line,
+    /// One of a variable's values. Claims on different ones do not wait for each other.
+    part: Option<BTreeMap<String, String>>,
+}
+
+impl Claim {
+    pub fn on(line: Line) -> Self {
+        Self { line, part: None }
+    }
+
+    pub fn on_value(VariableKey { name, per }: VariableKey, parent: Option<JobId>) -> Self {
+        Self { line: Line::Variable(name, parent), part: Some(per) }
+    }
+
+    fn meets(&self, other: &Self) -> bool {
+        self.part.is_none() || other.part.is_none() || self.part == other.part
+    }
+}
+
+type Place = (Claim, Arc<Notify>);
+
 #[derive(Clone, Default)]
-pub struct Turns(Arc<Mutex<HashMap<Claim, VecDeque<Arc<Notify>>>>>);
+pub struct Turns(Arc<Mutex<HashMap<Line, VecDeque<Place>>>>);
 
 /// A place in some lines, which is given up when it is dropped.
 pub struct Ticket {
@@ -33,15 +58,22 @@ impl Turns {
     /// Joins all the lines at once, so that no two tickets stand before each other.
     pub fn line_up(&self, claims: Vec<Claim>) -> Ticket {
         let (moved_up, mut lines) = (Arc::new(Notify::new()), self.0.lock());
-        claims.iter().for_each(|claim| lines.entry(claim.clone()).or_default().push_back(moved_up.clone()));
+        claims
+            .iter()
+            .for_each(|it| lines.entry(it.line.clone()).or_default().push_back((it.clone(), moved_up.clone())));
         Ticket { turns: self.clone(), claims, moved_up }
     }
 }
 
 impl Ticket {
+    fn owns(&self, (_, owner): &Place) -> bool {
+        Arc::ptr_eq(owner, &self.moved_up)
+    }
+
     pub fn is_first(&self) -> bool {
         let lines = self.turns.0.lock();
-        self.claims.iter().all(|claim| lines[claim].front().is_some_and(|first| Arc::ptr_eq(first, &self.moved_up)))
+        let first = |claim: &Claim| lines[&claim.line].iter().find(|(other, _)| claim.meets(other));
+        self.claims.iter().all(|claim| first(claim).is_some_and(|place| self.owns(place)))
     }
 
     pub async fn wait(&self) {
@@ -55,11 +87,17 @@ impl Drop for Ticket {
     fn drop(&mut self) {
         let mut lines = self.turns.0.lock();
         for claim in &self.claims {
-            let Some(line) = lines.get_mut(claim) else { continue };
-            line.iter().position(|place| Arc::ptr_eq(place, &self.moved_up)).and_then(|at| line.remove(at));
-            match line.front() {
-                Some(first) => first.notify_one(),
-                None => _ = lines.remove(claim),
+            let Some(line) = lines.get_mut(&claim.line) else { continue };
+            line.iter().position(|place| self.owns(place)).and_then(|at| line.remove(at));
+            for (other, owner) in line.iter().filter(|(other, _)| claim.meets(other)) {
+                owner.notify_one();
+                // All that waited for this claim now wait for that one.
+                if other.part.is_none() || other.part == claim.part {
+                    break;
+                }
+            }
+            if line.is_empty() {
+                lines.remove(&claim.line);
             }
         }
     }

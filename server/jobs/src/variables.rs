@@ -143,7 +143,7 @@ impl Jobs {
         let read = |value: String| declared.read(&value)?.ok_or_else(|| "it needs a value".to_owned());
         let value =
             value.map(read).transpose().map_err(|cause| Error::invalid(format!("variable `{}`: {cause}", key.name)))?;
-        let ticket = self.turns.line_up(vec![Claim::Variable(key.clone())]);
+        let ticket = self.turns.line_up(vec![Claim::on_value(key.clone(), None)]);
         self.unless_stopping(ticket.wait()).await?;
         let (jobs, by) = (self.clone(), caller.name.clone());
         self.detached(async move {

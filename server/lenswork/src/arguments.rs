@@ -128,7 +128,7 @@ impl FileArguments {
 
 pub fn open_input(path: &Path) -> anyhow::Result<Content> {
     if path == Path::new("-") {
-        return Ok(Content::Stream(Box::new(std::io::stdin())));
+        return Ok(Content::Pipe(std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned()?.into()));
     }
     Content::open(path).with_context(|| format!("cannot read {}", path.display()))
 }

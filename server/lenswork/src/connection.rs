@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Context, anyhow};
 use clap::Args;
 use hyper_util::rt::TokioIo;
-use lenswork_api::{job_service_client::JobServiceClient, variable_service_client::VariableServiceClient};
+use lenswork_api::{
+    job_service_client::JobServiceClient, schedule_service_client::ScheduleServiceClient,
+    variable_service_client::VariableServiceClient,
+};
 use lenswork_engine::project::Environment;
 use lenswork_jobs::{Catalog, Jobs};
 use lenswork_service::Socket;
@@ -112,6 +115,10 @@ impl Link {
             .max_decoding_message_size(usize::MAX)
     }
 
+    pub fn schedules(&self) -> ScheduleServiceClient<InterceptedService<Channel, Bearer>> {
+        ScheduleServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
+    }
+
     pub fn variables(&self) -> VariableServiceClient<InterceptedService<Channel, Bearer>> {
         VariableServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
     }
@@ -141,6 +148,15 @@ impl Connection {
             Err(_) if may_hold => Link::to_folder(&root, &data).await,
             link => link,
         }
+    }
+
+    /// The server that is named, or else the data folder of the project at `path`.
+    pub async fn open_project(&self, path: &Path) -> anyhow::Result<Link> {
+        if self.names_server() {
+            return self.open_server().await;
+        }
+        let (environment, _) = Environment::load(&crate::check::root_above(path)?);
+        Link::to_folder(&environment.root, &self.data_folder(&environment)).await
     }
 
     pub async fn open_server(&self) -> anyhow::Result<Link> {

@@ -11,6 +11,7 @@ mod local;
 mod preview;
 mod progress;
 mod run;
+mod schedule;
 mod schema;
 mod serve;
 mod template;
@@ -48,6 +49,8 @@ enum Command {
     Job(job::JobCommand),
     /// Show and set the variables that last between jobs
     Variable(variable::VariableCommand),
+    /// Show, pause and backfill schedules, and publish events
+    Schedule(schedule::ScheduleCommand),
     /// Apply, explain and score a lens, and find what it lacks
     #[command(subcommand)]
     Lens(Box<lens::LensCommand>),
@@ -71,6 +74,7 @@ impl Command {
             Self::Eval(command) => command.execute(),
             Self::Render(command) => command.execute(),
             Self::Variable(command) => command.execute(),
+            Self::Schedule(command) => command.execute(),
             Self::Job(command) => command.execute(),
             Self::Lens(command) => command.execute(),
             Self::Template(command) => command.execute(),

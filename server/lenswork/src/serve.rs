@@ -61,7 +61,7 @@ impl Serve {
         let outcome = runtime.block_on(async {
             let stop = crate::stop_signal()?;
             let endpoint = Endpoint::new(address, &environment).await?;
-            let jobs = Jobs::open(Catalog::load(root), &data).await?;
+            let jobs = Jobs::open(Catalog::load(root), &data, std::sync::Arc::new(chrono::Utc::now)).await?;
             let served = serve(&jobs, endpoint, data, stop).await;
             jobs.stop();
             jobs.close(PATIENCE).await;

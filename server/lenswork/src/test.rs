@@ -207,7 +207,7 @@ impl LoadedCase {
             .map(|input| input.open(folder))
             .transpose()?
             .map(|content| crate::local::Input::File(content, FileOptions::default()));
-        let outputs = Outputs { variables: case.variables.clone(), ..Outputs::default() };
+        let outputs = Outputs { variables: case.variables.clone().into(), ..Outputs::default() };
         match (runner.run(plan, &options, input, &Progress::new(plan.pending_reports()), &outputs), &case.error) {
             (Ok(()), Some(_)) => bail!("the job should have failed, but completed"),
             (Err(error), Some(expected)) if format!("{error:#}").contains(expected) => return Ok(()),
@@ -247,12 +247,18 @@ type Collected = Arc<Mutex<BTreeMap<usize, (SchemaRef, Vec<RecordBatch>)>>>;
 #[derive(Default)]
 struct Outputs {
     collected: Collected,
-    variables: BTreeMap<String, String>,
+    variables: Mutex<BTreeMap<String, String>>,
 }
 
 impl Host for Outputs {
+    /// For the job's children, and for the job after them.
+    fn checkpoint(&self, checkpoint: lenswork_engine::Checkpoint<'_>) -> Result<(), String> {
+        self.variables.lock().extend(checkpoint.variables.into_iter().map(|change| (change.key.name, change.value)));
+        Ok(())
+    }
+
     fn variable(&self, key: &VariableKey) -> Result<Option<String>, String> {
-        Ok(self.variables.get(&key.name).cloned())
+        Ok(self.variables.lock().get(&key.name).cloned())
     }
 
     fn open_output(

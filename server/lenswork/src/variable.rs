@@ -8,11 +8,9 @@ use std::{
 
 use clap::{Args, Subcommand};
 use lenswork_api as api;
-use lenswork_engine::project::Environment;
 
 use crate::{
     arguments::name_and_value,
-    check::root_above,
     connection::{self, Connection, Link},
     job::display,
 };
@@ -65,13 +63,7 @@ impl Key {
 impl VariableCommand {
     pub fn execute(self) -> anyhow::Result<()> {
         let Self { connection, project, action } = self;
-        let open = async {
-            if connection.names_server() {
-                return connection.open_server().await;
-            }
-            let (environment, _) = Environment::load(&root_above(&project)?);
-            Link::to_folder(&environment.root, &connection.data_folder(&environment)).await
-        };
+        let open = connection.open_project(&project);
         connection::with_link(open, async |link| Ok(writeln!(stdout(), "{}", action.call(link).await?)?))
     }
 }

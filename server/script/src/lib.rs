@@ -23,5 +23,6 @@ pub use machine::Scripts;
 pub use template::{Cell, Command, EachRow, Phase, Tags, Template, Uses};
 pub use text::{Kind, Piece, Text};
 pub use world::{
-    Column, Counts, Cursor, JobFacts, Mapping, Reply, Standalone, StepFacts, StepStatus, Tables, Task, Which, World,
+    Column, Counts, Cursor, JobFacts, Mapping, Reply, Standalone, StepFacts, StepStatus, Tables, Task, Turn, Which,
+    World,
 };

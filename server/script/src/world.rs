@@ -50,6 +50,11 @@ pub trait World {
         Err(outside_job("rows"))
     }
 
+    /// What a `run` step is running its child for, in that step and in the child.
+    fn turn(&self) -> Option<&Turn> {
+        None
+    }
+
     /// The name of the connection that `role` means: `SRC`, `DEST`, `WORKREP`, or a connection's own name.
     fn connection(&self, _role: &str) -> Result<String> {
         Err(outside_job("connections"))
@@ -95,6 +100,16 @@ impl Default for JobFacts {
         let (now, [name, version, project, owner]) = (Utc::now(), Default::default());
         Self { id: 0, name, version, project, owner, plan_time: now, start_time: now, zone: Tz::UTC, event: None }
     }
+}
+
+/// What `Loop` gives. It is stored with a child's job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub offset: u64,
+    /// The row at the offset, as JSON.
+    pub current: String,
+    /// Every row, as JSON, if a script names them.
+    pub all: Option<std::sync::Arc<str>>,
 }
 
 #[derive(Clone, Copy)]

@@ -60,6 +60,8 @@ impl Server {
         if let Some(password) = &self.password {
             builder = builder.pass(Some(password.read()?));
         }
+        // The driver takes the process's own, and a dependency has brought a second to choose from.
+        let _ = tokio_rustls::rustls::crypto::aws_lc_rs::default_provider().install_default();
         let mode = self.tls.mode(self.options.ip_or_hostname());
         let tls = match mode {
             Mode::Disable => None,

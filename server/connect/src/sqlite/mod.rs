@@ -38,6 +38,7 @@ impl Link {
         let (mut link, cancel) = (Self { connection, context: context.clone() }, context.cancel.clone());
         link.connection.busy_timeout(SHORT_WAIT).map_err(unopened)?;
         link.connection.progress_handler(20_000, Some(move || cancel.is_cancelled())).map_err(unopened)?;
+        link.connection.create_collation("lenswork_decimal", compare_decimals).map_err(unopened)?;
         if access == Access::Read {
             link.control("pragma query_only = true")?;
         }
@@ -207,5 +208,16 @@ fn other_than_text(text: &str, kind: ArgumentType) -> Option<Value> {
             Some(integer) => (integer.to_string() == text).then_some(Value::Integer(integer)),
             None => real().filter(|real| real.is_finite() && real.to_string() == text).map(Value::Real),
         },
+    }
+}
+
+fn compare_decimals(left: &str, right: &str) -> std::cmp::Ordering {
+    fn size(digits: &str) -> (usize, &str) {
+        (digits.find('.').unwrap_or(digits.len()), digits)
+    }
+    match (left.strip_prefix('-'), right.strip_prefix('-')) {
+        (Some(left), Some(right)) => size(right).cmp(&size(left)),
+        (None, None) => size(left).cmp(&size(right)),
+        (left, right) => right.is_some().cmp(&left.is_some()),
     }
 }

@@ -16,7 +16,7 @@ pub struct TableColumn {
     pub is_primary: bool,
     /// Whether the database computes it.
     pub is_computed: bool,
-    /// Whether the database numbers a row that has NULL in it.
+    /// Whether the database numbers the rows in it, so that it needs no value and gets no other.
     pub is_counted: bool,
 }
 
@@ -31,7 +31,7 @@ fn query(dialect: Dialect) -> &'static str {
         Dialect::Postgres => {
             "select attname::text, format_type(atttypid, atttypmod), (not attnotnull)::int, \
                exists (select from pg_index where indrelid = attrelid and indisprimary and attnum = any(indkey))::int, \
-               (attgenerated <> '')::int, 0, 0 \
+               (attgenerated <> '')::int, (attidentity = 'a')::int, 0 \
              from pg_attribute where attrelid = to_regclass(concat(quote_ident(?::text) || '.', quote_ident(?::text))) \
                and attnum > 0 and not attisdropped order by attnum"
         }
@@ -39,7 +39,7 @@ fn query(dialect: Dialect) -> &'static str {
             "select column_name, concat(column_type, coalesce(concat(' collate ', collation_name), '')), is_nullable = 'YES', \
                column_key = 'PRI', extra regexp 'VIRTUAL|STORED', extra like '%auto_increment%', \
                coalesce((select e.transactions = 'NO' from information_schema.tables t join information_schema.engines e \
-                 on e.engine = t.engine where t.table_schema = c.table_schema and t.table_name = c.table_name), 0) \
+                 on e.engine = t.engine where t.table_schema = c.table_schema and t.table_name = cast(c.table_name as binary) limit 1), 0) \
              from information_schema.columns c where table_schema = coalesce(?, database()) and table_name = ? \
              order by ordinal_position"
         }
@@ -67,8 +67,20 @@ fn query(dialect: Dialect) -> &'static str {
 }
 
 impl Session {
-    /// The table's columns, or none if there is no such table.
-    pub fn columns_of(&mut self, table: &TableName) -> Result<Vec<TableColumn>> {
+    /// The table's columns, or none if there is no such table. If there is one only with the case as it was written,
+    /// `table` becomes that.
+    pub fn find(&mut self, table: &mut TableName) -> Result<Vec<TableColumn>> {
+        for name in [table.clone()].into_iter().chain(table.as_spelled.clone().map(|name| *name)) {
+            let columns = self.columns_of(&name)?;
+            if !columns.is_empty() {
+                *table = name;
+                return Ok(columns);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn columns_of(&mut self, table: &TableName) -> Result<Vec<TableColumn>> {
         let arguments =
             [Argument { text: table.schema.as_deref(), kind: ArgumentType::Text }, table.name.as_str().into()];
         let reply =

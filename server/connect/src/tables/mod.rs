@@ -56,11 +56,23 @@ impl Session {
 
     /// A table that only this connection sees, and that no crash leaves behind. In Oracle it is an ordinary one,
     /// which is dropped with the session.
-    pub fn create_work_table(&mut self, name: &str, columns: &[(String, String)]) -> Result<()> {
+    pub fn create_work_table(&mut self, name: &str, columns: &[(String, String)], key: &[String]) -> Result<()> {
         let dialect = self.dialect();
+        // MySQL updates through a join only by an index, and the target's key may have none.
+        let parts = columns.iter().filter(|(column, _)| dialect == Dialect::Mysql && key.contains(column)).map(
+            |(column, kind)| {
+                let size = kind.split(['(', ')']).nth(1).and_then(|size| size.parse::<u32>().ok());
+                let is_long =
+                    ["text", "blob"].iter().any(|it| kind.split(' ').next().is_some_and(|kind| kind.ends_with(it)))
+                        || size > Some(100);
+                dialect.quote(column) + if is_long { "(100)" } else { "" }
+            },
+        );
+        let index = Some(parts.take(7).collect::<Vec<_>>().join(", ")).filter(|parts| !parts.is_empty());
+        let index = index.map_or(String::new(), |parts| format!(", index ({parts})"));
         let kind = if matches!(dialect, Dialect::Oracle | Dialect::SqlServer) { "" } else { "temporary" };
         self.leftovers.extend((dialect == Dialect::Oracle).then(|| name.to_owned()));
-        self.command(&format!("create {kind} table {name} ({})", definitions(columns, dialect))).map(drop)
+        self.command(&format!("create {kind} table {name} ({}{index})", definitions(columns, dialect))).map(drop)
     }
 
     /// Lets the planner know how many rows it has.
@@ -74,6 +86,10 @@ impl Session {
             if self.dialect() == Dialect::Postgres { "truncate" } else { "delete from" }
         ))
         .map(drop)
+    }
+
+    pub fn delete_where_null(&mut self, name: &str, column: &str) -> Result<()> {
+        self.command(&format!("delete from {name} where {column} is null")).map(drop)
     }
 
     /// Of the rows with one `key`, as the database compares them, keeps the one with the greatest `order`.
@@ -108,7 +124,8 @@ impl Session {
     /// Returns how many rows it has copied.
     pub fn copy_table(&mut self, from: &str, into: &str, columns: &[String]) -> Result<u64> {
         let columns = quoted(columns, self.dialect());
-        self.command(&format!("insert into {into} ({columns}) select {columns} from {from}"))
+        let as_given = if self.dialect() == Dialect::Postgres { " overriding system value" } else { "" };
+        self.command(&format!("insert into {into} ({columns}){as_given} select {columns} from {from}"))
     }
 }
 

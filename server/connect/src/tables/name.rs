@@ -10,6 +10,8 @@ pub struct TableName {
     /// As the database's catalogue has them.
     pub schema: Option<String>,
     pub name: String,
+    /// As it would be in quotes, if that is another table.
+    pub as_spelled: Option<Box<Self>>,
 }
 
 fn is_word_char(character: char) -> bool {
@@ -50,7 +52,11 @@ impl TableName {
         if dialect == Dialect::Postgres && name.len() > 63 {
             return Err(format!("the name {} is longer than PostgreSQL's 63 bytes", names::quote(&name)));
         }
-        Ok(Self { written, schema, name })
+        let spelled = text.as_str().trim();
+        let is_folded = !spelled.contains(['"', '`', '[']) && dialect.fold(spelled) != spelled;
+        let quoted = spelled.split('.').map(|part| dialect.quote(part)).collect::<Vec<_>>().join(".");
+        let as_spelled = is_folded.then(|| Self::new(&Text::code(&quoted), dialect)).transpose()?.map(Box::new);
+        Ok(Self { written, schema, name, as_spelled })
     }
 }
 

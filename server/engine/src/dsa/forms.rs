@@ -82,7 +82,7 @@ impl<'de, T: Deserialize<'de> + From<String>> Deserialize<'de> for OrText<T> {
             type Value = T;
 
             fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("a file's name, or keys such as `file`")
+                formatter.write_str("a text, or keys with their values")
             }
 
             fn visit_str<E>(self, text: &str) -> Result<T, E> {

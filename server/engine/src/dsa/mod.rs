@@ -2,17 +2,22 @@
 
 mod forms;
 mod params;
+mod schedule;
+mod trigger;
 mod variables;
 
 pub use crate::steps::load::CodeTemplate;
 pub use forms::{FieldEntry, Names, OrText, Retention, Retry, Span, Zone};
 use indexmap::IndexMap;
 pub use params::{Param, ParamType};
+pub use schedule::{Missed, Priority, Schedule, Timetable, moment};
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub use trigger::{Kafka, Start, Trigger};
 pub use variables::{Variable, VariableKey};
 
 use crate::steps::{
+    executor::RunConfig,
     files::{read::ReadConfig, write::WriteConfig},
     lens::LensConfig,
     load::LoadConfig,
@@ -40,6 +45,12 @@ pub struct Dsa {
     pub timezone: Option<Zone>,
     /// The calendar of `lenswork.yaml` that says which days are workdays. By default, Monday to Friday are.
     pub calendar: Option<String>,
+    /// When it runs by the clock.
+    pub schedule: Option<Schedule>,
+    /// What else starts it.
+    pub trigger: Option<Trigger>,
+    /// A DSA that is started when a job of this one fails or is late. Its row has `dsa`, `job_id`, `step` and `error`.
+    pub on_failure: Option<String>,
     /// Where its rows come from.
     pub input: Option<Input>,
     /// Its steps, by name.
@@ -73,7 +84,8 @@ pub enum Extra {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
-    /// Where its rows come from: `input`, `STEP` or `STEP.PORT`. A list is read in order. By default, the step above.
+    /// Where its rows come from: `input`, `STEP` or `STEP.PORT`. A list is read in order. By default, the step above;
+    /// but a `procedure` takes rows only if it says so.
     pub from: Option<Names>,
     /// Steps that must end first. For a step that takes no rows, by default the step above.
     pub after: Option<Names>,
@@ -113,6 +125,8 @@ pub struct Step {
     pub procedure: Option<Vec<TaskConfig>>,
     /// Sets a variable, or compares it.
     pub variable: Option<VariableConfig>,
+    /// Runs another DSA, for each row or group of rows.
+    pub run: Option<OrText<RunConfig>>,
     /// Ends the job with this message if any row arrives.
     pub fail: Option<String>,
     /// A named result: a list of fields, or `all`.

@@ -1,10 +1,11 @@
 //! What a caller gives a job, checked before the job exists.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use chrono::{DateTime, Utc};
 use datafusion::common::ScalarValue;
 use lenswork_lens::Locales;
+use lenswork_script::{Text, Turn};
 use lenswork_tables::{
     names,
     parse::{Spelling, decimal_mark, parse_locale},
@@ -12,7 +13,7 @@ use lenswork_tables::{
 use serde::{Deserialize, Serialize};
 
 use super::{InputKind, Plan};
-use crate::dsa::Param;
+use crate::dsa::{Param, ParamType};
 
 /// As the caller wrote them. Empty means not given.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +37,26 @@ pub struct Options {
     /// What `Job.eventData` gives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub event: Option<String>,
+    /// No caller can give this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heritage: Option<Heritage>,
+}
+
+/// What a child has from the step that runs it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Heritage {
+    /// By the step's `params`.
+    pub(crate) given: BTreeMap<String, Text>,
+    /// The parameters and variables of the jobs above it.
+    pub(crate) inherited: Arc<BTreeMap<String, Text>>,
+    pub(crate) turn: Option<Turn>,
+}
+
+impl Heritage {
+    pub(crate) fn get(&self, name: &str) -> Option<&Text> {
+        self.given.get(name).or_else(|| self.inherited.get(name))
+    }
 }
 
 impl Options {
@@ -59,7 +80,10 @@ pub struct Arguments {
     pub(crate) plan_time: Option<DateTime<Utc>>,
     pub(crate) event: Option<String>,
     pub(crate) query_params: Vec<String>,
+    pub(crate) heritage: Heritage,
     pub(crate) locales: Locales,
+    /// Of the output and the input, as the caller wrote them.
+    pub(crate) locale_names: [String; 2],
     pub(crate) spelling: Spelling,
     /// If control characters are dropped, the separator, whose own are kept.
     pub(crate) filter_data: Option<String>,
@@ -76,10 +100,14 @@ impl Plan {
                 names::hint(unknown, self.params.keys())
             ));
         }
+        let heritage = options.heritage.clone().unwrap_or_default();
         let params = self.params.iter().map(|(name, param)| {
-            let value = param
-                .resolve(options.params.get(name).map(String::as_str))
-                .map_err(|cause| format!("parameter `{name}`: {cause}"))?;
+            let value = match heritage.get(name).filter(|text| param.one_of.is_empty() && !text.has_foreign_data()) {
+                // An author may give a name that a caller may not.
+                Some(code) if param.kind == ParamType::Name => param.read(code.as_str()),
+                _ => param.resolve(options.params.get(name).map(String::as_str)),
+            };
+            let value = value.map_err(|cause| format!("parameter `{name}`: {cause}"))?;
             ScalarValue::try_from_array(&value, 0).map_err(|error| error.to_string())
         });
         let params = params.collect::<Result<_, _>>()?;
@@ -116,7 +144,9 @@ impl Plan {
             plan_time: options.plan_time,
             event: options.event.clone(),
             query_params: options.query_params.clone(),
+            heritage,
             locales: options.locales()?,
+            locale_names: [options.locale.clone(), options.input_locale.clone()],
             spelling: Spelling::of_locale(&options.input_locale)?,
             filter_data: options.filter_data.then(|| options.separator.clone()),
         })

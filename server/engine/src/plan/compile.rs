@@ -6,7 +6,9 @@ use arrow::datatypes::DataType;
 use lenswork_script::Tags;
 use lenswork_tables::{Field, names, read::raw_schema};
 
-use super::{Guards, InputKind, Needs, Node, Plan, Written, check, graph, increments, needs, stages, variables};
+use super::{
+    Guards, InputKind, Needs, Node, Plan, Written, check, graph, increments, needs, stages, starts, variables,
+};
 use crate::{
     Problem, SourceFile,
     dsa::{self, Dsa, Extra, FieldEntry, OnError, is_identifier},
@@ -27,18 +29,21 @@ impl Plan {
         environment: &Arc<Environment>,
     ) -> Result<Self, Vec<Problem>> {
         let (mut document, dsa) = Document::read::<Dsa>(file);
-        let Some(dsa) = dsa else { return Err(document.into_problems()) };
+        let Some(mut dsa) = dsa else { return Err(document.into_problems()) };
         if dsa.steps.len() > MAX_STEPS || dsa.steps.is_empty() && !document.has_cut(&["steps"]) {
             document.report(&["steps"], format!("a DSA has from 1 to {MAX_STEPS} steps"));
             return Err(document.into_problems());
         }
         check_names(&dsa, &mut document);
 
-        let Library { lenses, templates, variables: declared } = library;
+        let written = dsa.steps.values().filter_map(|step| Some(&step.run.as_ref()?.0.dsa));
+        let children = written.map(|written| (written.clone(), library.child(name, written, environment))).collect();
+        let Library { lenses, templates, variables: declared, .. } = library;
         let mut builder = Builder {
             params: &dsa.params,
             scalars: ScalarTypes::new(&dsa.params),
             environment,
+            children,
             lenses,
             used_lenses: Default::default(),
             other_problems: Vec::new(),
@@ -57,9 +62,11 @@ impl Plan {
         let defaults = computed_defaults(&dsa, file);
         let warnings = needs::check(&nodes, defaults.values(), &dsa, environment, &mut document);
         let variables = variables::resolve(&nodes, &dsa, declared, &mut document);
+        let increments = increments::find(&nodes, &dsa, &mut document);
         needs::take_turns(&mut nodes, &order, &variables);
 
-        let Builder { used_lenses, used_templates, other_problems, .. } = builder;
+        let Builder { used_lenses, used_templates, other_problems, children, .. } = builder;
+        let starts = starts::check(name, &mut dsa, &input, environment, &mut document);
         let problems = [document.into_problems(), other_problems].concat();
         if !problems.is_empty() {
             return Err(problems);
@@ -67,14 +74,18 @@ impl Plan {
         let borrowed =
             declared.iter().filter(|(name, _)| variables.contains_key(*name) && !dsa.variables.contains_key(*name));
         let borrowed = borrowed.map(|(name, variable)| (name.clone(), variable.clone())).collect();
-        let sources = Sources {
+        let mut sources = Sources {
             name: name.to_owned(),
             dsa: file.clone(),
             lenses: used_lenses,
             variables: borrowed,
             templates: used_templates,
+            children: BTreeMap::new(),
         };
-        let increments = increments::find(&nodes, &dsa);
+        let children: Vec<Arc<Self>> = children.into_values().flatten().collect();
+        children.iter().for_each(|child| sources.include(&child.sources));
+        let descendants = children.iter().flat_map(|child| child.descendants.iter().chain([child]));
+        let descendants = BTreeMap::from_iter(descendants.map(|plan| (plan.name(), plan.clone())));
         let writes_variables =
             !increments.is_empty() || variables.values().any(|used| used.is_written && used.variable.lasting);
         Ok(Self {
@@ -83,12 +94,16 @@ impl Plan {
             description: dsa.description,
             params: dsa.params,
             retention: dsa.retention,
-            connections: nodes.iter().flat_map(|node| node.needs.databases.keys().cloned()).collect(),
-            has_effects: writes_variables
-                || nodes.iter().any(|node| node.effect().is_some() && node.kind != "variable"),
-            has_state: nodes.iter().any(|node| node.is_ordered || node.stands_alone() || node.guards.when.is_some()),
+            connections: nodes.iter().flat_map(Node::connections).cloned().collect(),
+            has_effects: writes_variables || nodes.iter().any(Node::has_lasting_effect),
+            has_state: nodes.iter().any(|node| {
+                node.is_ordered || node.stands_alone() || node.guards.when.is_some() || node.executor().is_some()
+            }),
+            depth: 1 + children.iter().map(|child| child.depth).max().unwrap_or(0),
+            descendants: descendants.into_values().collect(),
             zone: dsa.timezone.unwrap_or_default(),
             calendar: dsa.calendar,
+            starts,
             increments,
             warnings,
             variables,
@@ -117,7 +132,7 @@ fn node(name: &str, kind: &'static str, built: Option<Built>, guards: Guards, bu
         guards,
         is_ordered: false,
         is_quoted: false,
-        known: [None, None],
+        known: Default::default(),
     }
 }
 
@@ -217,24 +232,21 @@ fn build_step(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document:
 }
 
 fn guards(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document: &mut Document) -> Guards {
+    let mut mistakes = Mistakes::default();
+    let when = step.when.as_ref().map(|condition| builder.condition(condition, &["when"], &mut mistakes));
+    report(mistakes, &["steps", name], document);
     let mut report = |key: &str, message: &str| document.report(&["steps", name, key], message);
-    let when = step.when.as_ref().map(|condition| {
-        let (id, uses) = builder.text(condition, Tags::All, &["when"]);
-        if !uses.is_scripted && !matches!(uses.outline.as_deref().map(str::trim), Some("true" | "false" | "0" | "1")) {
-            report("when", "this is never true; put the condition into `#{…}`, as in '#{${n} > 3}'");
-        }
-        id
-    });
     let reaches_outside = step.read.is_some()
         || step.write.is_some()
         || step.load.is_some()
         || step.query.is_some()
         || step.lookup.is_some()
         || step.procedure.is_some()
+        || step.run.is_some()
         || step.variable.is_some();
     for (key, is_given) in [("retry", step.retry.is_some()), ("idempotent", step.idempotent)] {
         if is_given && !reaches_outside {
-            report(key, &format!("`{key}` is for a step that reaches a database or a file"));
+            report(key, &format!("`{key}` is for a step that reaches a database, a file or another DSA"));
         }
     }
     if step.output.is_some() && step.on_error == OnError::Continue {

@@ -26,15 +26,24 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
             Body::Source(_) => false,
             Body::Rows(_) => true,
             Body::Effect(_) => node.kind != "variable" && (node.kind != "procedure" || step.from.is_some()),
+            Body::Executor(ref executor) => match step.from.as_ref().map(Names::as_slice) {
+                _ if executor.turns.is_some() => false,
+                Some(names) => !names.is_empty(),
+                None => graph.rows_above(index).is_some(),
+            },
         });
         let from: Vec<Result<Port, String>> = match (step.from.as_ref().map(Names::as_slice), takes_rows) {
+            (Some([]), Some(false)) => Vec::new(),
+            (Some(_), Some(false)) if node.kind == "run" => {
+                vec![Err("a loop takes no rows, so it has no `from`".to_owned())]
+            }
             (Some(_), Some(false)) => vec![Err(format!("a `{}` step takes no rows, so it has no `from`", node.kind))],
             (Some([]), _) => vec![Err("`from` needs at least one step".to_owned())],
             (Some(names), _) => names.iter().map(|name| graph.port(name)).collect(),
             (None, Some(true)) => {
                 vec![
                     graph
-                        .main_port(graph.above(index))
+                        .main_port(graph.rows_above(index).unwrap_or(index - 1))
                         .map_err(|cause| format!("this step needs a `from`, since {cause}")),
                 ]
             }
@@ -141,17 +150,17 @@ impl Graph<'_> {
         }
     }
 
-    /// The step that one without a `from` reads. Those that only do something are passed over, if any other is there.
-    fn above(&self, index: usize) -> usize {
+    /// The step that one without a `from` reads. Those that only do something are passed over.
+    fn rows_above(&self, index: usize) -> Option<usize> {
         let has_rows = |above: &usize| self.nodes[*above].effect().is_none() || !self.nodes[*above].from.is_empty();
-        (usize::from(!self.has_input)..index).rfind(has_rows).unwrap_or(index - 1)
+        (usize::from(!self.has_input)..index).rfind(has_rows)
     }
 
     fn main_port(&self, index: usize) -> Result<Port, String> {
-        let Node { name, built, .. } = &self.nodes[self.node(&self.nodes[index].name)?];
+        let Node { name, built, kind, .. } = &self.nodes[self.node(&self.nodes[index].name)?];
         match built.as_ref().map(|built| built.ports.as_slice()) {
             Some([]) => Err(format!("the step `{name}` gives no rows")),
-            Some(ports) if !ports[0].is_empty() => Err(format!(
+            Some(ports) if !ports[0].is_empty() && *kind != "run" => Err(format!(
                 "the rows of `{name}` leave by its ports: {}",
                 names::list(ports.iter().map(|port| format!("{name}.{port}")))
             )),
@@ -169,8 +178,8 @@ impl Graph<'_> {
             .enumerate()
             .filter(|(_, name)| !name.is_empty())
             .map(|(at, name)| (name.as_str(), Outlet::Rows(at)));
-        let rejected =
-            (!matches!(self.nodes[node].kind, "sql" | "variable" | "write")).then_some(("rejected", Outlet::Rejected));
+        let rejected = (!matches!(self.nodes[node].kind, "sql" | "variable" | "write" | "run"))
+            .then_some(("rejected", Outlet::Rejected));
         let (names, outlets): (Vec<&str>, Vec<Outlet>) =
             named.chain(rejected).chain([("stats", Outlet::Stats)]).unzip();
         match names::position(&names, port) {

@@ -1,7 +1,10 @@
 //! The incremental queries of a DSA.
 
 use super::{Arguments, Node, Plan, graph::reaches};
-use crate::dsa::{Dsa, VariableKey};
+use crate::{
+    dsa::{Dsa, VariableKey},
+    yaml::Document,
+};
 
 pub struct Increment {
     pub step: usize,
@@ -10,11 +13,11 @@ pub struct Increment {
     params: Vec<String>,
     /// Every step that its rows reach.
     pub readers: Vec<usize>,
-    /// Those among them that write the rows into a database.
+    /// Those among them that write the rows into a database, or have children do so.
     pub takers: Vec<usize>,
 }
 
-pub fn find(nodes: &[Node], dsa: &Dsa) -> Vec<Increment> {
+pub fn find(nodes: &[Node], dsa: &Dsa, document: &mut Document) -> Vec<Increment> {
     let increments = nodes.iter().enumerate().filter_map(|(step, node)| {
         let field = node.needs.incremental.clone()?;
         // One whose default is an expression, such as yesterday, differs in every job.
@@ -23,15 +26,22 @@ pub fn find(nodes: &[Node], dsa: &Dsa) -> Vec<Increment> {
         let is_reader =
             |other: &usize| *other != step && reaches(*other, step, |it| nodes[it].reads().map(|port| port.node));
         let readers: Vec<usize> = (0..nodes.len()).filter(is_reader).collect();
-        let takers =
-            readers.iter().copied().filter(|&reader| matches!(nodes[reader].kind, "load" | "procedure")).collect();
+        let takers = readers
+            .iter()
+            .copied()
+            .filter(|&reader| nodes[reader].has_lasting_effect() && nodes[reader].kind != "write")
+            .collect();
+        for reader in readers.iter().map(|&reader| &nodes[reader]).filter(|reader| reader.needs.deletes_others) {
+            let cause = format!("`{}` gives only new rows, so this load would delete all earlier ones", node.name);
+            document.report(&["steps", &reader.name, "load"], cause + "; append or merge them, or read all rows");
+        }
         Some(Increment { step, field, params: params.map(|(name, _)| name.clone()).collect(), readers, takers })
     });
     increments.collect()
 }
 
 impl Plan {
-    fn mark_name(&self, increment: &Increment) -> String {
+    pub(super) fn mark_name(&self, increment: &Increment) -> String {
         format!("{}/{}", self.name(), self.nodes[increment.step].name)
     }
 

@@ -7,6 +7,7 @@ mod graph;
 mod increments;
 mod needs;
 mod stages;
+mod starts;
 mod variables;
 
 use std::{
@@ -15,7 +16,7 @@ use std::{
     time::Duration,
 };
 
-pub use arguments::{Arguments, Options};
+pub use arguments::{Arguments, Heritage, Options};
 use arrow::datatypes::SchemaRef;
 pub(crate) use compile::report;
 pub(crate) use increments::Increment;
@@ -30,7 +31,7 @@ use crate::{
     Problem,
     dsa::{Param, Retention, Retry, Zone},
     project::{Environment, Sources},
-    steps::{Body, Built, Fields},
+    steps::{Body, Built, Fields, executor::Executor},
 };
 
 pub struct Plan {
@@ -40,6 +41,7 @@ pub struct Plan {
     pub outputs: Vec<OutputInfo>,
     pub connections: BTreeSet<String>,
     pub retention: Option<Retention>,
+    pub starts: starts::Starts,
     /// What is allowed, but most likely not meant.
     pub warnings: Vec<Problem>,
     pub sources: Sources,
@@ -50,6 +52,10 @@ pub struct Plan {
     /// The defaults that hold an expression, by the position of their parameter.
     pub(crate) defaults: BTreeMap<usize, Written>,
     pub(crate) increments: Vec<Increment>,
+    /// The DSAs that it runs, however far down.
+    pub(crate) descendants: Vec<Arc<Plan>>,
+    /// The length of its longest line of calls, in which it is the first.
+    pub(crate) depth: usize,
     pub(crate) zone: Zone,
     pub(crate) calendar: Option<String>,
     /// Whether it changes something that outlasts the job.
@@ -101,8 +107,7 @@ pub(crate) struct Node {
     pub is_ordered: bool,
     /// Whether an expression reads its output.
     pub is_quoted: bool,
-    /// The schemas of its rows and of its rejected rows, as far as they are known before a job runs.
-    pub known: [Option<SchemaRef>; 2],
+    pub known: check::Known,
 }
 
 /// The keys that say whether and how often a step runs.
@@ -117,7 +122,30 @@ pub(crate) struct Guards {
 
 impl Node {
     pub fn effect(&self) -> Option<&dyn crate::steps::Effect> {
-        if let Body::Effect(effect) = &self.built.as_ref()?.body { Some(&**effect) } else { None }
+        match &self.built.as_ref()?.body {
+            Body::Effect(effect) => Some(&**effect),
+            Body::Executor(executor) if self.from.is_empty() || !executor.streams() => Some(&**executor),
+            _ => None,
+        }
+    }
+
+    pub fn executor(&self) -> Option<&Executor> {
+        if let Body::Executor(executor) = &self.built.as_ref()?.body { Some(executor) } else { None }
+    }
+
+    /// Whether it is a `run` step that takes and gives rows as they come.
+    pub fn is_relay(&self) -> bool {
+        self.executor().is_some() && self.effect().is_none()
+    }
+
+    /// What a `variable` step does lasts only if its variable does.
+    pub fn has_lasting_effect(&self) -> bool {
+        self.executor().map_or(self.effect().is_some() && self.kind != "variable", |it| it.child.has_effects)
+    }
+
+    /// Those that it or its children use.
+    pub fn connections(&self) -> impl Iterator<Item = &String> {
+        self.needs.databases.keys().chain(self.executor().into_iter().flat_map(|it| &it.child.connections))
     }
 
     /// Whether it is a stage by itself, so that it can fail or run again without any other step.
@@ -163,7 +191,23 @@ impl Plan {
 
     /// Whether its jobs must be stored: it has side effects, or reads what other jobs have left.
     pub fn needs_store(&self) -> bool {
-        self.has_effects || self.variables.values().any(|used| used.variable.lasting) || self.mentions("WORKREP")
+        let reads = |plan: &Self| plan.variables.values().any(|used| used.variable.lasting) || plan.mentions("WORKREP");
+        self.has_effects || self.below().any(reads)
+    }
+
+    /// It, and the DSAs that it runs.
+    pub(crate) fn below(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.descendants.iter().map(|plan| &**plan))
+    }
+
+    pub fn runs_children(&self) -> bool {
+        !self.descendants.is_empty()
+    }
+
+    /// The schema of a step's rows, if every job has the same.
+    pub(crate) fn certain_schema(&self, step: usize) -> Option<SchemaRef> {
+        let known = &self.nodes[step].known;
+        known.of(Outlet::Rows(0)).filter(|_| !known.is_open)
     }
 
     pub(crate) fn mentions(&self, word: &str) -> bool {

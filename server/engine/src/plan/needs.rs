@@ -21,6 +21,8 @@ pub struct Needs {
     pub variables: Vec<NamedVariable>,
     /// The field by which its query is incremental.
     pub incremental: Option<String>,
+    /// Whether it takes its rows for all that its table is to hold.
+    pub deletes_others: bool,
 }
 
 /// A variable that a step names in a key of its own.
@@ -149,6 +151,7 @@ pub fn take_turns(nodes: &mut [Node], order: &[usize], variables: &BTreeMap<Stri
         node.is_ordered = node.effect().is_some()
             || node.needs.incremental.is_some()
             || reads_variable
+            || node.executor().is_some() && !variables.is_empty()
             || node.needs.texts.iter().any(|text| text.uses.is_scripted);
         if node.is_ordered && node.built.is_some() {
             node.after.extend(previous.replace(index));

@@ -37,6 +37,7 @@ pub fn arrange(nodes: &[Node], order: &[usize]) -> Vec<Stage> {
             !node.tables.iter().any(|table| reaches(stage_of[table.node], stage, |it| stages[it].waits_for.clone()))
         });
         let stream = stream.or_else(|| piped_from(nodes, index, &stages, &stage_of));
+        let stream = stream.filter(|&stage| !competes(nodes, index, &stages[stage].members));
         let stage = stream.unwrap_or_else(|| {
             stages.push(Stage { members: Vec::new(), waits_for: BTreeSet::new(), spooled: Vec::new() });
             stages.len() - 1
@@ -69,12 +70,12 @@ fn streamed_from(nodes: &[Node], index: usize) -> Option<Port> {
                 || nodes.iter().flat_map(Node::depends_on).filter(|&read| read == above).count() > 1
         })
     };
-    let is_apart = node.stands_alone() || nodes[port.node].stands_alone();
+    let is_apart = node.stands_alone() || node.is_relay() || nodes[port.node].stands_alone();
     (port.outlet != Outlet::Stats && node.after.is_empty() && !is_apart && !(must_wait && delays_others()))
         .then_some(port)
 }
 
-/// The stage whose rows a side effect can take as they come. After a crash that stage runs again with it, so nothing
+/// The stage whose rows a side effect or a `run` step can take as they come. After a crash that stage runs again with it, so nothing
 /// else may have seen those rows.
 fn piped_from(nodes: &[Node], index: usize, stages: &[Stage], stage_of: &[usize]) -> Option<usize> {
     let (node, &[port]) = (&nodes[index], nodes[index].from.as_slice()) else { return None };
@@ -90,7 +91,15 @@ fn piped_from(nodes: &[Node], index: usize, stages: &[Stage], stage_of: &[usize]
             .all(|&member| !nodes[member].stands_alone() && !nodes[member].is_quoted && nodes[member].kind != "output");
     let mut others = node.after.iter().map(|&other| stage_of[other]).filter(|&other| other != stage);
     let would_deadlock = others.any(|other| reaches(other, stage, |it| stages[it].waits_for.clone()));
-    (node.effect()?.takes_stream() && !is_guarded && is_private && !would_deadlock).then_some(stage)
+    let takes_stream = node.effect().map_or(node.is_relay(), |effect| effect.takes_stream());
+    (takes_stream && !is_guarded && is_private && !would_deadlock).then_some(stage)
+}
+
+/// A stage holds its connections until it ends, so a child of one of its steps could wait for them for ever.
+fn competes(nodes: &[Node], index: usize, members: &[usize]) -> bool {
+    let all = || members.iter().chain([&index]).map(|&member| &nodes[member]);
+    all().any(|node| node.is_relay() && node.connections().next().is_some())
+        && all().any(|node| !node.needs.databases.is_empty())
 }
 
 fn in_running_order(stages: Vec<Stage>) -> Vec<Stage> {

@@ -104,6 +104,17 @@ impl Plan {
         VariableKey { name: name.to_owned(), per: self.per(&self.variables[name].variable.per, arguments).collect() }
     }
 
+    /// The names of the lasting variables and the marks that its own steps may set.
+    pub(crate) fn written_names(&self) -> impl Iterator<Item = String> {
+        let written = self.variables.iter().filter(|(_, used)| used.is_written && used.variable.lasting);
+        written.map(|(name, _)| name.clone()).chain(self.increments.iter().map(|increment| self.mark_name(increment)))
+    }
+
+    /// The same for its children, which may set any of their values.
+    pub fn written_by_children(&self) -> impl Iterator<Item = String> {
+        self.descendants.iter().flat_map(|plan| plan.written_names())
+    }
+
     /// The lasting variables that a job may set. No two jobs that share one of them run at once.
     pub fn written_variables(&self, arguments: &Arguments) -> Vec<VariableKey> {
         let written = self.variables.iter().filter(|(_, used)| used.is_written && used.variable.lasting);

@@ -2,7 +2,9 @@
 
 mod access;
 mod calendar;
+mod followers;
 mod lenses;
+mod library;
 mod settings;
 mod templates;
 mod variables;
@@ -17,8 +19,10 @@ use std::{
 
 pub use access::{Role, Tls, TlsFiles, Token};
 pub use calendar::CalendarConfig;
+pub use followers::FAILURE_FIELDS;
 pub use lenses::{Compiled, Lenses};
-use serde::{Deserialize, Serialize};
+pub(crate) use library::Library;
+pub use library::{Sources, no_dsa, resolve};
 pub use settings::{Environment, SETTINGS_FILE, Settings, Slots};
 pub use templates::Templates;
 pub use variables::Declarations;
@@ -29,54 +33,18 @@ use crate::{
     dsa::{CodeTemplate, Variable},
 };
 
+/// Each DSA's plan, or why it has none.
+pub type Dsas = BTreeMap<String, Result<Arc<Plan>, Vec<Problem>>>;
+
 pub struct Project {
     pub environment: Arc<Environment>,
-    /// Each DSA's plan, or why it has none.
-    pub dsas: BTreeMap<String, Result<Arc<Plan>, Vec<Problem>>>,
+    pub dsas: Dsas,
+    pub followers: followers::Followers,
+    /// The DSAs that each event starts.
+    pub events: BTreeMap<String, Vec<Arc<Plan>>>,
     pub variables: Declarations,
     /// Every mistake in every file.
     pub problems: Vec<Problem>,
-}
-
-/// The content of all that a plan is made from. A job keeps it, so that no edit changes a job under way.
-#[derive(Serialize, Deserialize)]
-pub struct Sources {
-    pub name: String,
-    pub dsa: Arc<SourceFile>,
-    pub lenses: BTreeMap<String, Arc<SourceFile>>,
-    /// The variables that it uses, and that other files declare.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub variables: Declarations,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub templates: BTreeMap<String, Arc<SourceFile>>,
-}
-
-/// What a DSA may use beside its own file.
-pub(crate) struct Library {
-    pub lenses: Lenses,
-    pub templates: Templates,
-    pub variables: Declarations,
-}
-
-impl Library {
-    fn read(environment: &Environment, dsas: &BTreeMap<String, Arc<SourceFile>>, problems: &mut Vec<Problem>) -> Self {
-        let [lenses, templates] =
-            ["lenses", "templates"].map(|folder| read_folder(&environment.root, folder, problems));
-        let variables = variables::declared(environment, dsas.values(), problems);
-        Self { lenses: Lenses::new(lenses), templates: Templates::new(templates), variables }
-    }
-}
-
-impl Sources {
-    pub fn compile(&self, environment: &Arc<Environment>) -> Result<Plan, Vec<Problem>> {
-        let (lenses, templates) = (Lenses::new(self.lenses.clone()), Templates(self.templates.clone()));
-        Plan::compile(
-            &self.name,
-            &self.dsa,
-            &mut Library { lenses, templates, variables: self.variables.clone() },
-            environment,
-        )
-    }
 }
 
 impl Project {
@@ -87,11 +55,11 @@ impl Project {
             environment = previous.environment.clone();
         }
         let (files, mut dsas) = (read_folder(root, "dsas", &mut problems), BTreeMap::new());
-        let mut library = Library::read(&environment, &files, &mut problems);
+        let mut library = Library::read(&environment, files.clone(), &mut problems);
         let own_templates = library.templates.0.values().filter(|file| file.path.starts_with("templates/"));
         problems.extend(own_templates.flat_map(CodeTemplate::check));
         for (name, file) in files {
-            let plan = Plan::compile(&name, &file, &mut library, &environment).map(Arc::new).or_else(|found| {
+            let plan = library.plan(&name, &environment).or_else(|found| {
                 let is_news =
                     |it: &&Problem| it.file == file || it.file.path.contains("template") && !problems.contains(it);
                 let news: Vec<Problem> = found.iter().filter(is_news).cloned().collect();
@@ -101,7 +69,19 @@ impl Project {
             dsas.insert(name, plan);
         }
         problems.extend(library.lenses.problems());
-        Self { environment, dsas, variables: library.variables, problems }
+        let (followers, mut events) = (followers::find(&dsas, &mut problems), BTreeMap::<_, Vec<_>>::new());
+        for (plan, event) in
+            dsas.values().flatten().filter_map(|it| Some((it, it.starts.trigger.as_ref()?.event.clone()?)))
+        {
+            events.entry(event).or_default().push(plan.clone());
+        }
+        Self { environment, dsas, followers, events, variables: library.variables, problems }
+    }
+
+    /// Only its settings.
+    pub fn unread(root: &Path) -> Self {
+        let (dsas, followers, events, variables, problems) = Default::default();
+        Self { environment: Environment::load(root).0, dsas, followers, events, variables, problems }
     }
 
     /// A declared variable, or the mark of an incremental query.
@@ -118,8 +98,8 @@ impl Project {
         let root = Self::root_above(&folder).unwrap_or(&folder);
         let file = read_file(root, &path)?;
         let (environment, mut problems) = Environment::load(root);
-        let mut library = Library::read(&environment, &read_folder(root, "dsas", &mut Vec::new()), &mut Vec::new());
-        Ok(match Plan::compile(name_of(&file.path, "dsas"), &file, &mut library, &environment) {
+        let mut library = Library::read(&environment, read_folder(root, "dsas", &mut Vec::new()), &mut Vec::new());
+        Ok(match library.compile(name_of(&file.path, "dsas"), &file, &environment) {
             Ok(plan) if problems.is_empty() => Ok(plan),
             compiled => {
                 problems.extend(compiled.err().into_iter().flatten());

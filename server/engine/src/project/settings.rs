@@ -9,7 +9,7 @@ use std::{
 };
 
 use indexmap::IndexMap;
-use lenswork_connect::{Connection, Database};
+use lenswork_connect::{Connection, Database, kafka::Broker};
 use lenswork_script::Calendar;
 use lenswork_tables::names;
 use schemars::JsonSchema;
@@ -40,7 +40,7 @@ pub struct Settings {
     pub step_memory_mb: NonZeroU64,
     /// New jobs are refused while the data folder's disk has less room. By default 256. Read at the start.
     pub min_free_disk_mb: u64,
-    /// Databases, by name.
+    /// Databases and Kafka, by name.
     pub connections: IndexMap<String, Connection>,
     /// Which days are worked, by a name that a DSA's `calendar` gives.
     pub calendars: IndexMap<String, CalendarConfig>,
@@ -97,12 +97,18 @@ pub struct Environment {
     pub settings: Settings,
     /// `None` for one whose entry has a mistake.
     databases: BTreeMap<String, Option<Arc<Database>>>,
+    brokers: BTreeMap<String, Broker>,
 }
 
 impl Environment {
     /// With the default settings, whatever `root` holds.
     pub fn empty(root: &Path) -> Self {
-        Self { root: root.to_owned(), settings: Settings::default(), databases: BTreeMap::new() }
+        Self {
+            root: root.to_owned(),
+            settings: Settings::default(),
+            databases: BTreeMap::new(),
+            brokers: BTreeMap::new(),
+        }
     }
 
     /// Reads as much of the settings as it can, so that the DSAs can be checked even if they have mistakes.
@@ -128,9 +134,15 @@ impl Environment {
             }
         }
         for (name, connection) in &environment.settings.connections {
-            let database = Database::new(connection, root)
-                .map_err(|message| document.report(&["connections", name, "url"], message));
-            environment.databases.insert(name.clone(), database.ok().map(Arc::new));
+            let report = |message| document.report(&["connections", name, "url"], message);
+            match Broker::new(connection, root) {
+                Some(broker) => environment.brokers.extend(broker.map_err(report).map(|it| (name.clone(), it))),
+                None => {
+                    _ = environment
+                        .databases
+                        .insert(name.clone(), Database::new(connection, root).map_err(report).ok().map(Arc::new))
+                }
+            }
         }
         for (name, variable) in &environment.settings.variables {
             variable.check(name, &mut document);
@@ -164,11 +176,21 @@ impl Environment {
             Some(database) => {
                 database.clone().ok_or_else(|| format!("the connection `{name}` has a mistake in {SETTINGS_FILE}"))
             }
+            None if self.brokers.contains_key(name) => {
+                Err(format!("the connection `{name}` is Kafka, and no database"))
+            }
             None => Err(format!(
                 "there is no connection `{name}` in {SETTINGS_FILE}; {}",
                 names::hint(name, self.databases.keys())
             )),
         }
+    }
+
+    pub fn broker(&self, name: &str) -> Result<&Broker, String> {
+        let hint = || names::hint(name, self.brokers.keys());
+        self.brokers
+            .get(name)
+            .ok_or_else(|| format!("there is no connection `{name}` to Kafka in {SETTINGS_FILE}; {}", hint()))
     }
 
     pub(crate) fn step_memory_bytes(&self) -> usize {

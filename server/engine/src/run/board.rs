@@ -30,6 +30,7 @@ pub struct Board {
     pub marks: BTreeMap<usize, [Mark; 2]>,
     /// What the positions of a `read` step's rows count.
     pub units: BTreeMap<usize, Unit>,
+    pub windows: BTreeMap<usize, Vec<u64>>,
     pub last_key: u32,
     pub flight: Option<Flight>,
     /// Whether a part of the side effect that is running has committed.
@@ -166,6 +167,7 @@ impl Run<'_> {
             texts: board.texts.clone(),
             kept: kept.clone(),
             marks: board.marks.clone(),
+            windows: board.windows.clone(),
             last_key: board.last_key,
             statements: self.statements.load(Ordering::Relaxed),
             flight: board.flight.clone(),
@@ -188,7 +190,7 @@ impl Run<'_> {
         for (port, spool) in
             spools.iter().filter(|(port, _)| self.plan.nodes[port.node].is_quoted && port.outlet == Outlet::Rows(0))
         {
-            let output = as_json(spool)?
+            let output = as_json(Concatenation::new(vec![spool.clone()]))?
                 .ok_or_else(|| format!("the output of `{}` is over 4 MiB", self.plan.nodes[port.node].name));
             self.board.lock().notes.entry(port.node).or_default().output.get_or_insert(output);
         }
@@ -197,10 +199,10 @@ impl Run<'_> {
 }
 
 /// As DataArts gives it: an array of rows, in which numbers are strings too. `None` if it is too large.
-fn as_json(spool: &Arc<Spool>) -> Result<Option<Text>> {
+pub fn as_json(rows: Concatenation) -> Result<Option<Text>> {
     const MOST_BYTES: usize = 4 << 20;
     let mut json = String::from("[");
-    for rows in Concatenation::new(vec![spool.clone()]).into_rows() {
+    for rows in rows.into_rows() {
         let batch = rows?.batch;
         let columns = columns_as_text(batch.columns())?;
         for row in 0..batch.num_rows() {

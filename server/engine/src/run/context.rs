@@ -17,11 +17,11 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::{Cause, Error, Failure, Level, Mark, Note, Result, Run, Scope};
+use super::{Cause, Error, Failure, Identity, Level, Mark, Note, Result, Run, Scope, Tally};
 use crate::{
     Arguments, InputKind,
     expr::Scalars,
-    plan::Node,
+    plan::{Node, Outlet, Port},
     project::Environment,
     rows::{Assignment, Origin, Rows},
     steps::Fields,
@@ -48,7 +48,14 @@ impl<'a> StepContext<'a> {
         &self.run.plan.nodes[self.node].wanted
     }
 
-    pub fn environment(&self) -> &Environment {
+    /// Whether a later step, or an expression, reads one of this step's ports.
+    pub fn is_read(&self, port: usize) -> bool {
+        let mut reads = self.run.plan.nodes.iter().flat_map(Node::reads);
+        port == 0 && self.plan_node().is_quoted
+            || reads.any(|it| it == Port { node: self.node, outlet: Outlet::Rows(port) })
+    }
+
+    pub fn environment(&self) -> &'a Environment {
         &self.run.plan.environment
     }
 
@@ -71,7 +78,7 @@ impl<'a> StepContext<'a> {
         self.run.start_time
     }
 
-    pub fn scratch(&self) -> &Path {
+    pub fn scratch(&self) -> &'a Path {
         self.run.scratch
     }
 
@@ -108,6 +115,14 @@ impl<'a> StepContext<'a> {
         self.run.progress.set_changes(self.node, Some([counts.inserted, counts.updated, counts.deleted]));
     }
 
+    pub fn count_rows_in(&self, rows: u64) {
+        self.run.progress.count(&[self.node], &[[rows, 0, 0]]);
+    }
+
+    pub fn tally(&self, change: impl FnOnce(&mut Tally)) {
+        self.run.progress.tally(self.node, change);
+    }
+
     /// Where an incremental query leaves its mark before and after its rows.
     pub fn next_marks(&self) -> Arc<Mutex<Option<[Mark; 2]>>> {
         self.scope.marks.clone()
@@ -120,7 +135,9 @@ impl<'a> StepContext<'a> {
     /// For the names of its tables and files. No other step has it, even in another data folder.
     pub fn unique_suffix(&self) -> String {
         let time = self.run.identity.created.unwrap_or(self.run.start_time).timestamp_micros();
-        blake3::hash(format!("{} {time} {}", self.run.identity.id, self.node).as_bytes()).to_hex()[..12].to_owned()
+        let (Identity { id, lineage, .. }, node) = (self.run.identity, self.node);
+        let (above, index) = lineage.unwrap_or_default();
+        blake3::hash(format!("{id} {time} {above} {index} {node}").as_bytes()).to_hex()[..12].to_owned()
     }
 
     /// Changes what later steps can learn of this one.
@@ -158,6 +175,11 @@ impl<'a> StepContext<'a> {
 
     pub fn check_stop(&self) -> Result<()> {
         if self.scope.stop.is_cancelled() { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    /// Stops this try of the step's stage, on all of its threads.
+    pub fn stop_try(&self) {
+        self.scope.stop.cancel();
     }
 
     pub fn waiter(&self) -> Waiter {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lenswork_connect::Database;
-use lenswork_tables::{names, types};
+use lenswork_tables::types;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
@@ -69,16 +69,7 @@ fn reason_to_skip(context: StepContext<'_>) -> Result<Option<String>> {
     let has_begun = board.flight.as_ref().is_some_and(|flight| flight.step == context.node && flight.made.is_some());
     drop(board);
     let Some(condition) = node.guards.when.filter(|_| !has_begun) else { return Ok(None) };
-    let made = context.at_desk(|desk| desk.render(condition))?;
-    Ok((!is_true(made.value()).map_err(|error| error.within("`when`"))?).then(|| "its condition is false".to_owned()))
-}
-
-fn is_true(text: Option<&str>) -> Result<bool> {
-    match text.unwrap_or_default().trim().to_lowercase().as_str() {
-        "true" | "1" => Ok(true),
-        "false" | "0" | "" => Ok(false),
-        _ => Err(format!("{} is neither true nor false", names::quote(text.unwrap_or_default())).into()),
-    }
+    Ok((!context.at_desk(|desk| desk.holds(condition, "when"))?).then(|| "its condition is false".to_owned()))
 }
 
 /// A caller who reads a skipped output gets no rows.
@@ -90,7 +81,7 @@ fn write_no_rows(context: StepContext<'_>) -> Result<()> {
     };
     let named =
         || types::schema(output.fields.iter().map(|(name, _)| (name, lenswork_tables::FieldType::Text.arrow())));
-    let schema = context.plan_node().known[0].clone().unwrap_or_else(named);
+    let schema = context.plan_node().known.of(crate::plan::Outlet::Rows(0)).unwrap_or_else(named);
     Ok(run.host.open_output(step, &schema)?.map_or(Ok(()), |(_, writer)| writer.finish())?)
 }
 
@@ -126,7 +117,7 @@ fn attempt(run: &Run<'_>, stage: &Stage, scope: &Scope) -> Result<Ending, Failur
     let ending = match last.plan_node().effect() {
         Some(_) if last.node != context.node => piped(last, stage),
         Some(_) => work::perform(last, stage, None).map_err(failure),
-        None => stage::run(run, stage, scope, None).and_then(|spools| {
+        None => stage::run(run, &stage.members, &stage.spooled, scope, None).and_then(|spools| {
             run.quote(&spools).map_err(failure)?;
             Ok(Ending { spools, state: scope.state.lock().take(), ..Ending::default() })
         }),
@@ -139,7 +130,8 @@ fn attempt(run: &Run<'_>, stage: &Stage, scope: &Scope) -> Result<Ending, Failur
 fn piped(effect: StepContext<'_>, stage: &Stage) -> Result<Ending, Failure> {
     let (pipe, rows) = std::sync::mpsc::sync_channel(8);
     std::thread::scope(|threads| {
-        let feed = move || contain_panic(|| stage::run(effect.run, stage, effect.scope, Some(&pipe)));
+        let feed =
+            move || contain_panic(|| stage::run(effect.run, &stage.members, &stage.spooled, effect.scope, Some(&pipe)));
         let feeder =
             std::thread::Builder::new().name("stage".to_owned()).stack_size(STACK_BYTES).spawn_scoped(threads, feed);
         let feeder = feeder.map_err(|error| effect.failure(error.into()))?;

@@ -1,16 +1,20 @@
 //! What a running plan needs from whoever runs it.
 
+use std::{sync::Arc, time::Duration};
+
 use arrow::datatypes::SchemaRef;
 use lenswork_connect::Receipt;
 use lenswork_script::Text;
 use lenswork_tables::{
     ipc::Frame,
+    read::Table,
     write::{Encoder, Writer},
 };
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 
 use super::{Spool, StepReport};
-use crate::dsa::VariableKey;
+use crate::{Options, Plan, dsa::VariableKey};
 
 /// Steps are known by their place: the input is 0. The defaults are those of a host that stores nothing.
 pub trait Host: Sync {
@@ -52,6 +56,53 @@ pub trait Host: Sync {
     fn view(&self, _view: View) -> Result<Vec<Vec<Text>>, String> {
         Ok(Vec::new())
     }
+
+    /// Runs a child with side effects as a stored job, or takes up the one that an earlier run has started for the same
+    /// step and index. It is asked only of a durable host.
+    fn run_child(&self, _child: ChildJob<'_>) -> Result<ChildEnd, String> {
+        Err("no jobs are stored".to_owned())
+    }
+
+    fn has_child(&self, _step: usize, _index: u64) -> Result<bool, String> {
+        Ok(false)
+    }
+}
+
+pub struct ChildJob<'a> {
+    pub step: usize,
+    pub index: u64,
+    pub plan: &'a Arc<Plan>,
+    pub options: Options,
+    /// Raw rows.
+    pub input: Option<Table>,
+    /// The output whose rows are wanted.
+    pub output: Option<usize>,
+    pub again: Again,
+    /// Cancels it.
+    pub stop: &'a CancellationToken,
+}
+
+/// Which children are retried that have ended badly before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Again {
+    None,
+    /// All but those that were cut off where no receipt could decide.
+    Failed,
+    Any,
+}
+
+/// A level, a step and a message.
+pub type Logged = (Level, Option<usize>, String);
+
+#[derive(Default)]
+pub struct ChildEnd {
+    /// Of its job, if it has one, and so with `time`.
+    pub id: Option<u64>,
+    pub time: Option<Duration>,
+    pub error: Option<String>,
+    pub steps: Vec<StepReport>,
+    pub log: Vec<Logged>,
+    pub output: Option<Table>,
 }
 
 pub type StoredFrames = Box<dyn Iterator<Item = Result<Frame, String>>>;

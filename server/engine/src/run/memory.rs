@@ -21,6 +21,8 @@ pub struct Memory<S = State> {
     pub kept: Vec<(Port, u32)>,
     /// For each incremental query that has given rows, its mark before and after them.
     pub marks: BTreeMap<usize, [Mark; 2]>,
+    /// For each `run` step that groups by time, the sizes of its groups.
+    pub windows: BTreeMap<usize, Vec<u64>>,
     pub last_key: u32,
     pub statements: u64,
     pub flight: Option<Flight>,
@@ -45,8 +47,6 @@ pub struct Note {
     pub counts: Option<Counts>,
     pub statements: Vec<String>,
     pub first_insert: Option<String>,
-    /// The files that it has written, under the `files` folder.
-    pub files: Vec<String>,
     /// An error if it is too large to keep.
     pub output: Option<Result<Text, String>>,
 }

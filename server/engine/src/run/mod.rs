@@ -1,6 +1,7 @@
 //! Runs a plan: each stage as soon as those that it waits for have ended.
 
 mod board;
+mod children;
 mod context;
 mod desk;
 mod error;
@@ -11,6 +12,7 @@ mod memory;
 mod ordered;
 mod preview;
 mod progress;
+mod relay;
 mod spool;
 mod stage;
 mod start;
@@ -25,25 +27,27 @@ use std::{
 };
 
 use board::Board;
+pub(crate) use board::as_json;
+pub(crate) use children::{Child, Ended};
 use chrono::{DateTime, SubsecRound, Utc};
 pub(crate) use context::StepContext;
 use datafusion::common::ScalarValue;
 pub(crate) use desk::{Desk, cell};
 pub use error::{Cause, Failure};
-pub(crate) use error::{Error, Result};
-pub use host::{Checkpoint, Doubt, Host, Level, StoredFrames, VariableChange, View};
+pub(crate) use error::{Error, Result, contain_panic};
+pub use host::{Again, Checkpoint, ChildEnd, ChildJob, Doubt, Host, Level, StoredFrames, VariableChange, View};
 use lenswork_script::JobFacts;
 use lenswork_tables::read::{Table, Unit};
 pub(crate) use marks::Mark;
 pub(crate) use memory::Note;
 use memory::State;
 use parking_lot::{Condvar, Mutex};
-pub(crate) use progress::stats_schema;
 pub use progress::{Progress, StepReport, StepState};
+pub(crate) use progress::{Tally, stats_schema};
 pub(crate) use spool::{Concatenation, Spool, Spooler};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
-pub(crate) use work::{RowStream, Work};
+pub(crate) use work::{Piped, RowStream, Work};
 
 use crate::{
     Arguments, Plan, STACK_BYTES,
@@ -78,14 +82,16 @@ pub struct Identity<'a> {
     pub id: u64,
     pub owner: &'a str,
     pub created: Option<DateTime<Utc>>,
+    /// For a child that has no job of its own: what tells its step from all others, and it from the step's other children.
+    pub lineage: Option<(&'a str, u64)>,
 }
 
 impl Plan {
     /// Runs the job to its end. Its progress then has the last state of every step.
     pub fn run(&self, job: Job<'_>, host: &dyn Host) -> Result<(), Failure> {
-        let (progress, memory, may_repeat) = (job.progress, job.memory, job.may_repeat);
+        let (progress, memory) = (job.progress, job.memory);
         let mut run = Run::new(self, job, host);
-        let outcome = error::contain_panic(|| run.start(memory, may_repeat)).and_then(|()| {
+        let outcome = error::contain_panic(|| run.start(memory)).and_then(|()| {
             run.all_stages();
             let failure = run.board.lock().failure.take();
             failure.map_or_else(|| run.move_last_marks(), Err)
@@ -112,6 +118,7 @@ struct Run<'a> {
     runtime: &'a Handle,
     scratch: &'a Path,
     threads: usize,
+    may_repeat: bool,
     /// Nothing is sent, but for what scripts read.
     is_preview: bool,
     /// How many statements have been given an id.
@@ -130,12 +137,14 @@ struct Scope {
     /// What its databases have to say.
     notices: Arc<Mutex<Vec<String>>>,
     is_silent: AtomicBool,
+    /// How many failed children it has put into the log.
+    failures_logged: AtomicU64,
 }
 
 impl Scope {
     fn new(stop: CancellationToken) -> Self {
-        let (state, marks, notices, is_silent) = Default::default();
-        Self { stop, state, marks, notices, is_silent }
+        let (state, marks, notices, is_silent, failures_logged) = Default::default();
+        Self { stop, state, marks, notices, is_silent, failures_logged }
     }
 }
 
@@ -159,9 +168,14 @@ impl<'a> Run<'a> {
             runtime: job.runtime,
             scratch: job.scratch,
             threads: job.threads,
+            may_repeat: job.may_repeat,
             is_preview: false,
             statements: AtomicU64::new(0),
         }
+    }
+
+    fn plan_time(&self) -> DateTime<Utc> {
+        self.arguments.plan_time.or(self.identity.created).unwrap_or(self.start_time)
     }
 
     fn all_stages(&self) {
@@ -209,12 +223,13 @@ impl<'a> Run<'a> {
     fn spools(&self, ports: &[Port]) -> Result<Vec<Arc<Spool>>> {
         let spools = ports.iter().filter_map(|port| {
             let board = self.board.lock();
-            let known = &self.plan.nodes[port.node].known[usize::from(port.outlet == Outlet::Rejected)];
             match port.outlet {
                 Outlet::Stats if board.gave_nothing(port.node) => {
                     Some(Ok(Arc::new(Spool::new(stats_schema(self.plan.nodes[port.node].kind)))))
                 }
-                _ if board.gave_nothing(port.node) => Some(Ok(Arc::new(Spool::new(known.clone()?)))),
+                _ if board.gave_nothing(port.node) => {
+                    Some(Ok(Arc::new(Spool::new(self.plan.nodes[port.node].known.of(port.outlet)?))))
+                }
                 Outlet::Stats => {
                     Some(self.progress.stats(port.node).map(|row| Spool::of_rows(row).into()).map_err(Into::into))
                 }

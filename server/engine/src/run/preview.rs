@@ -1,14 +1,17 @@
 //! The statements that a job would send, unsent.
 
 use super::{Error, Failure, Host, Job, Run, Scope, StepContext};
-use crate::{Plan, steps::Body};
+use crate::{
+    Plan,
+    steps::{Body, Effect},
+};
 
 impl Plan {
     /// Goes through the steps as if each completed. Only what a script reads is sent. The host's log gets the
     /// statements, each behind a comment that says where it would go.
     pub fn preview(&self, job: Job<'_>, host: &dyn Host) -> Result<(), Failure> {
         let mut run = Run { is_preview: true, ..Run::new(self, job, host) };
-        run.start(None, false)?;
+        run.start(None)?;
         let scope = Scope::new(run.stop.clone());
         for node in self.stages.iter().flat_map(|stage| stage.members.iter().copied()) {
             let (context, step) = (StepContext { run: &run, scope: &scope, node }, &self.nodes[node]);
@@ -26,6 +29,7 @@ impl Plan {
                     Some(Body::Source(source)) => source.preview(desk),
                     Some(Body::Rows(rows)) => rows.preview(desk),
                     Some(Body::Effect(effect)) => effect.preview(desk),
+                    Some(Body::Executor(executor)) => executor.preview(desk),
                     None => Ok(()),
                 }
             });

@@ -39,10 +39,42 @@ pub struct StepReport {
     /// Rows that it has inserted, updated and deleted in databases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<[u64; 3]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tally: Option<Box<Tally>>,
     #[serde(with = "ts_microseconds_option")]
     pub start: Option<DateTime<Utc>>,
     #[serde(with = "ts_microseconds_option")]
     pub end: Option<DateTime<Utc>>,
+}
+
+/// What a step adds to its job's execution results, beside its rows. For a `run` step, all that its children have done.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    /// Rows from and to files and databases.
+    pub input: u64,
+    pub output: u64,
+    pub rejected: u64,
+    pub updated: u64,
+    pub deleted: u64,
+    pub files_read: u64,
+    /// Of the last Python task that has failed.
+    pub exit_status: u8,
+    /// The files that it has written, under the `files` folder.
+    pub files: Vec<String>,
+}
+
+impl Tally {
+    pub fn include(&mut self, more: &Self) {
+        self.input += more.input;
+        self.output += more.output;
+        self.rejected += more.rejected;
+        self.updated += more.updated;
+        self.deleted += more.deleted;
+        self.files_read += more.files_read;
+        self.exit_status = if more.exit_status == 0 { self.exit_status } else { more.exit_status };
+        self.files.extend_from_slice(&more.files);
+    }
 }
 
 impl StepReport {
@@ -69,6 +101,7 @@ impl Plan {
             state: StepState::Pending,
             rows: [0; 3],
             changes: None,
+            tally: None,
             start: None,
             end: None,
         });
@@ -107,6 +140,7 @@ impl Progress {
             let report = &mut reports[step];
             if !(report.is_output() && report.state == StepState::Completed) {
                 (report.state, report.rows, report.start, report.end) = (StepState::Running, [0; 3], Some(now), None);
+                report.tally = None;
             }
         }
     }
@@ -128,6 +162,10 @@ impl Progress {
 
     pub(super) fn set_changes(&self, step: usize, changes: Option<[u64; 3]>) {
         self.0.lock()[step].changes = changes;
+    }
+
+    pub(super) fn tally(&self, step: usize, change: impl FnOnce(&mut Tally)) {
+        change(self.0.lock()[step].tally.get_or_insert_default());
     }
 
     /// For a step that the job goes on without.

@@ -6,14 +6,15 @@ use std::{
     os::unix::fs::FileExt,
     path::Path,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicUsize, Ordering},
     },
+    time::Instant,
 };
 
 use arrow::{
     array::{ArrayRef, AsArray, RecordBatch, new_null_array},
-    datatypes::{DataType, Schema, SchemaRef},
+    datatypes::{DataType, SchemaRef},
 };
 
 use bytes::Bytes;
@@ -35,6 +36,8 @@ const MEMORY_BYTES: usize = 8 << 20;
 pub struct Spool {
     schema: SchemaRef,
     entries: Vec<Entry>,
+    /// When each entry came.
+    arrivals: Vec<Instant>,
     file: Option<File>,
     file_bytes: u64,
     file_rows: u64,
@@ -47,8 +50,9 @@ enum Entry {
 
 /// Decides where a batch will lie, and encodes it if that is the file. Many threads use it at once.
 pub struct Packer {
-    /// The portable schema, with the origins as a last column.
-    stored: SchemaRef,
+    schema: SchemaRef,
+    /// The portable schema, with the origins as a last column. Most spools never need it.
+    stored: OnceLock<SchemaRef>,
     bytes: AtomicUsize,
 }
 
@@ -58,15 +62,18 @@ pub enum Packed {
 }
 
 impl Packer {
-    pub fn new(schema: &Schema) -> Self {
-        let portable = types::portable_schema(schema);
-        let columns = portable.fields().iter().map(|field| ("", field.data_type().clone()));
-        Self { stored: types::schema(columns.chain([("", DataType::UInt64)])), bytes: AtomicUsize::new(0) }
+    pub fn new(schema: &SchemaRef) -> Self {
+        Self { schema: schema.clone(), stored: OnceLock::new(), bytes: AtomicUsize::new(0) }
     }
 
     fn encode(&self, rows: &Rows) -> Result<Vec<Frame>> {
+        let stored = self.stored.get_or_init(|| {
+            let portable = types::portable_schema(&self.schema);
+            let columns = portable.fields().iter().map(|field| ("", field.data_type().clone()));
+            types::schema(columns.chain([("", DataType::UInt64)]))
+        });
         let columns = [rows.batch.columns(), &[Arc::new(rows.origins.clone()) as ArrayRef]].concat();
-        Ok(ipc::encode(&columns, rows.len(), &self.stored)?)
+        Ok(ipc::encode(&columns, rows.len(), stored)?)
     }
 
     pub fn pack(&self, rows: &Rows) -> Result<Packed> {
@@ -80,15 +87,17 @@ impl Packer {
 
 impl Spool {
     pub fn new(schema: SchemaRef) -> Self {
-        Self { schema, entries: Vec::new(), file: None, file_bytes: 0, file_rows: 0 }
+        Self { schema, entries: Vec::new(), arrivals: Vec::new(), file: None, file_bytes: 0, file_rows: 0 }
     }
 
     pub fn of_rows(rows: Rows) -> Self {
         let schema = rows.batch.schema();
-        Self { entries: vec![Entry::Memory(rows)], ..Self::new(schema) }
+        Self { entries: vec![Entry::Memory(rows)], arrivals: vec![Instant::now()], ..Self::new(schema) }
     }
 
     pub fn push(&mut self, packed: Packed, scratch: &Path) -> Result<()> {
+        let count = if let Packed::Frames(frames) = &packed { frames.len() } else { 1 };
+        self.arrivals.extend(std::iter::repeat_n(Instant::now(), count));
         let frames = match packed {
             Packed::Memory(rows) => {
                 self.entries.push(Entry::Memory(rows));
@@ -198,6 +207,16 @@ impl Spooler {
         if rows.len() == 0 { Ok(()) } else { self.spool.push(self.packer.pack(rows)?, scratch) }
     }
 
+    /// Takes rows of any schema, and widens its own as [`Concatenation`] would.
+    pub fn push_any(&mut self, rows: &Rows, scratch: &Path) -> Result<()> {
+        let schema = Concatenation::schema_of(&[self.spool.schema.clone(), rows.batch.schema()]);
+        if schema != self.spool.schema {
+            let narrow = Concatenation::new(vec![std::mem::replace(self, Self::new(&schema)).finish()]);
+            narrow.into_rows().try_for_each(|rows| self.push(&widen(&rows?, &schema)?, scratch))?;
+        }
+        self.push(&widen(rows, &schema)?, scratch)
+    }
+
     pub fn finish(self) -> Arc<Spool> {
         Arc::new(self.spool)
     }
@@ -230,13 +249,16 @@ impl Concatenation {
     }
 
     pub fn len(&self) -> u64 {
-        let entries = self.spools.iter().flat_map(|spool| &spool.entries);
-        entries
-            .map(|entry| match entry {
-                Entry::Memory(rows) => rows.len() as u64,
-                Entry::File { rows, .. } => *rows as u64,
-            })
-            .sum()
+        self.arrivals().map(|(_, rows)| rows).sum()
+    }
+
+    /// When each batch came, and its number of rows.
+    pub fn arrivals(&self) -> impl Iterator<Item = (Instant, u64)> {
+        let entries = self.spools.iter().flat_map(|spool| spool.arrivals.iter().zip(&spool.entries));
+        entries.map(|(time, entry)| match entry {
+            Entry::Memory(rows) => (*time, rows.len() as u64),
+            Entry::File { rows, .. } => (*time, *rows as u64),
+        })
     }
 
     pub fn into_spool(self, scratch: &Path) -> Result<Arc<Spool>> {

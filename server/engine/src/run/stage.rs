@@ -6,14 +6,14 @@ use arrow::datatypes::SchemaRef;
 use lenswork_tables::write::{Encoder, Piece, Writer};
 
 use super::{
-    Concatenation, Error, Failure, Result, Run, Scope, Spool, StepContext, ordered,
+    Concatenation, Error, Failure, Result, Run, Scope, Spool, StepContext, ordered, relay,
     spool::{Packed, Packer},
     work::{Pipe, Piped},
 };
 use crate::{
-    plan::{Outlet, Port, Stage},
+    plan::{Outlet, Port},
     rows::{Assignment, Outcome, Rows},
-    steps::{Body, Operator, Task},
+    steps::{Body, Feed, Operator, Task},
 };
 
 type Tasks = Box<dyn Iterator<Item = Result<Task>> + Send>;
@@ -26,6 +26,8 @@ struct Member<'a> {
     /// The member and outlet that it reads; `None` for the first.
     from: Option<(usize, Outlet)>,
     schema: SchemaRef,
+    /// Of its ports after the first, if they differ.
+    more_schemas: Vec<SchemaRef>,
     /// If its rejected rows are read, what adds their `error`.
     rejection: Option<Assignment>,
 }
@@ -61,20 +63,36 @@ struct Passage {
     parcels: Vec<Option<Parcel>>,
 }
 
-/// Returns the stage's spools. With a `pipe`, its last member is a side effect, which gets its rows through that.
+/// Returns the spools of a stage's `members`. With a `pipe`, the last of them only gets its rows through that.
 pub(super) fn run(
     run: &Run<'_>,
-    stage: &Stage,
+    members: &[usize],
+    spooled: &[Port],
     scope: &Scope,
     pipe: Option<&Pipe>,
 ) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
-    let (steps, effect) = stage.members.split_at(stage.members.len() - usize::from(pipe.is_some()));
+    match members[..members.len() - usize::from(pipe.is_some())].iter().rposition(|&it| run.plan.nodes[it].is_relay()) {
+        Some(at) => relay::run(run, (members, at), spooled, scope, pipe),
+        None => run_from(run, (members, None), spooled, scope, pipe),
+    }
+}
+
+/// The same for members of which only the first may be a `run` step, which then has started as `feed`.
+pub(super) fn run_from(
+    run: &Run<'_>,
+    (nodes, mut feed): (&[usize], Option<Feed>),
+    spooled: &[Port],
+    scope: &Scope,
+    pipe: Option<&Pipe>,
+) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
+    let ((steps, effect), is_fed) = (nodes.split_at(nodes.len() - usize::from(pipe.is_some())), feed.is_some());
     let (mut members, mut tasks) = (Vec::with_capacity(steps.len()), Box::new(std::iter::empty()) as Tasks);
     for &node in steps {
         let context = StepContext { run, scope, node };
-        members.push(Member::start(context, &members, &mut tasks).map_err(|error| context.failure(error))?);
+        members
+            .push(Member::start(context, &members, feed.take(), &mut tasks).map_err(|error| context.failure(error))?);
     }
-    let (mut exits, mut sinks) = open_exits(run, stage, &members)?;
+    let (mut exits, mut sinks) = open_exits(run, spooled, &members)?;
     let head = members[0].context;
     if let Some(pipe) = pipe {
         let (member, outlet) = (members.len() - 1, run.plan.nodes[effect[0]].from[0].outlet);
@@ -106,7 +124,8 @@ pub(super) fn run(
         |task| pass(task, &members, &exits),
         write,
         |failure| {
-            if head.plan_node().stands_alone() || pipe.is_some() { scope.stop.cancel() } else { run.fail(failure) }
+            let has_company = pipe.is_some() || is_fed;
+            if head.plan_node().stands_alone() || has_company { scope.stop.cancel() } else { run.fail(failure) }
         },
     )?;
 
@@ -128,7 +147,7 @@ pub(super) fn run(
 
 fn open_exits(
     run: &Run<'_>,
-    stage: &Stage,
+    spooled: &[Port],
     members: &[Member<'_>],
 ) -> Result<(Vec<Exit>, Vec<Sink<'static>>), Failure> {
     let (mut exits, mut sinks) = (Vec::new(), Vec::new());
@@ -142,7 +161,7 @@ fn open_exits(
             exits.push(Exit { member: at, outlet: Outlet::Rows(0), encoder: ExitEncoder::Output(encoder) });
             sinks.push(Sink::Output(writer));
         }
-        for &port in stage.spooled.iter().filter(|port| port.node == node && port.outlet != Outlet::Stats) {
+        for &port in spooled.iter().filter(|port| port.node == node && port.outlet != Outlet::Stats) {
             let schema = member.schema_of(port.outlet);
             exits.push(Exit { member: at, outlet: port.outlet, encoder: ExitEncoder::Spool(Packer::new(schema)) });
             sinks.push(Sink::Spool(port, Spool::new(schema.clone())));
@@ -198,19 +217,21 @@ impl Outlets {
 
 impl<'a> Member<'a> {
     /// The first member also sets the stage's `tasks`.
-    fn start(context: StepContext<'a>, above: &[Self], tasks: &mut Tasks) -> Result<Self> {
+    fn start(context: StepContext<'a>, above: &[Self], feed: Option<Feed>, tasks: &mut Tasks) -> Result<Self> {
         let (run, node) = (context.run, &context.run.plan.nodes[context.node]);
         context.check_stop()?;
         let spools = |ports: &[Port]| run.spools(ports);
         let rejection = |input: &SchemaRef| node.keeps_rejected.then(|| Assignment::of_error(input));
+        let mut fed_by = |Feed { schema, more_schemas, rejected_schema, tasks: fed }| {
+            *tasks = fed;
+            let rejection = rejection(rejected_schema.as_ref().unwrap_or(&schema));
+            Self { context, operator: None, from: None, schema, more_schemas, rejection }
+        };
         match &node.built.as_ref().ok_or("the step was not built")?.body {
-            Body::Source(source) => {
-                let feed = source.open(&spools(&node.tables)?, &context)?;
-                *tasks = feed.tasks;
-                let rejection = rejection(feed.rejected_schema.as_ref().unwrap_or(&feed.schema));
-                Ok(Self { context, operator: None, from: None, schema: feed.schema, rejection })
+            Body::Source(source) => source.open(&spools(&node.tables)?, &context).map(fed_by),
+            Body::Effect(_) | Body::Executor(_) => {
+                Ok(fed_by(feed.ok_or("a side effect cannot run among other steps")?))
             }
-            Body::Effect(_) => Err("a side effect cannot run among other steps".into()),
             Body::Rows(step) => {
                 let from = above
                     .iter()
@@ -230,6 +251,7 @@ impl<'a> Member<'a> {
                     context,
                     from,
                     schema: operator.schema().clone(),
+                    more_schemas: Vec::new(),
                     operator: Some(operator),
                     rejection: rejection(&input),
                 })
@@ -238,8 +260,9 @@ impl<'a> Member<'a> {
     }
 
     fn schema_of(&self, outlet: Outlet) -> &SchemaRef {
-        match &self.rejection {
-            Some(rejection) if outlet == Outlet::Rejected => &rejection.schema,
+        match (&self.rejection, outlet) {
+            (Some(rejection), Outlet::Rejected) => &rejection.schema,
+            (_, Outlet::Rows(port @ 1..)) => self.more_schemas.get(port - 1).unwrap_or(&self.schema),
             _ => &self.schema,
         }
     }
@@ -256,7 +279,12 @@ impl<'a> Member<'a> {
         let rejected = rejected.transpose()?;
         let (rows_out, rows_rejected) =
             (outcome.ports.iter().map(Rows::len).sum(), rejected.as_ref().map_or(0, Rows::len));
-        let counts = [rows_in.unwrap_or(rows_out + rows_rejected), rows_out, rows_rejected].map(|count| count as u64);
+        let counts = match self.more_schemas[..] {
+            [] => [rows_in.unwrap_or(rows_out + rows_rejected), rows_out, rows_rejected],
+            // A `run` step counts its own rows in, and its other ports only tell of its children.
+            _ => [0, outcome.ports[0].len(), 0],
+        };
+        let counts = counts.map(|count| count as u64);
         Ok(Outlets { ports: outcome.ports, rejected, counts })
     }
 }

@@ -10,10 +10,10 @@ use super::{
     memory::{Fate, Memory},
     work,
 };
-use crate::plan::{Outlet, TextId};
+use crate::plan::{Outlet, Plan, TextId};
 
 impl Run<'_> {
-    pub(super) fn start(&mut self, memory: Option<&[u8]>, may_repeat: bool) -> Result<(), Failure> {
+    pub(super) fn start(&mut self, memory: Option<&[u8]>) -> Result<(), Failure> {
         self.compute_defaults().map_err(|error| Failure {
             cause: Cause::Step,
             step: None,
@@ -29,7 +29,7 @@ impl Run<'_> {
             |error| Failure { cause: Cause::Internal, step: None, message: format!("the job cannot start: {error}") };
         let Some(memory) = memory else {
             self.progress.restore(&Default::default());
-            let stored = self.plan.variables.keys().map(|name| Ok((name.clone(), self.stored_value(name)?)));
+            let stored = self.plan.variables.keys().map(|name| Ok((name.clone(), self.first_value(name)?)));
             self.board.lock().state.variables = stored.collect::<Result<_>>().map_err(internal)?;
             (0..self.plan.nodes.len())
                 .try_for_each(|node| make_job_tags(context(node)).map_err(|it| context(node).failure(it)))?;
@@ -50,14 +50,14 @@ impl Run<'_> {
                     memory.kept.extend(landing.kept);
                     (memory.state, variables) = (landing.state, doubt.variables);
                 }
-                Fate::Unknown(reason) if !may_repeat && !is_idempotent => {
+                Fate::Unknown(reason) if !self.may_repeat && !is_idempotent => {
                     self.progress.restore(&memory.settled);
                     return Err(step.failure(work::interrupted(&format!("it was cut off, and {reason}"))));
                 }
                 _ => memory.flight = Some(flight),
             }
         }
-        if may_repeat {
+        if self.may_repeat {
             self.renew_variables(&mut memory, context).map_err(internal)?;
         }
         self.recall(memory).map_err(internal)?;
@@ -103,7 +103,18 @@ impl Run<'_> {
         finished
     }
 
-    fn stored_value(&self, name: &str) -> Result<Option<String>> {
+    /// A child takes its parent's value, unless it has the turn to write the variable and so must see the latest.
+    fn first_value(&self, name: &str) -> Result<Option<String>> {
+        let (variable, heritage) = (&self.plan.variables[name].variable, &self.arguments.heritage);
+        let is_own =
+            || !variable.per.is_empty() || self.plan.below().flat_map(Plan::written_names).any(|it| it == name);
+        match heritage.given.get(name).or(heritage.inherited.get(name).filter(|_| !is_own())).and_then(Text::value) {
+            Some(value) => Ok(variable.read(value).map_err(|cause| format!("variable `{name}`: {cause}"))?),
+            None => self.stored_value(name),
+        }
+    }
+
+    pub(super) fn stored_value(&self, name: &str) -> Result<Option<String>> {
         let (variable, key) = (&self.plan.variables[name].variable, self.plan.variable_key(name, self.arguments));
         let stored = if variable.lasting { self.host.variable(&key)? } else { None };
         // Its type may have changed since.
@@ -115,7 +126,7 @@ impl Run<'_> {
     /// For a retry: someone may have mended a variable that the job only reads. All steps must see one value, though.
     fn renew_variables<'a>(&self, memory: &mut Memory, context: impl Fn(usize) -> StepContext<'a>) -> Result<()> {
         for (name, _) in self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && !used.is_written) {
-            let stored = self.stored_value(name)?;
+            let stored = self.first_value(name)?;
             let begun = memory.flight.iter().filter(|flight| flight.made.is_some()).map(|flight| &flight.step);
             match memory.settled.keys().chain(begun).find(|step| self.plan.nodes[**step].needs.may_read(name)) {
                 None => _ = memory.state.variables.insert(name.clone(), stored),
@@ -139,6 +150,7 @@ impl Run<'_> {
         (board.has_ended, board.kept) = (has_ended.collect(), memory.kept.into_iter().collect());
         (board.state, board.texts, board.notes) = (memory.state, memory.texts, memory.notes);
         (board.last_key, board.flight, board.marks) = (memory.last_key, memory.flight, memory.marks);
+        board.windows = memory.windows;
         Ok(())
     }
 }

@@ -45,6 +45,8 @@ pub struct Work<'a> {
     /// Whether its rows are read, and its rejected rows.
     pub is_read: [bool; 2],
     pub output: Option<Arc<Spool>>,
+    /// Of its ports after the first.
+    pub more_outputs: Vec<Arc<Spool>>,
     pub rejected: Option<Arc<Spool>>,
     /// Rows in, rows out and rows rejected.
     pub rows: [u64; 3],
@@ -58,6 +60,7 @@ impl<'a> Work<'a> {
             stream: None,
             is_read,
             output: None,
+            more_outputs: Vec::new(),
             rejected: None,
             rows: [0; 3],
         }
@@ -67,34 +70,6 @@ impl<'a> Work<'a> {
     pub fn take_rows(&mut self) -> Result<(SchemaRef, RowStream)> {
         let spooled = self.input.take().map(|input| (input.schema.clone(), Box::new(input.into_rows()) as RowStream));
         self.stream.take().or(spooled).ok_or_else(|| "it has no rows".into())
-    }
-
-    /// Returns the step's texts as `make` made them, in this run or before a crash. From here on it may change things.
-    /// `uncovered` says from them why no receipt will cover the step, if none will.
-    pub fn begin(
-        &mut self,
-        make: impl FnOnce(&mut Desk<'a>) -> Result<Vec<Text>>,
-        uncovered: impl FnOnce(&[Text]) -> Option<String>,
-    ) -> Result<Vec<Text>> {
-        let context = self.desk.context();
-        let earlier = context.run.board.lock().flight.as_mut().and_then(|flight| flight.made.take());
-        let texts = match earlier {
-            Some((state, texts)) => {
-                self.desk.restore(state);
-                texts
-            }
-            None => make(&mut self.desk)?,
-        };
-        // What a script has written by now is rolled back with the rest, so that script must run again too.
-        let made = self.desk.world.writers()?.is_empty().then(|| (self.desk.state(), texts.clone()));
-        let mut board = context.run.board.lock();
-        let fate = match (board.flight.take().map(|flight| flight.fate), uncovered(&texts)) {
-            (Some(Fate::Unknown(reason)), _) | (_, Some(reason)) => Fate::Unknown(reason),
-            _ => Fate::Undone,
-        };
-        board.flight = Some(Flight { step: context.node, made, fate });
-        board.kept.retain(|port, _| port.node != context.node);
-        context.store(&mut board, &[]).map(|()| texts)
     }
 
     fn commit(&mut self, members: &[usize], spools: &[(Port, Arc<Spool>)]) -> Result<()> {
@@ -161,6 +136,36 @@ impl<'a> Work<'a> {
     }
 }
 
+impl Desk<'_> {
+    /// Returns the step's texts as `make` made them, in this run or before a crash. From here on it may change things.
+    /// `uncovered` says from them why no receipt will cover the step, if none will.
+    pub fn begin(
+        &mut self,
+        make: impl FnOnce(&mut Self) -> Result<Vec<Text>>,
+        uncovered: impl FnOnce(&[Text]) -> Option<String>,
+    ) -> Result<Vec<Text>> {
+        let context = self.context();
+        let earlier = context.run.board.lock().flight.as_mut().and_then(|flight| flight.made.take());
+        let texts = match earlier {
+            Some((state, texts)) => {
+                self.restore(state);
+                texts
+            }
+            None => make(self)?,
+        };
+        // What a script has written by now is rolled back with the rest, so that script must run again too.
+        let made = self.world.writers()?.is_empty().then(|| (self.state(), texts.clone()));
+        let mut board = context.run.board.lock();
+        let fate = match (board.flight.take().map(|flight| flight.fate), uncovered(&texts)) {
+            (Some(Fate::Unknown(reason)), _) | (_, Some(reason)) => Fate::Unknown(reason),
+            _ => Fate::Undone,
+        };
+        board.flight = Some(Flight { step: context.node, made, fate });
+        board.kept.retain(|port, _| port.node != context.node);
+        context.store(&mut board, &[]).map(|()| texts)
+    }
+}
+
 impl StepContext<'_> {
     fn store(&self, board: &mut super::Board, landing: &[(Port, Arc<Spool>)]) -> Result<()> {
         let stored = self.run.store(board, Checkpoint::default(), landing);
@@ -202,10 +207,13 @@ pub(super) fn perform(context: StepContext<'_>, stage: &Stage, pipe: Option<mpsc
     };
     let mut finish = || {
         effect.perform(&mut work)?;
-        let given = ports
-            .into_iter()
-            .zip([work.output.take(), work.rejected.take()])
-            .filter(|(it, _)| stage.spooled.contains(it));
+        let more = work
+            .more_outputs
+            .drain(..)
+            .zip(1..)
+            .map(|(it, at)| (Port { outlet: Outlet::Rows(at), ..ports[0] }, Some(it)));
+        let given = ports.into_iter().zip([work.output.take(), work.rejected.take()]).chain(more);
+        let given = given.filter(|(port, _)| stage.spooled.contains(port));
         let spools: Vec<_> = given.filter_map(|(port, spool)| Some((port, spool?))).collect();
         let is_taken = |port: &&Port| context.run.plan.nodes.iter().any(|node| node.reads().any(|read| read == **port));
         if ports.iter().filter(is_taken).any(|port| !spools.iter().any(|(given, _)| given == port)) {

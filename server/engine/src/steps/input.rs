@@ -69,7 +69,7 @@ impl Typing {
             let (chunk, typing, kept_controls) = (chunk?, typing.clone(), kept_controls.clone());
             Ok(Box::new(move || typing.apply(&chunk()?, node, spelling, kept_controls.as_deref())) as Task)
         });
-        Feed { schema, rejected_schema, tasks: Box::new(tasks) }
+        Feed { schema, more_schemas: Vec::new(), rejected_schema, tasks: Box::new(tasks) }
     }
 
     /// With `kept_controls`, all other control characters are dropped.

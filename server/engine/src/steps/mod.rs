@@ -1,8 +1,9 @@
 //! The kinds of step. Each file holds one kind: what the DSA writes for it, and what it does.
 //!
 //! A step is a [`Source`], which makes rows; a [`RowStep`], which takes a batch and gives batches; or an [`Effect`],
-//! which changes something outside the job and so must happen once.
+//! which changes something outside the job and so must happen once. A `run` step is an effect unless it can stream.
 
+pub mod executor;
 pub mod fail;
 pub mod files;
 pub mod input;
@@ -29,7 +30,7 @@ use lenswork_script::{Tags, Uses};
 use parking_lot::RwLock;
 
 use crate::{
-    Problem, SourceFile,
+    Plan, Problem, SourceFile,
     dsa::{self, Param},
     expr::ScalarTypes,
     plan::{Needs, OwnedRoles, TextId, Written},
@@ -43,6 +44,7 @@ pub enum Body {
     Source(Box<dyn Source>),
     Rows(Box<dyn RowStep>),
     Effect(Box<dyn Effect>),
+    Executor(Box<executor::Executor>),
 }
 
 /// What a step says about itself, from which the plan is made.
@@ -108,6 +110,8 @@ pub type Task = Box<dyn FnOnce() -> Result<Outcome> + Send>;
 /// A source that has started.
 pub struct Feed {
     pub schema: SchemaRef,
+    /// Of its ports after the first, if they differ.
+    pub more_schemas: Vec<SchemaRef>,
     /// Of its rejected rows, if they differ: the input's are all text.
     pub rejected_schema: Option<SchemaRef>,
     pub tasks: Box<dyn Iterator<Item = Result<Task>> + Send>,
@@ -125,7 +129,7 @@ impl Feed {
             made += rows.len() as u64;
             Ok(Box::new(move || Ok(Outcome::of(rows))) as Task)
         });
-        Self { schema, rejected_schema: None, tasks: Box::new(tasks) }
+        Self { schema, more_schemas: Vec::new(), rejected_schema: None, tasks: Box::new(tasks) }
     }
 }
 
@@ -242,6 +246,8 @@ pub struct Builder<'a> {
     pub other_problems: Vec<Problem>,
     pub templates: &'a Templates,
     pub used_templates: BTreeMap<String, Arc<SourceFile>>,
+    /// The DSAs that its steps run, by their names as written.
+    pub children: BTreeMap<String, Result<Arc<Plan>, String>>,
     /// The file of the texts that are being taken, and what they belong to.
     pub file: Arc<SourceFile>,
     pub roles: OwnedRoles,
@@ -251,7 +257,7 @@ pub struct Builder<'a> {
     pub needs: Needs,
 }
 
-pub const KINDS: [&str; 14] = [
+pub const KINDS: [&str; 15] = [
     "map",
     "filter",
     "route",
@@ -264,6 +270,7 @@ pub const KINDS: [&str; 14] = [
     "load",
     "procedure",
     "variable",
+    "run",
     "fail",
     "output",
 ];
@@ -275,6 +282,16 @@ impl Builder<'_> {
         let id = self.needs.texts.len();
         self.needs.texts.push_mut(Written::new(source, tags, &self.file, path)).roles = self.roles.clone();
         (TextId(id), &self.needs.texts[id].uses)
+    }
+
+    /// Takes a text that must come out as true or false. The last key of `path` is the place of a mistake.
+    pub fn condition(&mut self, source: &str, path: &[&str], mistakes: &mut Mistakes) -> TextId {
+        let (id, uses) = self.text(source, Tags::All, path);
+        if !uses.is_scripted && !matches!(uses.outline.as_deref().map(str::trim), Some("true" | "false" | "0" | "1")) {
+            let message = "this is never true; put the condition into `#{…}`, as in '#{${n} > 3}'";
+            mistakes.add(&path[path.len() - 1..], message);
+        }
+        id
     }
 
     /// `path` leads from the step's kind to the key that names the connection.
@@ -301,6 +318,7 @@ impl Builder<'_> {
             step.load.as_ref().map(|config| load::build(config, self, mistakes)),
             step.procedure.as_ref().map(|tasks| procedure::build(tasks, self, mistakes)),
             step.variable.as_ref().map(|config| variable::build(config, self, mistakes)),
+            step.run.as_ref().map(|config| executor::build(config, self, mistakes)),
             step.fail.as_ref().map(|message| Some(fail::build(message, self))),
             step.output.as_ref().map(|config| output::build(config, mistakes)),
         ];

@@ -38,6 +38,7 @@ pub fn job(job: &api::Job) -> String {
     let facts = [
         ("job", job.id.to_string()),
         ("dsa", job.dsa.clone()),
+        ("parent", if job.parent_id > 0 { job.parent_id.to_string() } else { String::new() }),
         ("owner", job.owner.clone()),
         ("description", job.description.clone()),
         ("params", params.join(", ")),

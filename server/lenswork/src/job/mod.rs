@@ -33,11 +33,14 @@ enum Action {
         /// Only jobs in this state
         #[arg(long, ignore_case = true, value_parser = ["queued", "running", "completed", "failed", "cancelled"])]
         state: Option<String>,
+        /// Only the children of this job
+        #[arg(long, value_name = "ID")]
+        parent: Option<i64>,
         /// The most jobs to list
         #[arg(long, default_value_t = 20)]
         limit: usize,
     },
-    /// Show a job and its steps
+    /// Show a job, its steps and its latest children
     Show { id: i64 },
     /// Write a job's results, once it has them
     Results(results::Results),
@@ -73,8 +76,23 @@ impl Action {
         let text = match self {
             Self::Start(start) => return start.execute(&mut client).await,
             Self::Results(results) => return results.execute(&mut client).await,
-            Self::List { dsa, state, limit } => display::jobs(&list(&mut client, dsa, state, limit).await?),
-            Self::Show { id } => display::job(&get(&mut client, id).await?),
+            Self::List { dsa, state, parent, limit } => {
+                let state =
+                    state.and_then(|it| api::JobState::from_str_name(&format!("JOB_STATE_{}", it.to_uppercase())));
+                let (dsa, state, parent_id) =
+                    (dsa.unwrap_or_default(), state.unwrap_or_default().into(), parent.unwrap_or(0));
+                display::jobs(
+                    &list(&mut client, api::ListJobsRequest { dsa, state, parent_id, ..Default::default() }, limit)
+                        .await?,
+                )
+            }
+            Self::Show { id } => {
+                let job = display::job(&get(&mut client, id).await?);
+                match &list(&mut client, api::ListJobsRequest { parent_id: id, ..Default::default() }, 20).await?[..] {
+                    [] => job,
+                    children => format!("{job}\n\n{}", display::jobs(children)),
+                }
+            }
             Self::Log { id } => {
                 display::log(&client.get_job_log(api::GetJobLogRequest { job_id: id }).await?.into_inner().entries)
             }
@@ -98,18 +116,7 @@ async fn get(client: &mut Client, id: i64) -> Result<api::Job, Status> {
     Ok(client.get_job(api::GetJobRequest { job_id: id, wait: None }).await?.into_inner().job.unwrap_or_default())
 }
 
-async fn list(
-    client: &mut Client,
-    dsa: Option<String>,
-    state: Option<String>,
-    limit: usize,
-) -> Result<Vec<api::Job>, Status> {
-    let state = state.and_then(|state| api::JobState::from_str_name(&format!("JOB_STATE_{}", state.to_uppercase())));
-    let mut request = api::ListJobsRequest {
-        dsa: dsa.unwrap_or_default(),
-        state: state.unwrap_or_default().into(),
-        ..Default::default()
-    };
+async fn list(client: &mut Client, mut request: api::ListJobsRequest, limit: usize) -> Result<Vec<api::Job>, Status> {
     let mut jobs = Vec::new();
     while jobs.len() < limit {
         request.page_size = (limit - jobs.len()).min(1000) as i32;

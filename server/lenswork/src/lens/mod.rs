@@ -135,6 +135,7 @@ fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<
     let text = json!({"input": input, "steps": steps}).to_string();
     let dsa = Arc::new(SourceFile { path: "lens".to_owned(), text });
     let sources = Sources {
+        children: Default::default(),
         name: "lens".to_owned(),
         dsa,
         lenses: lens.map(|lens| lens.sources.clone()).unwrap_or_default(),

@@ -20,7 +20,7 @@ impl Default for Calendar {
 
 impl Calendar {
     /// How far a search goes before it finds that there is no such day: a hundred years.
-    pub(crate) const MOST_DAYS: usize = 36_525;
+    pub const MOST_DAYS: usize = 36_525;
 
     pub fn is_workday(&self, day: NaiveDate) -> bool {
         self.workdays.contains(&day) || !self.holidays.contains(&day) && !self.weekend.contains(&day.weekday())

@@ -1,10 +1,13 @@
-//! `Job` and `Env`.
+//! `Job`, `Loop` and `Env`.
 
-use super::{Call, Class, Method, class_of, method, property};
-use crate::{Calendar, Error, Kind, Result, StepFacts, StepStatus, Text, Which, dates, error::quote, value::Value};
+use super::{Call, Class, Method, class_of, json, method, property};
+use crate::{
+    Calendar, Error, Kind, Result, StepFacts, StepStatus, Text, Turn, Which, dates, error::quote, value::Value,
+};
 
 pub static CLASSES: &[Class] = &[
     Class { name: "Job", methods: &[JOB, WORKDAYS], properties: PROPERTIES },
+    Class { name: "Loop", methods: &[], properties: LOOP },
     class_of(
         "Env",
         &[&[method("get", 1, 1, |call| call.code(0).map(|name| variable(call, &name).unwrap_or_default()))]],
@@ -32,6 +35,14 @@ const PROPERTIES: &[Method] = &[
     property("startTime", |call| Ok(Value::Date(call.machine.world.job().start_time.timestamp_millis()))),
     property("eventData", |call| {
         Ok(call.machine.world.job().event.as_deref().map(|event| Text::data(event, Kind::Text)).into())
+    }),
+];
+
+const LOOP: &[Method] = &[
+    property("offset", |call| Ok(Value::long(turn(call)?.offset))),
+    property("current", |call| turn(call).and_then(|turn| json::of_data(call, &turn.current))),
+    property("dataArray", |call| {
+        turn(call).and_then(|turn| json::of_data(call, turn.all.as_deref().unwrap_or("null")))
     }),
 ];
 
@@ -80,6 +91,11 @@ const WORKDAYS: &[Method] = &[
 
 fn variable(call: &Call<'_, '_>, name: &str) -> Option<Value> {
     call.machine.world.variable(name).map(Value::string)
+}
+
+fn turn(call: &Call<'_, '_>) -> Result<Turn> {
+    let outside = || Error::new("only the `params` and `until` of a `run` step, and its child, have a `Loop`");
+    call.machine.world.turn().cloned().ok_or_else(outside)
 }
 
 fn plan_time(call: &Call<'_, '_>) -> i64 {

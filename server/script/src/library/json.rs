@@ -30,9 +30,17 @@ pub static CLASSES: &[Class] = &[class_of(
 
 fn parse(call: &mut Call<'_, '_>) -> Result<Value> {
     let Some(text) = call.value(0).as_text() else { return Ok(call.value(0).clone()) };
-    let json = serde_json::from_str(text.as_str())
-        .map_err(|error| Error::illegal(format!("{} is not JSON: {error}", quote(text.as_str()))))?;
-    read(call, json, text.taint(), MAX_NESTING)
+    of_text(call, text.as_str(), text.taint())
+}
+
+pub fn of_data(call: &mut Call<'_, '_>, json: &str) -> Result<Value> {
+    of_text(call, json, Some(Kind::Text))
+}
+
+fn of_text(call: &mut Call<'_, '_>, text: &str, taint: Option<Kind>) -> Result<Value> {
+    let json =
+        serde_json::from_str(text).map_err(|error| Error::illegal(format!("{} is not JSON: {error}", quote(text))))?;
+    read(call, json, taint, MAX_NESTING)
 }
 
 /// Level by level, since only the raw text has a number's exact digits.

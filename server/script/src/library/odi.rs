@@ -157,6 +157,7 @@ fn info(call: &mut Call<'_, '_>) -> Result<Value> {
             call.machine.world.connection_fact(&connection, key)?
         }
         _ if key == "TARG_NAME" => Some(mapping::tables(call)?.short_name.clone()),
+        _ if key == "UTC_TIME" => Some(Utc::now().format("%F %T%.6f").to_string()),
         _ if key == "CT_ORIGIN" => Some(call.machine.world.job().name.clone()),
         _ => [("I_SRC_SET", "0"), ("CT_ERR_TYPE", "F")].iter().find(|it| it.0 == key).map(|it| it.1.to_owned()),
     };

@@ -19,7 +19,8 @@ use lenswork_jobs::{Caller, Error, Jobs, Reason, Result};
 const OPEN_TO_ALL: &str = "/grpc.health.v1.Health/";
 
 /// The roles that may call each group of paths, beside the admin. What is not listed is for the admin alone.
-const ROLES: [(&str, &[Role]); 5] = [
+const ROLES: [(&str, &[Role]); 6] = [
+    ("/lenswork.v1.ScheduleService/PublishEvent", &[Role::Caller]),
     ("/lenswork.v1.JobService/", &[Role::Caller]),
     ("/v1/dsas/", &[Role::Caller]),
     ("/v1/jobs/", &[Role::Caller]),

@@ -74,6 +74,7 @@ pub fn request(caller: Caller, options: Option<api::JobOptions>, query_params: V
         input_locale: given.input_locale,
         separator: given.separator,
         filter_data: given.filter_data,
+        heritage: None,
     };
     Ok(Request {
         caller,
@@ -116,6 +117,7 @@ pub fn job(job: Job) -> api::Job {
         steps: steps.collect(),
         dsa: job.dsa,
         owner: job.owner,
+        parent_id: job.parent.map_or(0, |parent| parent.id.0 as i64),
         description: job.description,
         locale: job.options.locale,
         params: job.options.params.into_iter().collect(),

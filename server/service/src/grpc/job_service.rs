@@ -173,6 +173,7 @@ async fn list(jobs: &Arc<Jobs>, caller: Caller, request: api::ListJobsRequest) -
         caller,
         dsa: Some(request.dsa).filter(|dsa| !dsa.is_empty()),
         state: convert::state(request.state)?,
+        parent: Some(JobId(request.parent_id as u64)).filter(|id| id.0 > 0),
         before: JobId(results::page_position(&request.page_token)?.unwrap_or(u64::MAX)),
         limit: results::page_limit(request.page_size)?.unwrap_or(100).min(1000),
     };

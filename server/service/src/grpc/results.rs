@@ -129,7 +129,7 @@ pub async fn run(
     };
 
     let jobs = jobs.clone();
-    if Jobs::stores_nothing(&submission) {
+    if jobs.stores_nothing(&submission) {
         let outputs = async move {
             jobs.run_unstored(submission, &wanted).await.map(|outputs| send_all(jobs, JobId(0), outputs, as_arrow))
         };

@@ -55,7 +55,7 @@ pub async fn run(
     }
     let submission = jobs.seal(receive(&jobs, intake, request.into_body()).await?).await?;
     let wanted = Wanted { step, format, raw };
-    if Jobs::stores_nothing(&submission) {
+    if jobs.stores_nothing(&submission) {
         return Ok(run_unstored(jobs, submission, wanted).await?);
     }
     let read_id = submission.read_id();

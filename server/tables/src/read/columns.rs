@@ -10,6 +10,7 @@ use super::{Layout, header::Header, raw};
 use crate::{Error, Result, types};
 
 /// Turns batches into raw batches, matching their columns to the declared fields by name.
+#[derive(Clone)]
 pub struct ColumnMatcher {
     given: Schema,
     sources: Vec<usize>,

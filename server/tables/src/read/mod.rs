@@ -85,30 +85,29 @@ pub struct FileOptions {
 /// A file's bytes.
 pub enum Content {
     File(File),
+    /// Rows that have come are passed on when it pauses.
+    Pipe(File),
     Stream(Box<dyn Read + Send>),
 }
 
 impl Content {
-    /// A file that is not a regular one, such as a pipe, is read as a stream.
+    /// A file that is not a regular one is read as a pipe.
     pub fn open(path: &std::path::Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        Ok(if file.metadata()?.is_file() { Self::File(file) } else { Self::Stream(Box::new(file)) })
+        Ok(if file.metadata()?.is_file() { Self::File(file) } else { Self::Pipe(file) })
     }
 
     /// The first bytes, which stay unread.
     fn peek(&mut self) -> io::Result<Vec<u8>> {
+        const LENGTH: u64 = 5;
         let mut start = Vec::new();
-        match self {
-            Self::File(file) => {
-                file.take(8).read_to_end(&mut start)?;
-                file.rewind()?;
-            }
-            Self::Stream(stream) => {
-                stream.take(8).read_to_end(&mut start)?;
-                let rest = std::mem::replace(stream, Box::new(io::empty()));
-                *stream = Box::new(Cursor::new(start.clone()).chain(rest));
-            }
+        if let Self::File(file) = self {
+            file.take(LENGTH).read_to_end(&mut start)?;
+            return file.rewind().map(|()| start);
         }
+        let mut stream = std::mem::replace(self, Self::Stream(Box::new(io::empty()))).into_stream();
+        stream.by_ref().take(LENGTH).read_to_end(&mut start)?;
+        *self = Self::Stream(Box::new(Cursor::new(start.clone()).chain(stream)));
         Ok(start)
     }
 
@@ -116,9 +115,9 @@ impl Content {
     fn into_file(self) -> io::Result<File> {
         match self {
             Self::File(file) => Ok(file),
-            Self::Stream(mut stream) => {
+            other => {
                 let mut file = tempfile::tempfile()?;
-                io::copy(&mut stream, &mut file)?;
+                io::copy(&mut other.into_stream(), &mut file)?;
                 file.rewind()?;
                 Ok(file)
             }
@@ -127,7 +126,7 @@ impl Content {
 
     pub fn into_stream(self) -> Box<dyn Read + Send> {
         match self {
-            Self::File(file) => Box::new(file),
+            Self::File(file) | Self::Pipe(file) => Box::new(file),
             Self::Stream(stream) => stream,
         }
     }
@@ -136,6 +135,7 @@ impl Content {
 /// Opens a CSV, TSV, xlsx, JSON Lines or Parquet file. Its content decides which it is.
 pub fn file(mut content: Content, layout: &Layout, options: &FileOptions) -> Result<Table> {
     let refuse = |message: &str| Err(Error::Invalid(message.to_owned()));
+    let pipe = if let Content::Pipe(pipe) = &content { Some(pipe.try_clone()?) } else { None };
     match content.peek()?.as_slice() {
         [b'P', b'A', b'R', b'1', 0..=8 | 0x15, ..] => parquet::open(content.into_file()?, layout),
         [b'P', b'K', 3, 4, ..] => xlsx::open(content.into_file()?, layout, &options.sheet),
@@ -144,7 +144,13 @@ pub fn file(mut content: Content, layout: &Layout, options: &FileOptions) -> Res
         }
         [0x1F, 0x8B, ..] => refuse("the file is compressed with gzip; unpack it first"),
         _ => {
-            let text = separated::TextBlocks::open(content.into_stream(), &options.encoding)?;
+            // Its header is certain as soon as it has every field, and no others are wanted.
+            let has_header = |head: &[u8]| {
+                let (head, options) =
+                    (Cursor::new(head.to_vec()), FileOptions { encoding: String::new(), ..options.clone() });
+                !layout.keep_extra && file(Content::Stream(Box::new(head)), layout, &options).is_ok()
+            };
+            let text = separated::TextBlocks::open((content.into_stream(), pipe), &options.encoding, has_header)?;
             if text.head().trim_ascii_start().strip_prefix(b"[").is_some_and(jsonl::starts) {
                 refuse("the file is one JSON array; write it as JSON Lines, with one object on each line")
             } else if jsonl::starts(text.head()) {

@@ -63,7 +63,7 @@ impl<'a> Desk<'a> {
 
     /// The schema of the rows that it takes, if that is known before a job runs.
     pub fn known_input(&self) -> Option<SchemaRef> {
-        self.context().plan_node().known[0].clone()
+        self.context().plan_node().known.of(crate::plan::Outlet::Rows(0))
     }
 
     pub fn written(&self, id: TextId) -> &'a Written {
@@ -95,6 +95,19 @@ impl<'a> Desk<'a> {
     pub fn render(&mut self, id: TextId) -> Result<Text> {
         let text = self.before_step(id).and_then(|text| self.make(id, Phase::Task, text))?;
         self.make(id, Phase::Command, text)
+    }
+
+    /// Whether the condition under `key` is true.
+    pub fn holds(&mut self, id: TextId, key: &str) -> Result<bool> {
+        let made = self.render(id)?;
+        match made.value().unwrap_or_default().trim().to_lowercase().as_str() {
+            "true" | "1" => Ok(true),
+            "false" | "0" | "" => Ok(false),
+            _ => {
+                Err(format!("`{key}`: {} is neither true nor false", lenswork_tables::names::quote(made.as_str()))
+                    .into())
+            }
+        }
     }
 
     /// For a preview: logs a statement behind a comment that says where it would go.

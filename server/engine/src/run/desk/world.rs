@@ -7,13 +7,14 @@ use std::{
 
 use lenswork_connect::{ArgumentType, Database, Session};
 use lenswork_script::{
-    Calendar, Counts, Error, JobFacts, Kind, Mapping, Reply, Result, StepFacts, StepStatus, Task, Text, Which, World,
-    sql::Dialect,
+    Calendar, Counts, Error, JobFacts, Kind, Mapping, Reply, Result, StepFacts, StepStatus, Task, Text, Turn, Which,
+    World, sql::Dialect,
 };
 use lenswork_tables::{FieldType, names};
 
 use super::repository;
 use crate::{
+    Plan,
     dsa::ParamType,
     plan::OwnedRoles,
     run::{StepContext, StepState, VariableChange},
@@ -36,6 +37,7 @@ pub struct StepWorld<'a> {
 pub struct Setting {
     pub options: BTreeMap<String, Text>,
     pub mapping: Option<Mapping>,
+    pub turn: Option<Turn>,
 }
 
 impl<'a> StepWorld<'a> {
@@ -57,6 +59,29 @@ impl<'a> StepWorld<'a> {
             })
         });
         changes.collect()
+    }
+
+    /// All that a child inherits.
+    pub fn values(&self) -> BTreeMap<String, Text> {
+        let (run, heritage) = (self.context.run, &self.context.run.arguments.heritage);
+        let names = heritage
+            .inherited
+            .keys()
+            .chain(heritage.given.keys())
+            .chain(self.variables.keys())
+            .chain(run.plan.params.keys());
+        names.filter_map(|name| Some((name.clone(), self.param(name).or_else(|| self.variable(name))?))).collect()
+    }
+
+    /// Reads anew the variables that a child may have set.
+    pub fn renew_variables(&mut self, child: &Plan) -> crate::run::Result<()> {
+        let run = self.context.run;
+        for name in child.below().flat_map(Plan::written_names) {
+            if run.plan.variables.get(&name).is_some_and(|used| used.variable.lasting) {
+                self.variables.insert(name.clone(), run.stored_value(&name)?);
+            }
+        }
+        Ok(())
     }
 
     /// Of a variable or a parameter.
@@ -100,7 +125,7 @@ impl World for StepWorld<'_> {
             version: run.plan.version.clone(),
             project: run.plan.environment.project_id(),
             owner: run.identity.owner.to_owned(),
-            plan_time: run.arguments.plan_time.or(run.identity.created).unwrap_or(run.start_time),
+            plan_time: run.plan_time(),
             start_time: run.start_time,
             zone: run.plan.zone.0,
             event: run.arguments.event.clone(),
@@ -113,7 +138,15 @@ impl World for StepWorld<'_> {
     }
 
     fn variable(&self, name: &str) -> Option<Text> {
-        self.variables.get(name).map(|value| self.data(name, value.as_deref(), false))
+        let own = self.variables.get(name).map(|value| self.data(name, value.as_deref(), false));
+        own.or_else(|| {
+            let value = self.context.run.arguments.heritage.get(name)?;
+            Some(if self.raw().iter().any(|raw| raw == name) { Text::code(value.as_str()) } else { value.clone() })
+        })
+    }
+
+    fn turn(&self) -> Option<&Turn> {
+        self.setting.turn.as_ref().or(self.context.run.arguments.heritage.turn.as_ref())
     }
 
     fn set_variable(&mut self, name: &str, value: &Text) -> Result<()> {

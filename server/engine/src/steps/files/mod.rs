@@ -16,7 +16,7 @@ use crate::{
 
 const OUTSIDE: &str = "a file is named by its path under the project's `files` folder";
 
-fn is_inside(path: &str) -> bool {
+pub fn is_inside(path: &str) -> bool {
     !path.is_empty()
         && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }

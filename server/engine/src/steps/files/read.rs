@@ -26,7 +26,7 @@ use crate::{
 pub struct ReadConfig {
     /// A CSV, TSV, xlsx, JSON Lines or Parquet file under the project's `files` folder, with substitutions.
     file: String,
-    /// The fields to read: a name for text, or `{name: type}`. By default, every column as text.
+    /// The fields to read: a name for text, or `{name: type}`. By default, every column: as text, or with its type in Parquet.
     fields: Option<Vec<FieldEntry>>,
     /// Its separator, if that cannot be found from the content.
     #[serde(default)]
@@ -92,6 +92,16 @@ impl Source for Read {
         let table = open(&name, &path, &self.layout, &self.options, context)?;
         context.log(format!("reads the file `{name}`"));
         context.set_unit(table.unit);
+        let cells: Vec<usize> = (0..table.schema.fields().len() - read::RAW_EXTRA_COLUMNS).collect();
+        // Only Parquet has types of its own, and it has no malformed rows.
+        if self.layout.keep_extra && cells.iter().any(|&at| !table.schema.field(at).data_type().is_string()) {
+            let schema = table.schema.project(&cells)?.into();
+            return Ok(Feed::of_batches(
+                context.node(),
+                schema,
+                table.chunks.map(move |it| Ok(it?()?.project(&cells)?)),
+            ));
+        }
         Ok(Arc::new(Typing::new(self.layout.fields.clone())).feed(table, context.node(), self.layout.spelling, None))
     }
 }

@@ -100,7 +100,7 @@ impl Effect for Write {
         let (context, (name, path)) = (work.desk.context(), self.name.make(&mut work.desk)?);
         let rows = self.write_to(&path, work).map_err(|error: Error| error.within(format!("the file `{name}`")))?;
         context.log(format!("wrote {} to the file `{name}`", count(rows, "row")));
-        context.note(|note| note.files = vec![name]);
+        context.tally(|tally| tally.files = vec![name]);
         work.rows = [rows, rows, 0];
         Ok(())
     }

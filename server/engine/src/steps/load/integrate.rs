@@ -3,14 +3,14 @@
 use std::{ops::Range, time::Instant};
 
 use arrow::datatypes::SchemaRef;
-use lenswork_connect::{Savepoint, Session};
+use lenswork_connect::{Destination, Savepoint, Session};
 use lenswork_script::{Counts, sql::Verb};
 use lenswork_tables::names::count;
 
 use super::{
     Load,
     fill::Filler,
-    layout::{Layout, ROW_NUMBER},
+    layout::{Layout, Placed, ROW_NUMBER},
 };
 use crate::{
     rows::{Assignment, BadRows, Outcome, Rows},
@@ -49,8 +49,9 @@ impl<'i, 'a> Integration<'i, 'a> {
             let (began, work) =
                 (Instant::now(), self.layout.work(self.load.key_use.is_some(), self.load.database.dialect()));
             let columns: Vec<_> = work.slots.into_iter().map(|slot| (slot.name, slot.type_name)).collect();
-            self.on_session(|session| session.create_work_table(&work.table, &columns))?;
-            self.fill_work_table(rows)?;
+            let key = self.layout.key();
+            self.on_session(|session| session.create_work_table(&work.table, &columns, &key))?;
+            self.fill_work_table(rows, false)?;
             let (rows, id) = (count(self.rows_out, "row"), context.name_statement(Verb::Other));
             context.log(format!(
                 "filled the work table {}: {rows} in {:.1?}, as statement {id}",
@@ -89,11 +90,15 @@ impl<'i, 'a> Integration<'i, 'a> {
         Ok(())
     }
 
-    fn fill_work_table(&mut self, rows: RowStream) -> Result<()> {
+    /// Statistics are not worth their time for a probe.
+    fn fill_work_table(&mut self, rows: RowStream, is_probe: bool) -> Result<()> {
         self.fill(Table::Work, rows)?;
         let (name, key) = (&self.layout.work_table, self.load.key_use.map(|_| self.layout.key()));
+        let key = key.filter(|_| self.rows_out > 1);
         self.on_session(|session| {
-            session.analyze(name)?;
+            if !is_probe {
+                session.analyze(name)?;
+            }
             key.map_or(Ok(()), |key| session.keep_last_of_each_key(name, &key, ROW_NUMBER))
         })
     }
@@ -110,10 +115,35 @@ impl<'i, 'a> Integration<'i, 'a> {
                 true => self
                     .copy_rows(&task.name, rows.take())
                     .map_err(|error| error.within(format!("task `{}`", task.name)))?,
+                false if task.deletes_others => {
+                    self.with_rejected_keys(|work| procedure::run_task(task, texts.clone(), work, None))?
+                }
                 false => procedure::run_task(task, texts.clone(), self.work, None)?,
             };
         }
         Ok(counts)
+    }
+
+    /// A row that was rejected is not missing from its source, so meanwhile its key is in the work table.
+    fn with_rejected_keys(&mut self, run: impl FnOnce(&mut Work<'a>) -> Result<Counts>) -> Result<Counts> {
+        let (load, layout, context) = (self.load, self.layout, self.work.desk.context());
+        let Some((spooler, rejection)) = self.rejected.as_mut().filter(|(it, _)| it.rows > 0 && load.key_use.is_some())
+        else {
+            return run(self.work);
+        };
+        let rows = Concatenation::new(vec![std::mem::replace(spooler, Spooler::new(&rejection.schema)).finish()]);
+        let key: Vec<&Placed> = layout.fields.iter().filter(|field| field.is_key).collect();
+        let keys =
+            Destination { table: layout.work_table.clone(), slots: key.iter().map(|it| it.slot.clone()).collect() };
+        for rows in rows.into_rows() {
+            let (rows, session) = (rows?, self.work.desk.world.session(&load.connection)?);
+            spooler.push(&rows, context.scratch())?;
+            let batch = rows.batch.project(&key.iter().map(|field| field.position).collect::<Vec<_>>())?;
+            // A key that the work table refuses is not in the target either.
+            session.insert(&keys, &batch, &mut |_, _| true).map_err(|error| load.failed(error))?;
+        }
+        let counts = run(self.work)?;
+        self.on_session(|session| session.delete_where_null(&layout.work_table, ROW_NUMBER)).map(|()| counts)
     }
 
     fn copy_rows(&mut self, name: &str, rows: Option<RowStream>) -> Result<Counts> {
@@ -145,12 +175,14 @@ impl<'i, 'a> Integration<'i, 'a> {
         let (rows, mut good) = (self.take_accepted(), Spooler::new(self.schema));
         let is_undone = self.on_session(|session| session.savepoint(Savepoint::Undo, WHOLE)).is_ok();
         let _silence = context.silence();
-        if !is_undone || self.probe(tasks, None)?.is_some() {
+        // What a deletion makes room for is not bad, and a part of the rows must not delete the rest.
+        let (deleting, others): (Vec<_>, Vec<_>) = tasks.iter().cloned().partition(|(task, _)| task.deletes_others);
+        if !is_undone || self.run_tasks(&deleting, None).is_err() || self.probe(&others, None)?.is_some() {
             return Err(failure);
         }
         for rows in rows {
             let rows = rows?;
-            let Outcome { ports, rejected } = Outcome::without(self.bad_rows(tasks, &rows)?, &rows, rows.clone())?;
+            let Outcome { ports, rejected } = Outcome::without(self.bad_rows(&others, &rows)?, &rows, rows.clone())?;
             good.push(&ports[0], context.scratch())?;
             if let Some(((refused, causes), (spooler, rejection))) = rejected.zip(self.rejected.as_mut()) {
                 spooler.push(&context.reject(&refused, &causes, Some(rejection))?, context.scratch())?;
@@ -160,13 +192,13 @@ impl<'i, 'a> Integration<'i, 'a> {
         context.log("the tasks run again, without the rows that the database refuses".to_owned());
         self.work.desk.restore(state);
         self.on_session(|session| session.savepoint(Savepoint::Undo, WHOLE))?;
-        self.refill(Box::new(Concatenation::new(vec![good.finish()]).into_rows()))?;
+        self.refill(Box::new(Concatenation::new(vec![good.finish()]).into_rows()), false)?;
         self.run_tasks(tasks, None)
     }
 
-    fn refill(&mut self, rows: RowStream) -> Result<()> {
+    fn refill(&mut self, rows: RowStream, is_probe: bool) -> Result<()> {
         let name = &self.layout.work_table;
-        self.on_session(|session| session.empty_table(name)).and_then(|()| self.fill_work_table(rows))
+        self.on_session(|session| session.empty_table(name)).and_then(|()| self.fill_work_table(rows, is_probe))
     }
 
     /// The good rows stay loaded meanwhile, since a later row may clash with one of them.
@@ -177,7 +209,8 @@ impl<'i, 'a> Integration<'i, 'a> {
                 None => {}
                 Some(cause) if part.len() == 1 => bad.push((part.start, cause)),
                 Some(_) => {
-                    pending.extend([part.start.midpoint(part.end)..part.end, part.start..part.start.midpoint(part.end)])
+                    let size = part.len().div_ceil(8);
+                    pending.extend(part.clone().step_by(size).rev().map(|start| start..part.end.min(start + size)));
                 }
             }
         }
@@ -187,8 +220,9 @@ impl<'i, 'a> Integration<'i, 'a> {
     /// Runs the tasks on some rows. If they fail, undoes that and returns why.
     fn probe(&mut self, tasks: &[Planned<'a>], rows: Option<Rows>) -> Result<Option<String>> {
         const PART: &str = "lenswork_part";
+        self.refill(Box::new(rows.into_iter().map(Ok)), true)?;
         self.on_session(|session| session.savepoint(Savepoint::Set, PART))?;
-        let cause = match self.refill(Box::new(rows.into_iter().map(Ok))).and_then(|()| self.run_tasks(tasks, None)) {
+        let cause = match self.run_tasks(tasks, None) {
             Err(Error::Failed(cause)) => {
                 self.on_session(|session| session.savepoint(Savepoint::Undo, PART)).map(|()| Some(cause))?
             }

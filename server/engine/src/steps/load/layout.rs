@@ -27,6 +27,7 @@ pub struct Placed {
     pub column: Option<usize>,
     pub is_key: bool,
     pub is_required: bool,
+    is_numeric: bool,
 }
 
 impl Load {
@@ -103,7 +104,14 @@ impl Load {
             let is_key = column.is_some() && names::position(&key, name).is_some();
             let is_required = is_key && self.key_use.is_some()
                 || column.is_some_and(|at| !columns[at].is_nullable && !columns[at].is_counted);
-            fields.push(Placed { position, slot, column, is_key, is_required });
+            fields.push(Placed {
+                position,
+                slot,
+                column,
+                is_key,
+                is_required,
+                is_numeric: field.data_type().is_numeric(),
+            });
         }
         fields.sort_by_key(|field| field.column.unwrap_or(usize::MAX));
         let unloaded = key
@@ -111,7 +119,12 @@ impl Load {
             .find(|name| names::position(fields.iter().filter(|it| it.is_key).map(|it| &it.slot.name), name).is_none());
         match (self.key_use, unloaded) {
             (Some(_), _) if key.is_empty() => {
-                return Err("its template needs a `key`, and the table has no primary key to take".into());
+                let cause = if self.key_use == Some(KeyUse::Unique) {
+                    ", and the table has no primary key to take"
+                } else {
+                    ""
+                };
+                return Err(format!("its template needs a `key`{cause}").into());
             }
             (Some(_), Some(name)) => return Err(format!("the key's column `{name}` gets no field").into()),
             _ if fields.iter().all(|field| field.column.is_none()) => {
@@ -128,7 +141,8 @@ impl Load {
         let describe = |name: &String, kind: &String, column: Option<&TableColumn>, field: Option<&Placed>| {
             let (is_mapped, is_key) = (field.is_some() && column.is_some(), field.is_some_and(|field| field.is_key));
             let usual = [
-                ("MAP INS UPD SRC", is_mapped),
+                ("MAP INS SRC", is_mapped),
+                ("UPD", is_mapped && column.is_some_and(|column| !column.is_counted)),
                 ("UK SCD_NK", is_key),
                 ("SCD_INS", is_mapped && !is_key),
                 ("PK", column.is_some_and(|column| column.is_primary)),
@@ -162,7 +176,7 @@ impl Load {
             .iter()
             .filter(|it| it.column.is_none())
             .map(|it| describe(&it.slot.name, &it.slot.type_name, None, Some(it)));
-        let TableName { written, schema, name } = layout.table.clone();
+        let TableName { written, schema, name, .. } = layout.table.clone();
         let tables = Tables { target: written, work: layout.work_table.clone(), short_name: name, schema, suffix };
         Mapping { dialect: self.database.dialect(), columns: of_table.chain(others).collect(), tables: Some(tables) }
     }
@@ -187,10 +201,14 @@ impl Layout {
     pub fn work(&self, is_numbered: bool, dialect: Dialect) -> Destination {
         let type_name = if dialect == Dialect::Oracle { "number(19)" } else { "bigint" }.to_owned();
         let number = is_numbered.then(|| Slot { name: dialect.fold(ROW_NUMBER), type_name });
-        Destination {
-            table: self.work_table.clone(),
-            slots: self.fields.iter().map(|field| field.slot.clone()).chain(number).collect(),
-        }
+        // So that `max` of a decimal that is too wide for SQLite's numbers is still the greatest.
+        let slot = |Placed { slot, is_numeric, .. }: &Placed| match dialect {
+            Dialect::Sqlite if *is_numeric && slot.type_name.eq_ignore_ascii_case("text") => {
+                Slot { type_name: "text collate lenswork_decimal".to_owned(), ..slot.clone() }
+            }
+            _ => slot.clone(),
+        };
+        Destination { table: self.work_table.clone(), slots: self.fields.iter().map(slot).chain(number).collect() }
     }
 }
 

@@ -66,20 +66,18 @@ impl Load {
         self.new_columns(schema, &own.collect::<Vec<_>>())
     }
 
-    /// The table's columns, after making it if it is missing.
+    /// The table's columns, after making it if it is missing. A table whose name has the case as written is not missing.
     fn find_table(
         &self,
-        table: &TableName,
+        table: &mut TableName,
         schema: &Schema,
         must_lock: bool,
         desk: &mut Desk<'_>,
     ) -> Result<Vec<TableColumn>> {
         let session = desk.world.session(&self.connection)?;
-        let mut columns =
-            if must_lock { Vec::new() } else { session.columns_of(table).map_err(|it| self.failed(it))? };
+        let mut columns = if must_lock { Vec::new() } else { session.find(table).map_err(|it| self.failed(it))? };
         if columns.is_empty() {
-            columns =
-                session.lock_table(table).and_then(|()| session.columns_of(table)).map_err(|it| self.failed(it))?;
+            columns = session.lock_table(table).and_then(|()| session.find(table)).map_err(|it| self.failed(it))?;
         }
         if !columns.is_empty() {
             return Ok(columns);
@@ -92,7 +90,7 @@ impl Load {
             .collect();
         let definitions: Vec<_> = new.iter().map(|column| (column.name.clone(), column.type_name.clone())).collect();
         let created = session.create_table(table, &definitions, &key, self.key_use != Some(KeyUse::Versions));
-        let columns = created.and_then(|()| session.columns_of(table)).map_err(|error| self.failed(error))?;
+        let columns = created.and_then(|()| session.find(table)).map_err(|error| self.failed(error))?;
         desk.context().log(format!("made the table {}, with {}", table.written, names::count(columns.len(), "column")));
         Ok(columns)
     }
@@ -125,12 +123,13 @@ impl Effect for Load {
 
     fn perform<'a>(&'a self, work: &mut Work<'a>) -> Result<()> {
         let (context, (schema, rows)) = (work.desk.context(), work.take_rows()?);
-        let table = self.open(&mut work.desk)?;
+        let mut table = self.open(&mut work.desk)?;
         let tasks = procedure::enabled(&self.tasks, &work.desk);
         // Only loads that do no more than add rows can share a table.
         let must_lock = tasks.iter().any(|task| !task.copies_rows && task.sets.is_none());
+        let columns = self.find_table(&mut table, &schema, must_lock, &mut work.desk);
         let in_table = |error: Error| error.within(format!("table {}", table.written));
-        let columns = self.find_table(&table, &schema, must_lock, &mut work.desk).map_err(in_table)?;
+        let columns = columns.map_err(in_table)?;
         let layout = self.map(&schema, table.clone(), columns, &mut work.desk).map_err(in_table)?;
         let tasks = procedure::begin(&tasks, Some(&self.connection), work)?;
         let counts = Integration::new(self, &layout, &schema, work).run(&tasks, rows)?;
@@ -144,12 +143,12 @@ impl Effect for Load {
     }
 
     fn preview<'a>(&'a self, desk: &mut Desk<'a>) -> Result<()> {
-        let (table, step) = (self.open(desk)?, desk.step_name());
+        let (mut table, step) = (self.open(desk)?, desk.step_name());
         let found = desk
             .world
             .session(&self.connection)
             .ok()
-            .and_then(|session| session.columns_of(&table).ok())
+            .and_then(|session| session.find(&mut table).ok())
             .unwrap_or_default();
         let assumed = || {
             let own =

@@ -31,6 +31,10 @@ pub struct TaskConfig {
     /// In a template, in place of a target: the load's rows go into its table.
     #[serde(default)]
     copy_rows: bool,
+    /// In a template: it deletes what is not among the loaded rows. So it sees the keys of rejected rows too, and no
+    /// incremental query may feed it.
+    #[serde(default)]
+    deletes_others: bool,
     /// It runs once, and not for each row of the step's `from`. So does a task with `sets`.
     #[serde(default)]
     once: bool,
@@ -84,6 +88,7 @@ pub struct Task {
     pub source: Option<Side>,
     pub target: Option<Side>,
     pub copies_rows: bool,
+    pub deletes_others: bool,
     pub is_once: bool,
     pub ignores_errors: bool,
     pub options: Vec<String>,
@@ -123,6 +128,11 @@ impl Frame<'_> {
     fn options(&self) -> impl Iterator<Item = (&str, &str)> {
         self.load.iter().flat_map(|(_, options)| options).map(|(name, value)| (*name, *value))
     }
+}
+
+/// Whether an option with this value turns its tasks on.
+pub fn is_set(value: &str) -> bool {
+    !matches!(value.trim().to_lowercase().as_str(), "" | "false" | "0" | "no" | "off")
 }
 
 /// In the order in which they run, which is also that in which their texts are made.
@@ -184,6 +194,8 @@ impl TaskConfig {
                 format!("there is no option or parameter `{option}`; {}", names::hint(option, known())),
             );
         }
+        let is_on = |(name, value): (&str, &str)| options.iter().any(|option| option == name) && is_set(value);
+        builder.needs.deletes_others |= self.deletes_others && (options.is_empty() || frame.options().any(is_on));
         let filled = |name: &String| {
             frame.options().fold(name.clone(), |name, (option, value)| name.replace(&format!("${{{option}}}"), value))
         };
@@ -200,6 +212,7 @@ impl TaskConfig {
             source: sides.pop_if(|_| self.source.is_some()),
             target: sides.pop(),
             copies_rows: self.copy_rows,
+            deletes_others: self.deletes_others,
             is_once: self.once || sets.is_some(),
             ignores_errors: self.ignore_errors,
             options: options.to_vec(),

@@ -4,6 +4,7 @@ import decimal
 import io
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -91,7 +92,7 @@ def module(name: str, **members: object) -> types.ModuleType:
 def end_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.2)
-    os._exit(1)
+    os.killpg(0, signal.SIGKILL)
 
 
 def describe(error: BaseException) -> str:
@@ -117,9 +118,9 @@ def main() -> None:
         try:
             exec(compile(request["source"], TASK, "exec"), scope)
         except SystemExit as error:
-            raised = describe(error) if error.code else None
+            raised = (describe(error), error.code % 256 if isinstance(error.code, int) else 1) if error.code else None
         except BaseException as error:
-            raised = describe(error)
+            raised = describe(error), 1
         log.write("\n" if log.pending else "")
         send({"ended": raised})
 

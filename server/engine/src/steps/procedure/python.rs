@@ -22,7 +22,9 @@ const INHERITED: [&str; 3] = ["PATH", "HOME", "TMPDIR"];
 
 /// Dropping it kills the process.
 pub struct Python {
-    _child: Child,
+    child: Child,
+    /// Whether a source is running, so that what it has started is killed with it.
+    is_busy: bool,
     requests: ChildStdin,
     messages: BufReader<ChildStdout>,
     errors: std::fs::File,
@@ -39,8 +41,8 @@ enum Message {
         released: Vec<u64>,
     },
     Printed(String),
-    /// With its exception, if it raised one.
-    Ended(Option<String>),
+    /// If it has failed, with its exception and the status with which Python would have exited.
+    Ended(Option<(String, u8)>),
 }
 
 impl Python {
@@ -53,7 +55,11 @@ impl Python {
         } else {
             program.clone()
         });
-        command.args(["-I", "-X", "utf8", "-c", HOST]).current_dir(&environment.root).kill_on_drop(true);
+        command
+            .args(["-I", "-X", "utf8", "-c", HOST])
+            .current_dir(&environment.root)
+            .process_group(0)
+            .kill_on_drop(true);
         command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors.try_clone()?);
         let mut child = context.waiter().wait(async { command.spawn() })?.map_err(|error| {
@@ -63,7 +69,14 @@ impl Python {
             )
         })?;
         let (requests, messages) = child.stdin.take().zip(child.stdout.take()).ok_or("Python has no pipes")?;
-        Ok(Self { _child: child, requests, messages: BufReader::new(messages), errors, bridge: Bridge::default() })
+        Ok(Self {
+            child,
+            is_busy: false,
+            requests,
+            messages: BufReader::new(messages),
+            errors,
+            bridge: Bridge::default(),
+        })
     }
 
     /// The inner error is an exception that the source has raised.
@@ -82,8 +95,15 @@ impl Python {
         let row = row.map(|row| row.into_iter().map(|(name, cell)| json!([name, value(cell)])).collect::<Vec<_>>());
         let mut request = Some(json!({"source": source, "row": row}));
         loop {
-            request = match self.exchange(request, desk)? {
-                Message::Ended(raised) => return Ok(raised.map_or(Ok(()), Err)),
+            self.is_busy = true;
+            let message = self.exchange(request, desk)?;
+            self.is_busy = !matches!(message, Message::Ended(_));
+            request = match message {
+                Message::Ended(None) => return Ok(Ok(())),
+                Message::Ended(Some((raised, status))) => {
+                    desk.context().tally(|tally| tally.exit_status = status);
+                    return Ok(Err(raised));
+                }
                 Message::Printed(line) => {
                     desk.world.log(&line);
                     None
@@ -114,5 +134,12 @@ impl Python {
             let _ = self.errors.rewind().and_then(|()| (&self.errors).take(1000).read_to_end(&mut said));
             format!("Python has ended unexpectedly. {}", String::from_utf8_lossy(&said)).trim().into()
         })
+    }
+}
+
+impl Drop for Python {
+    fn drop(&mut self) {
+        let group = self.child.id().filter(|_| self.is_busy).and_then(|id| rustix::process::Pid::from_raw(id as i32));
+        let _ = group.map(|group| rustix::process::kill_process_group(group, rustix::process::Signal::KILL));
     }
 }

@@ -99,6 +99,7 @@ impl<'a> Running<'_, 'a> {
         let selected = match (&task.source, &task.target, self.work.input.clone()) {
             (Some(side), target_side, _) => {
                 let rows = self.once(side, source, true, target_side.is_none())?.ok_or("its source returns no rows")?;
+                self.work.desk.context().tally(|tally| tally.input += rows.len());
                 let Some(target_side) = target_side else { return self.take_selected(Some(rows)) };
                 self.set_variable(&rows)?;
                 each_row::run(task, target_side, target, rows, self.work, None, &mut self.statements)?;

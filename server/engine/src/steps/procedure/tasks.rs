@@ -51,10 +51,7 @@ impl Task {
 }
 
 pub fn enabled<'t>(tasks: &'t [Task], desk: &Desk<'_>) -> Vec<&'t Task> {
-    let is_set = |name: &String| {
-        let value = desk.world.option(name).unwrap_or_default().as_str().trim().to_lowercase();
-        !matches!(value.as_str(), "" | "false" | "0" | "no" | "off")
-    };
+    let is_set = |name: &String| super::config::is_set(desk.world.option(name).unwrap_or_default().as_str());
     tasks.iter().filter(|task| task.options.is_empty() || task.options.iter().any(is_set)).collect()
 }
 
@@ -108,6 +105,7 @@ fn uncovered(tasks: &[Planned<'_>], own: Option<&str>, environment: &Environment
 pub fn begin<'t>(tasks: &[&'t Task], own: Option<&'t str>, work: &mut Work<'_>) -> Result<Vec<Planned<'t>>> {
     let context = work.desk.context();
     let texts = work
+        .desk
         .begin(|desk| make_texts(tasks, desk), |texts| uncovered(&planned(tasks, texts), own, context.environment()))?;
     let (tasks, world) = (planned(tasks, &texts), &mut work.desk.world);
     let written = written(&tasks, own);

@@ -3,7 +3,7 @@
 //! A mark alone would lose a row that shares the mark's value and comes later. So each job reads from the mark, or
 //! `lag` before it, again, and knows the rows that were already given there by their digests.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use arrow::{
     array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, StringViewArray},
@@ -17,16 +17,15 @@ use rust_decimal::{Decimal, prelude::ToPrimitive};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::known::{Digest, Known, digest};
 use crate::{
-    dsa::{Span, is_identifier},
-    rows::field_position,
+    dsa::{Names, Span},
     run::{Mark, Result},
 };
 
 /// Numbers are compared to nine places.
 const PLACES: u32 = 9;
-const MOST_REMEMBERED: usize = 2_000_000;
-const DIGEST_BYTES: usize = 16;
+const MOST_VALUES_REMEMBERED: usize = 16_000_000;
 
 /// Makes a query give only the rows that no earlier job has given.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -37,6 +36,8 @@ pub struct Incremental {
     /// How far behind the mark a late row may still appear: a length of time such as `5m`, or a number for a number.
     #[schemars(with = "Option<serde_json::Value>")]
     lag: Option<Lag>,
+    /// The fields by which, with `field`, a row that was given before is known. By default, all.
+    pub(super) key: Option<Names>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -97,13 +98,13 @@ impl Position {
 struct Boundary {
     /// From where `digests` has every row that was given.
     from: String,
-    /// In hexadecimal, one after another.
+    /// The fields that have digests, as the database names them. The first is the incremental one.
+    fields: Vec<String>,
+    /// In hexadecimal, row after row. Each value has its own, so that rows stay known when the query's fields change.
     digests: String,
     /// Whether the database holds the field as a time, and not as text.
     is_native_time: bool,
 }
-
-type Digest = [u8; DIGEST_BYTES];
 
 /// Drops the rows that were given before, and works out the next mark.
 pub struct Sieve {
@@ -111,7 +112,9 @@ pub struct Sieve {
     /// Rows before it are behind us.
     from: Option<Position>,
     mark: Option<Position>,
-    given_before: HashMap<Digest, u32>,
+    old: Boundary,
+    /// Set by the first batch.
+    known: Option<Known>,
     /// The rows that the next job will read again, by their position. Those without one are always read.
     remembered: BTreeMap<Option<i128>, Vec<Digest>>,
     is_native_time: bool,
@@ -125,23 +128,26 @@ impl Sieve {
             Position::read(text).ok_or_else(|| format!("its mark {} is no number and no time", names::quote(text)))
         };
         let [mark, from] = [&old.value, &boundary.from].map(|text| (!text.is_empty()).then(|| read(text)).transpose());
-        let (mark, mut given_before) = (mark?, HashMap::new());
-        for digest in hex::decode(&boundary.digests).map_err(|error| error.to_string())?.as_chunks().0 {
-            *given_before.entry(*digest).or_default() += 1;
-        }
+        let mark = mark?;
         // A mark that was set by hand has no boundary, and so nothing behind it is read.
         let (config, from, is_native_time) = (config.clone(), from?.or(mark), boundary.is_native_time);
-        Ok(Self { config, from, mark, given_before, remembered: BTreeMap::new(), is_native_time, has_given: false })
+        Ok(Self {
+            config,
+            from,
+            mark,
+            old: boundary,
+            known: None,
+            remembered: BTreeMap::new(),
+            is_native_time,
+            has_given: false,
+        })
     }
 
     /// `query` with a condition that lets through at least the rows that may be new.
     pub fn narrow(&self, query: &Text, dialect: Dialect) -> Text {
-        let Some(from) = self.from else { return query.clone() };
-        let field = if is_identifier(&self.config.field) {
-            self.config.field.clone()
-        } else {
-            dialect.quote(&self.config.field)
-        };
+        // Only a result shows how the database spells the field.
+        let field = self.old.fields.first().filter(|known| names::fold(known) == names::fold(&self.config.field));
+        let Some((from, field)) = self.from.zip(field.map(|field| dialect.quote(field))) else { return query.clone() };
         let mut narrowed = Text::code("select * from (\n");
         narrowed.push(&query.without_last_semicolon());
         narrowed.push_code(&format!("\n) lenswork_rows where {field} is null or {field} >= "));
@@ -163,14 +169,11 @@ impl Sieve {
     }
 
     pub fn sift(&mut self, batch: &RecordBatch) -> Result<RecordBatch> {
-        let (name, schema) = (&self.config.field, batch.schema_ref());
-        let missing = || {
-            format!(
-                "`incremental` has no field `{name}`; {}",
-                names::hint(name, schema.fields().iter().map(|it| it.name()))
-            )
-        };
-        let column = batch.column(field_position(schema, name).ok_or_else(missing)?);
+        let mut known = self
+            .known
+            .take()
+            .map_or_else(|| Known::new(&self.config, &self.old.fields, &self.old.digests, batch.schema_ref()), Ok)?;
+        let (name, column) = (&self.config.field, batch.column(known.fields[0].1));
         let (is_time, places) = positions(column).map_err(|cause| format!("the incremental field `{name}` {cause}"))?;
         let others = self.mark.into_iter().chain(self.config.lag.map(|lag| lag.0).filter(|lag| lag.at != 0));
         if places.iter().any(Option::is_some) && others.into_iter().any(|other| other.is_time != is_time) {
@@ -191,18 +194,21 @@ impl Sieve {
         let (texts, mut is_new) = (columns_as_text(batch.columns())?, Vec::with_capacity(places.len()));
         for (row, place) in places.into_iter().enumerate() {
             let [is_open, stays_open] = [old_start, new_start].map(|start| place.is_none_or(|at| at >= start));
-            let digest = (stays_open || is_open && !self.given_before.is_empty()).then(|| digest(&texts, row));
-            let earlier = digest.and_then(|digest| self.given_before.get_mut(&digest)).filter(|count| **count > 0);
-            is_new.push(earlier.map(|count| *count -= 1).is_none() && is_open);
-            self.remembered.entry(place.filter(|_| stays_open)).or_default().extend(digest.filter(|_| stays_open));
+            let is_asked = is_open && !known.counts.is_empty();
+            let fields = if stays_open || is_asked { &known.fields[..] } else { &[] };
+            let digests: Vec<Digest> = fields.iter().map(|(_, at)| digest(&texts[*at], row)).collect();
+            is_new.push(is_open && !(is_asked && known.take(&digests)));
+            if stays_open {
+                self.remembered.entry(place).or_default().extend(digests);
+            }
         }
         self.remembered.retain(|place, _| place.is_none_or(|at| at >= new_start));
-        if self.remembered.values().map(Vec::len).sum::<usize>() > MOST_REMEMBERED {
-            return Err(format!(
-                "more than {MOST_REMEMBERED} rows have a `{name}` that is NULL, at the mark or within its lag"
-            )
-            .into());
+        if self.remembered.values().map(Vec::len).sum::<usize>() > MOST_VALUES_REMEMBERED {
+            let most = MOST_VALUES_REMEMBERED / known.fields.len();
+            let cause = format!("more than {most} rows have a `{name}` that is NULL, at the mark or within its lag");
+            return Err((cause + "; with a `key` of few fields, more can be remembered").into());
         }
+        self.known = Some(known);
         self.has_given |= is_new.contains(&true);
         Ok(filter_record_batch(batch, &BooleanArray::from(is_new))?)
     }
@@ -218,7 +224,8 @@ impl Sieve {
         let digests = hex::encode(self.remembered.values().flatten().flatten().copied().collect::<Vec<u8>>());
         let [value, from] =
             [self.mark, self.next_start()].map(|position| position.map(Position::spell).unwrap_or_default());
-        let boundary = serde_json::to_value(Boundary { from, digests, is_native_time: self.is_native_time })?;
+        let fields = self.known.into_iter().flat_map(|known| known.fields).map(|(name, _)| name).collect();
+        let boundary = serde_json::to_value(Boundary { from, fields, digests, is_native_time: self.is_native_time })?;
         Ok(self.has_given.then_some(Mark { value, boundary: Some(boundary), unfinished_by: None }))
     }
 }
@@ -234,31 +241,4 @@ fn positions(column: &ArrayRef) -> Result<(bool, Vec<Option<i128>>), String> {
     let times = cast_with_options(column, &DataType::Timestamp(TimeUnit::Microsecond, Some("+00:00".into())), &exact)
         .map_err(wrong)?;
     Ok((true, times.as_primitive::<TimestampMicrosecondType>().iter().map(|time| time.map(i128::from)).collect()))
-}
-
-fn digest(columns: &[StringViewArray], row: usize) -> Digest {
-    let mut hasher = blake3::Hasher::new();
-    for column in columns {
-        let value = plain_spelling(if column.is_valid(row) { column.value(row) } else { "" });
-        hasher.update(&value.len().to_le_bytes()).update(value.as_bytes());
-    }
-    std::array::from_fn({
-        let hash = hasher.finalize();
-        move |at| hash.as_bytes()[at]
-    })
-}
-
-/// The type of a SQLite column, and the scale of a PostgreSQL `numeric`, depend on the other rows of the result. A
-/// row must have one digest whatever they are.
-fn plain_spelling(text: &str) -> std::borrow::Cow<'_, str> {
-    let is_figure = text.len() <= 64 && text.bytes().all(|byte| byte.is_ascii_digit() || b"-.: T".contains(&byte));
-    match text {
-        "true" => "1".into(),
-        "false" => "0".into(),
-        _ if is_figure && text.contains('.') => {
-            text.trim_end_matches('0').trim_end_matches('.').replace('T', " ").into()
-        }
-        _ if is_figure => text.replace('T', " ").into(),
-        _ => text.into(),
-    }
 }

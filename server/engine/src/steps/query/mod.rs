@@ -1,6 +1,7 @@
 //! `query`: rows from a database. It is also a DSA's input, a lookup's table, and what refreshes a variable.
 
 mod incremental;
+mod known;
 
 use std::sync::Arc;
 

@@ -1,10 +1,11 @@
 //! Cuts a text file into blocks of whole rows, and knows the line on which each starts.
 
-use std::io::Read;
+use std::{fs::File, io::Read};
 
 use arrow::array::RecordBatch;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::scan::UnclosedQuote;
 use crate::{
@@ -25,6 +26,8 @@ impl Block {
 
 pub struct TextBlocks {
     reader: Box<dyn Read + Send>,
+    /// What the reader reads, if that may pause.
+    pipe: Option<File>,
     /// Read, but not yet part of a block.
     pending: Vec<u8>,
     line: u64,
@@ -32,7 +35,12 @@ pub struct TextBlocks {
 }
 
 impl TextBlocks {
-    pub fn open(stream: Box<dyn Read + Send>, encoding: &str) -> Result<Self> {
+    /// If the `pipe` behind the stream pauses, `is_enough` says whether the lines so far will do as the head.
+    pub fn open(
+        (stream, pipe): (Box<dyn Read + Send>, Option<File>),
+        encoding: &str,
+        is_enough: impl Fn(&[u8]) -> bool,
+    ) -> Result<Self> {
         let unknown = || {
             Error::Invalid(format!(
                 "{} is not an encoding; try windows-1252, utf-16le or shift_jis",
@@ -50,8 +58,8 @@ impl TextBlocks {
             .bom_override(true)
             .strip_bom(true)
             .build(stream);
-        let mut blocks = Self { reader: Box::new(reader), pending: Vec::new(), line: 1, at_end: false };
-        blocks.fill(BATCH_BYTES)?;
+        let mut blocks = Self { reader: Box::new(reader), pipe, pending: Vec::new(), line: 1, at_end: false };
+        blocks.fill(BATCH_BYTES, |head| head.ends_with(b"\n") && is_enough(head))?;
         Ok(blocks)
     }
 
@@ -88,7 +96,7 @@ impl TextBlocks {
     ) -> Result<Option<Block>> {
         let mut size = BATCH_BYTES;
         loop {
-            self.fill(size)?;
+            self.fill(size, |bytes| matches!(last_row_end(bytes), Ok(Some(_))))?;
             if self.at_end {
                 return Ok((!self.pending.is_empty()).then(|| self.take(self.pending.len())));
             }
@@ -108,10 +116,11 @@ impl TextBlocks {
         }
     }
 
-    fn fill(&mut self, size: usize) -> Result<()> {
+    fn fill(&mut self, size: usize, is_enough: impl Fn(&[u8]) -> bool) -> Result<()> {
         let mut filled = self.pending.len();
         self.pending.resize(size.max(filled), 0);
-        while filled < size && !self.at_end {
+        while filled < size && !self.at_end && !(filled > 0 && self.has_paused() && is_enough(&self.pending[..filled]))
+        {
             match self.reader.read(&mut self.pending[filled..]) {
                 Ok(0) => self.at_end = true,
                 Ok(length) => filled += length,
@@ -121,6 +130,11 @@ impl TextBlocks {
         }
         self.pending.truncate(filled);
         Ok(())
+    }
+
+    fn has_paused(&self) -> bool {
+        const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+        self.pipe.as_ref().is_some_and(|pipe| poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&PAUSE)) == Ok(0))
     }
 
     fn take(&mut self, length: usize) -> Block {
