@@ -21,7 +21,8 @@ DSAS = {
 }
 EMPTY = "create table target (like source)"
 # A tenth of the rows are new, a tenth have changed, and the rest are as they were.
-OLDER = """create table target as select id, description, quantity + (id % 10 = 1)::int as quantity, price, active, updated
+OLDER = """create table target as
+    select id, description, quantity + (id % 10 = 1)::int as quantity, price, active, updated
     from source where id % 10 > 0; alter table target add primary key (id); analyze target"""
 BY_HAND = """
     begin;

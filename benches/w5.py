@@ -16,7 +16,9 @@ steps:
   copy:
     procedure:
       - source: {connection: db, sql: select * from source}
-        target: {connection: db, sql: "insert into target values (:id, :description, :quantity, :price, :active, :updated)"}
+        target:
+          connection: db
+          sql: insert into target values (:id, :description, :quantity, :price, :active, :updated)
 """
 # Adds up something of each row. The first statement sends nothing, so the database takes no part in the time.
 START = "long total = 0L; int large = 0;"

@@ -89,3 +89,11 @@ This page is generated from the code. [Substitutions](substitutions.md) explains
     }
     require_current("docs/methods.md", &page);
 }
+
+#[test]
+fn the_nightly_example_does_what_its_readme_says() {
+    let project = Project::of_example("nightly");
+    let printed = project.run("rm -rf *.db* files/reports; grep '^lenswork' README.md | bash -e").unwrap();
+    assert_contains(&printed, "berlin\ttrue\t2\t\nlyon\ttrue\t2\t\nporto\tfalse\t0\t");
+    assert_eq!(project.run("ls files/reports | xargs").unwrap(), "2026-12-31.csv 2027-01-04.csv\n");
+}

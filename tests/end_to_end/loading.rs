@@ -8,6 +8,8 @@ on_each_database!(
     a_load_is_all_or_nothing,
     bad_rows_can_be_rejected,
     a_null_key_is_never_merged,
+    a_rejected_row_is_not_a_missing_one,
+    history_takes_a_flag_of_text_and_keeps_utc,
     the_jython_task_of_owb_runs_unchanged,
     loads_at_once_do_not_collide
 );
@@ -256,4 +258,71 @@ async fn mariadb_has_values_that_others_lack() {
     assert_contains(&copy(&mariadb, &postgres, "more").unwrap_err(), "column `place` has a type that cannot be read");
     mariadb.execute("alter table original drop place; alter table copied engine = MyISAM").await;
     assert_contains(&copy(&mariadb, &mariadb, "copied").unwrap_err(), "has no transactions");
+}
+
+async fn a_rejected_row_is_not_a_missing_one(db: Database) {
+    db.execute(&format!("{STRICT}, (2, 'b', 2), (3, 'c', 3), (4, 'd', 4)")).await;
+    let dsa = "
+input: {fields: [{id: integer}, name, {qty: integer}]}
+steps:
+  blank: {map: {name: \"nullif(name, '')\"}}
+  store: {load: {connection: db, table: parts, template: merge, options: {DELETE_MISSING: true}}}
+  bad: {from: store.rejected, output: [id]}";
+    let project = db.project(&[("dsas/load.yaml", dsa), ("in.csv", "id,name,qty\n1,,5\n2,b,0\n3,d,7\n")]);
+    assert_eq!(project.run("lenswork run dsas/load.yaml in.csv").unwrap(), "id\n1\n2\n");
+    assert_eq!(db.rows(ALL).await, "1 a 1, 2 b 2, 3 d 7");
+}
+
+async fn history_takes_a_flag_of_text_and_keeps_utc(db: Database) {
+    let time = db.timestamp();
+    db.execute(&format!(
+        "create table parts (id integer, name text, valid_from {time}, valid_to {time}, is_current char(1));
+        insert into parts values (1, 'a', '2020-01-01', null, 'Y'), (2, 'b', '2020-01-01', null, '1')"
+    ))
+    .await;
+    let dsa = "timezone: Asia/Tokyo
+steps:
+  rows: {sql: \"select * from (values (1, 'a'), (2, 'c')) as t(id, name)\"}
+  store: {load: {connection: db, table: parts, template: history, key: id}}";
+    let before = chrono::Utc::now().naive_utc();
+    db.project(&[("dsas/load.yaml", dsa)]).run("lenswork run dsas/load.yaml").unwrap();
+    let is_now = format!("valid_from between '{before}' and '{}'", chrono::Utc::now().naive_utc());
+    let rows = db
+        .rows(&format!("select name, is_current, case when {is_now} then 1 else 0 end from parts order by name"))
+        .await;
+    assert_eq!(rows, "a Y 0, b N 0, c Y 1");
+}
+
+#[tokio::test]
+async fn tables_are_found_as_they_are_written() {
+    let (postgres, mariadb) = (Database::new(Kind::Postgres).await, Database::new(Kind::Mariadb).await);
+    postgres
+        .execute(
+            r#"create schema "Sales"; create table original as select 1 as id, 'a' as name;
+            create table "Sales"."Order" (id int generated always as identity, name text primary key)"#,
+        )
+        .await;
+    for _ in 0..2 {
+        copy(&postgres, &postgres, "Sales.Order, template: merge").unwrap();
+        assert_eq!(postgres.rows(r#"select * from "Sales"."Order""#).await, "1 a");
+    }
+    mariadb.execute("create table twin (id int, name text); create table TWIN (id int, name text)").await;
+    copy(&postgres, &mariadb, "twin, template: merge, key: name").unwrap();
+    assert_eq!(mariadb.rows("select * from twin union all select * from TWIN").await, "1 a");
+}
+
+#[tokio::test]
+async fn types_last_through_parquet_and_wide_decimals_compare_as_numbers() {
+    let dsa = r"
+variables: {TOP: {}}
+steps:
+  made: {query: {connection: pg, sql: 'select n::numeric(20,2), ''\x00ff''::bytea as b from unnest(array[9.5, 10.5, -20]) n'}}
+  save: {write: rows.parquet}
+  again: {read: rows.parquet}
+  store: {load: {connection: db, table: t, options: {CT_VARIABLE_NAME: TOP, CT_VARIABLE_ACTION: max(n)}}}";
+    let (postgres, sqlite) = (Database::new(Kind::Postgres).await, Database::new(Kind::Sqlite).await);
+    let settings = format!("connections: {{pg: {{{}}}, db: {{{}}}}}", postgres.keys(), sqlite.keys());
+    let project = Project::new(&[("lenswork.yaml", &settings), ("dsas/load.yaml", dsa)]);
+    assert_eq!(project.run("lenswork run dsas/load.yaml && lenswork variable get TOP").unwrap(), "10.50\n");
+    assert_eq!(sqlite.rows("select distinct b from t").await, "[0, ff]");
 }

@@ -1,6 +1,7 @@
 //! Tests that drive the real binary: its command line, and its server through a stock gRPC client.
 
 mod access;
+mod children;
 mod databases;
 mod docs;
 mod durability;
@@ -14,7 +15,9 @@ mod loading;
 mod real_data;
 mod results;
 mod scenarios;
+mod schedules;
 mod starting;
 mod support;
+mod triggers;
 mod variables;
 mod watermarks;

@@ -5,7 +5,8 @@ use crate::support::*;
 on_each_database!(
     a_row_that_shares_the_mark_comes_once,
     a_late_row_comes_within_the_lag,
-    a_failed_load_leaves_the_mark
+    a_failed_load_leaves_the_mark,
+    rows_stay_known_when_the_fields_change
 );
 
 fn project(db: &Database, incremental: &str) -> Project {
@@ -83,4 +84,22 @@ async fn a_row_of_a_long_transaction_is_not_passed_by() {
     db.execute("commit").await;
     assert_eq!(keep(&project), "2027-01-05 10:01:00");
     assert_eq!(db.rows(IDS).await, "1, 2");
+}
+
+async fn rows_stay_known_when_the_fields_change(db: Database) {
+    let name = if db.kind == Kind::Mariadb { "`Order`" } else { "\"Order\"" };
+    db.execute(&format!(
+        "create table source (id integer, old integer, {name} integer); insert into source values (1, 0, 1), (2, 0, 2)"
+    ))
+    .await;
+    let project = project(&db, "field: order, lag: 10");
+    project.run("sed -i 's/table: target/&, fields: [id]/' dsas/keep.yaml").unwrap();
+    for change in ["select 1", "alter table source add extra integer default 7", "alter table source drop column old"] {
+        db.execute(change).await;
+        assert_eq!(keep(&project), "2");
+    }
+    project.run("sed -i 's/lag: 10/&, key: id/' dsas/keep.yaml").unwrap();
+    db.execute("update source set extra = 8; insert into source values (3, 1, 0)").await;
+    assert_eq!(keep(&project), "2");
+    assert_eq!(db.rows(IDS).await, "1, 2, 3");
 }

@@ -6,7 +6,7 @@ use tokio_postgres::SimpleQueryMessage;
 
 use super::{Postgres, Project, Relay, daemon::Daemon, postgres::POSTGRES};
 
-static MARIADB: LazyLock<Daemon> = LazyLock::new(|| Daemon::start("tests/mariadb"));
+static MARIADB: LazyLock<Daemon> = LazyLock::new(|| Daemon::start("tests/mariadb", &[]));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

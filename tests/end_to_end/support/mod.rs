@@ -14,6 +14,7 @@ use std::{
 };
 
 pub use curl::Answer;
+pub use daemon::Daemon;
 pub(crate) use database::on_each_database;
 pub use database::{Database, Kind};
 pub use lenswork_api as api;

@@ -4,7 +4,7 @@ use tokio_postgres::{Client, NoTls};
 
 use super::daemon::Daemon;
 
-pub static POSTGRES: LazyLock<Daemon> = LazyLock::new(|| Daemon::start("tests/postgres"));
+pub static POSTGRES: LazyLock<Daemon> = LazyLock::new(|| Daemon::start("tests/postgres", &[]));
 
 /// A new, empty database.
 pub struct Postgres {

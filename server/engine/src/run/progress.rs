@@ -40,7 +40,7 @@ pub struct StepReport {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<[u64; 3]>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) tally: Option<Box<Tally>>,
+    pub tally: Option<Box<Tally>>,
     #[serde(with = "ts_microseconds_option")]
     pub start: Option<DateTime<Utc>>,
     #[serde(with = "ts_microseconds_option")]

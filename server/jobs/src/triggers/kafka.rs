@@ -36,6 +36,12 @@ impl Jobs {
                         self.move_on(&key, None, start.to_string(), Vec::new()).await?;
                     }
                 }
+                tracing::info!(
+                    dsa = plan.name(),
+                    topic = kafka.topic,
+                    partitions = partitions.len(),
+                    "a DSA follows its topic"
+                );
                 futures::future::try_join_all(partitions.iter().map(|it| self.follow_partition(&plan, &kafka, it)))
                     .await
             };
