@@ -1676,13 +1676,14 @@ Public Function LwGetJobRequest(ByVal theJobId, ByVal theWait)
 End Function
 
 Public Function LwListJobsRequest(ByVal thePageSize, ByVal thePageToken, ByVal theDsa, _
-        ByVal theState)
+        ByVal theState, ByVal theParentId)
     Dim json
     json = ""
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
     If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LensworkJson.LwJsonText(theDsa)
     If Len(theState) > 0 Then json = json & ",""state"":" & LensworkJson.LwJsonText(theState)
+    If theParentId <> 0 Then json = json & ",""parentId"":" & LensworkValues.LwNumberText(CDbl(theParentId))
     LwListJobsRequest = Array("/lenswork.v1.JobService/ListJobs", "{" & Mid(json, 2) & "}")
 End Function
 
@@ -1721,6 +1722,47 @@ Public Function LwListResultRowsRequest(ByVal theJobId, ByVal theStep, ByVal the
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
     LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListSchedulesRequest(ByVal thePageSize, ByVal thePageToken)
+    Dim json
+    json = ""
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    LwListSchedulesRequest = Array("/lenswork.v1.ScheduleService/ListSchedules", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwPauseScheduleRequest(ByVal theDsa)
+    Dim json
+    json = ""
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LensworkJson.LwJsonText(theDsa)
+    LwPauseScheduleRequest = Array("/lenswork.v1.ScheduleService/PauseSchedule", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwResumeScheduleRequest(ByVal theDsa)
+    Dim json
+    json = ""
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LensworkJson.LwJsonText(theDsa)
+    LwResumeScheduleRequest = Array("/lenswork.v1.ScheduleService/ResumeSchedule", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwBackfillRequest(ByVal theDsa, ByVal theStart, ByVal theEnd)
+    Dim json
+    json = ""
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LensworkJson.LwJsonText(theDsa)
+    If Len(theStart) > 0 Then json = json & ",""start"":" & LensworkJson.LwJsonText(theStart)
+    If Len(theEnd) > 0 Then json = json & ",""end"":" & LensworkJson.LwJsonText(theEnd)
+    LwBackfillRequest = Array("/lenswork.v1.ScheduleService/Backfill", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwPublishEventRequest(ByVal theName, ByVal theData, _
+        ByVal theRequestId)
+    Dim json
+    json = ""
+    If Len(theName) > 0 Then json = json & ",""name"":" & LensworkJson.LwJsonText(theName)
+    If Len(theData) > 0 Then json = json & ",""data"":" & LensworkJson.LwJsonText(theData)
+    If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LensworkJson.LwJsonText(theRequestId)
+    LwPublishEventRequest = Array("/lenswork.v1.ScheduleService/PublishEvent", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListVariablesRequest(ByVal theName, ByVal thePageSize, _
@@ -1974,6 +2016,10 @@ Public Function LwJob_PlanTime(ByRef parsed)
     LwJob_PlanTime = LensworkJson.LwMember(parsed, "planTime", "")
 End Function
 
+Public Function LwJob_ParentId(ByRef parsed)
+    LwJob_ParentId = CDbl(LensworkJson.LwMember(parsed, "parentId", "0"))
+End Function
+
 Public Function LwJobError_Reason(ByRef parsed)
     LwJobError_Reason = LensworkJson.LwMember(parsed, "reason", "")
 End Function
@@ -2020,6 +2066,18 @@ End Function
 
 Public Function LwJobStep_ResultsRetrieved(ByRef parsed)
     LwJobStep_ResultsRetrieved = LensworkJson.LwMember(parsed, "resultsRetrieved", False)
+End Function
+
+Public Function LwJobStep_RowsInserted(ByRef parsed)
+    LwJobStep_RowsInserted = CDbl(LensworkJson.LwMember(parsed, "rowsInserted", "0"))
+End Function
+
+Public Function LwJobStep_RowsUpdated(ByRef parsed)
+    LwJobStep_RowsUpdated = CDbl(LensworkJson.LwMember(parsed, "rowsUpdated", "0"))
+End Function
+
+Public Function LwJobStep_RowsDeleted(ByRef parsed)
+    LwJobStep_RowsDeleted = CDbl(LensworkJson.LwMember(parsed, "rowsDeleted", "0"))
 End Function
 
 Public Function LwListJobsResponse_Jobs(ByRef parsed)
@@ -2084,6 +2142,54 @@ End Function
 
 Public Function LwRecord_Nulls(ByRef parsed)
     LwRecord_Nulls = LensworkJson.LwMember(parsed, "nulls", Array())
+End Function
+
+Public Function LwListSchedulesResponse_Schedules(ByRef parsed)
+    LwListSchedulesResponse_Schedules = LensworkJson.LwMember(parsed, "schedules", Array())
+End Function
+
+Public Function LwListSchedulesResponse_NextPageToken(ByRef parsed)
+    LwListSchedulesResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwSchedule_Dsa(ByRef parsed)
+    LwSchedule_Dsa = LensworkJson.LwMember(parsed, "dsa", "")
+End Function
+
+Public Function LwSchedule_Cron(ByRef parsed)
+    LwSchedule_Cron = LensworkJson.LwMember(parsed, "cron", "")
+End Function
+
+Public Function LwSchedule_Timezone(ByRef parsed)
+    LwSchedule_Timezone = LensworkJson.LwMember(parsed, "timezone", "")
+End Function
+
+Public Function LwSchedule_Paused(ByRef parsed)
+    LwSchedule_Paused = LensworkJson.LwMember(parsed, "paused", False)
+End Function
+
+Public Function LwSchedule_NextTime(ByRef parsed)
+    LwSchedule_NextTime = LensworkJson.LwMember(parsed, "nextTime", "")
+End Function
+
+Public Function LwSchedule_LastJobId(ByRef parsed)
+    LwSchedule_LastJobId = CDbl(LensworkJson.LwMember(parsed, "lastJobId", "0"))
+End Function
+
+Public Function LwPauseScheduleResponse_Schedule(ByRef parsed)
+    LwPauseScheduleResponse_Schedule = LensworkJson.LwMember(parsed, "schedule", Array())
+End Function
+
+Public Function LwResumeScheduleResponse_Schedule(ByRef parsed)
+    LwResumeScheduleResponse_Schedule = LensworkJson.LwMember(parsed, "schedule", Array())
+End Function
+
+Public Function LwBackfillResponse_JobIds(ByRef parsed)
+    LwBackfillResponse_JobIds = LensworkJson.LwMember(parsed, "jobIds", Array())
+End Function
+
+Public Function LwPublishEventResponse_JobIds(ByRef parsed)
+    LwPublishEventResponse_JobIds = LensworkJson.LwMember(parsed, "jobIds", Array())
 End Function
 
 Public Function LwListVariablesResponse_Variables(ByRef parsed)

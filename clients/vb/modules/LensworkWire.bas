@@ -160,12 +160,13 @@ Public Function LwGetJobRequest(ByVal theJobId As Double, ByVal theWait As Doubl
 End Function
 
 Public Function LwListJobsRequest(ByVal thePageSize As Long, ByVal thePageToken As String, ByVal theDsa As String, _
-        ByVal theState As String) As Variant
+        ByVal theState As String, ByVal theParentId As Double) As Variant
     Dim json As String
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
     If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
     If Len(theState) > 0 Then json = json & ",""state"":" & LwJsonText(theState)
+    If theParentId <> 0 Then json = json & ",""parentId"":" & LwNumberText(CDbl(theParentId))
     LwListJobsRequest = Array("/lenswork.v1.JobService/ListJobs", "{" & Mid(json, 2) & "}")
 End Function
 
@@ -200,6 +201,42 @@ Public Function LwListResultRowsRequest(ByVal theJobId As Double, ByVal theStep 
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
     LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListSchedulesRequest(ByVal thePageSize As Long, ByVal thePageToken As String) As Variant
+    Dim json As String
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    LwListSchedulesRequest = Array("/lenswork.v1.ScheduleService/ListSchedules", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwPauseScheduleRequest(ByVal theDsa As String) As Variant
+    Dim json As String
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
+    LwPauseScheduleRequest = Array("/lenswork.v1.ScheduleService/PauseSchedule", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwResumeScheduleRequest(ByVal theDsa As String) As Variant
+    Dim json As String
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
+    LwResumeScheduleRequest = Array("/lenswork.v1.ScheduleService/ResumeSchedule", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwBackfillRequest(ByVal theDsa As String, ByVal theStart As String, ByVal theEnd As String) As Variant
+    Dim json As String
+    If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
+    If Len(theStart) > 0 Then json = json & ",""start"":" & LwJsonText(theStart)
+    If Len(theEnd) > 0 Then json = json & ",""end"":" & LwJsonText(theEnd)
+    LwBackfillRequest = Array("/lenswork.v1.ScheduleService/Backfill", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwPublishEventRequest(ByVal theName As String, ByVal theData As String, _
+        ByVal theRequestId As String) As Variant
+    Dim json As String
+    If Len(theName) > 0 Then json = json & ",""name"":" & LwJsonText(theName)
+    If Len(theData) > 0 Then json = json & ",""data"":" & LwJsonText(theData)
+    If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LwJsonText(theRequestId)
+    LwPublishEventRequest = Array("/lenswork.v1.ScheduleService/PublishEvent", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListVariablesRequest(ByVal theName As String, ByVal thePageSize As Long, _
@@ -448,6 +485,10 @@ Public Function LwJob_PlanTime(ByRef parsed As Variant) As String
     LwJob_PlanTime = LwMember(parsed, "planTime", "")
 End Function
 
+Public Function LwJob_ParentId(ByRef parsed As Variant) As Double
+    LwJob_ParentId = CDbl(LwMember(parsed, "parentId", "0"))
+End Function
+
 Public Function LwJobError_Reason(ByRef parsed As Variant) As String
     LwJobError_Reason = LwMember(parsed, "reason", "")
 End Function
@@ -494,6 +535,18 @@ End Function
 
 Public Function LwJobStep_ResultsRetrieved(ByRef parsed As Variant) As Boolean
     LwJobStep_ResultsRetrieved = LwMember(parsed, "resultsRetrieved", False)
+End Function
+
+Public Function LwJobStep_RowsInserted(ByRef parsed As Variant) As Double
+    LwJobStep_RowsInserted = CDbl(LwMember(parsed, "rowsInserted", "0"))
+End Function
+
+Public Function LwJobStep_RowsUpdated(ByRef parsed As Variant) As Double
+    LwJobStep_RowsUpdated = CDbl(LwMember(parsed, "rowsUpdated", "0"))
+End Function
+
+Public Function LwJobStep_RowsDeleted(ByRef parsed As Variant) As Double
+    LwJobStep_RowsDeleted = CDbl(LwMember(parsed, "rowsDeleted", "0"))
 End Function
 
 Public Function LwListJobsResponse_Jobs(ByRef parsed As Variant) As Variant
@@ -558,6 +611,54 @@ End Function
 
 Public Function LwRecord_Nulls(ByRef parsed As Variant) As Variant
     LwRecord_Nulls = LwMember(parsed, "nulls", Array())
+End Function
+
+Public Function LwListSchedulesResponse_Schedules(ByRef parsed As Variant) As Variant
+    LwListSchedulesResponse_Schedules = LwMember(parsed, "schedules", Array())
+End Function
+
+Public Function LwListSchedulesResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListSchedulesResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwSchedule_Dsa(ByRef parsed As Variant) As String
+    LwSchedule_Dsa = LwMember(parsed, "dsa", "")
+End Function
+
+Public Function LwSchedule_Cron(ByRef parsed As Variant) As String
+    LwSchedule_Cron = LwMember(parsed, "cron", "")
+End Function
+
+Public Function LwSchedule_Timezone(ByRef parsed As Variant) As String
+    LwSchedule_Timezone = LwMember(parsed, "timezone", "")
+End Function
+
+Public Function LwSchedule_Paused(ByRef parsed As Variant) As Boolean
+    LwSchedule_Paused = LwMember(parsed, "paused", False)
+End Function
+
+Public Function LwSchedule_NextTime(ByRef parsed As Variant) As String
+    LwSchedule_NextTime = LwMember(parsed, "nextTime", "")
+End Function
+
+Public Function LwSchedule_LastJobId(ByRef parsed As Variant) As Double
+    LwSchedule_LastJobId = CDbl(LwMember(parsed, "lastJobId", "0"))
+End Function
+
+Public Function LwPauseScheduleResponse_Schedule(ByRef parsed As Variant) As Variant
+    LwPauseScheduleResponse_Schedule = LwMember(parsed, "schedule", Array())
+End Function
+
+Public Function LwResumeScheduleResponse_Schedule(ByRef parsed As Variant) As Variant
+    LwResumeScheduleResponse_Schedule = LwMember(parsed, "schedule", Array())
+End Function
+
+Public Function LwBackfillResponse_JobIds(ByRef parsed As Variant) As Variant
+    LwBackfillResponse_JobIds = LwMember(parsed, "jobIds", Array())
+End Function
+
+Public Function LwPublishEventResponse_JobIds(ByRef parsed As Variant) As Variant
+    LwPublishEventResponse_JobIds = LwMember(parsed, "jobIds", Array())
 End Function
 
 Public Function LwListVariablesResponse_Variables(ByRef parsed As Variant) As Variant

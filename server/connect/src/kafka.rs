@@ -21,10 +21,12 @@ const FETCH_WAIT_MILLIS: i32 = 5000;
 /// The client has no limit of its own on a broker that has gone silent.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+type Mechanism = fn(Credentials) -> SaslConfig;
+
 pub struct Broker {
     addresses: Vec<String>,
     tls: Tls,
-    login: Option<(String, Secret, fn(Credentials) -> SaslConfig)>,
+    login: Option<(String, Secret, Mechanism)>,
 }
 
 pub struct Partition(PartitionClient);
@@ -35,7 +37,7 @@ impl Broker {
         let url = connection.url.strip_prefix("kafka://")?;
         Some(Tls::from_url(url, project).and_then(|(tls, url)| {
             let (place, options) = url.split_once('?').unwrap_or((&url, "sasl=plain"));
-            let mechanism: fn(Credentials) -> SaslConfig = match options {
+            let mechanism: Mechanism = match options {
                 "sasl=plain" => SaslConfig::Plain,
                 "sasl=scram-sha-256" => SaslConfig::ScramSha256,
                 "sasl=scram-sha-512" => SaslConfig::ScramSha512,

@@ -64,7 +64,7 @@ enum Action {
         event: String,
         /// What Job.eventData gives
         #[arg(default_value = "", allow_hyphen_values = true)]
-        data: String,
+        message: String,
         /// Makes the command safe to repeat
         #[arg(long, value_name = "ID", default_value = "")]
         request_id: String,
@@ -115,7 +115,7 @@ impl Action {
                 )
                 .await;
             }
-            Self::Publish { event: name, data, request_id, wait } => {
+            Self::Publish { event: name, message: data, request_id, wait } => {
                 let published = client.publish_event(api::PublishEventRequest { name, data, request_id }).await?;
                 return follow(link, published.into_inner().job_ids, wait).await;
             }

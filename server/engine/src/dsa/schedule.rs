@@ -83,9 +83,11 @@ impl TryFrom<String> for Cron {
         let parser = CronParser::builder().year(Year::Disallowed).sloppy_ranges(true);
         match parser.fixed_time_rule(FixedTimeRule::NoWildcard).build().parse(&text) {
             Ok(cron) => Ok(Self(cron, text)),
-            Err(error) => {
-                Err(format!("{} is not a cron pattern such as \"30 2 * * 1-5\": {error}", names::quote(&text)))
-            }
+            Err(error) => Err(format!(
+                "{} is not a cron pattern such as \"30 2 * * 1-5\": {}",
+                names::quote(&text),
+                error.to_string().rsplit(": ").next().unwrap_or_default().trim_end_matches('.').to_lowercase()
+            )),
         }
     }
 }

@@ -99,7 +99,7 @@ impl<'a> StepContext<'a> {
             time: end.time.unwrap_or_else(|| began.elapsed()),
             output: output.filter(|_| end.error.is_none()),
             error: end.error,
-            rows_read: 0,
+            rows_read: rows_in,
             rows_written: 0,
             tally: Tally::default(),
             log: String::new(),
@@ -198,15 +198,14 @@ impl Ended {
     fn count(&mut self, step: &StepReport, plan: &Plan) {
         let ([_, rows_out, rejected], is_done) = (step.rows, step.state == StepState::Completed);
         let [inserted, updated, deleted] = step.changes.filter(|_| is_done).unwrap_or_default();
-        let is_given = step.kind == "input" && matches!(plan.input, InputKind::Rows { .. });
-        let (read, written) = match step.kind.as_str() {
+        let (input, written) = match step.kind.as_str() {
+            "input" if matches!(plan.input, InputKind::Rows { .. }) => (0, 0),
             "input" | "query" | "read" => (rows_out + rejected, 0),
             "output" | "load" | "write" if is_done => (0, rows_out),
             _ => (0, 0),
         };
-        self.rows_read += read + step.tally.iter().filter(|_| step.kind != "run").map(|it| it.input).sum::<u64>();
+        self.rows_read += input + step.tally.iter().filter(|_| step.kind != "run").map(|it| it.input).sum::<u64>();
         self.rows_written += written;
-        let input = if is_given { 0 } else { read };
         let output = if step.kind == "write" { written } else { inserted };
         let files_read = u64::from(step.kind == "read" && is_done);
         self.tally.include(&Tally { input, output, rejected, updated, deleted, files_read, ..Tally::default() });

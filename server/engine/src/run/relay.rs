@@ -59,11 +59,11 @@ pub(super) fn run(
             thread().spawn_scoped(threads, || guarded(Box::new(|| children().map_err(|it| context.failure(it))))),
         ];
         let outcome = contain_panic(below).inspect_err(|_| scope.stop.cancel());
-        let failures = others.into_iter().filter_map(|other| match other {
+        let mut failures = others.into_iter().filter_map(|other| match other {
             Ok(other) => other.join().ok()?.err(),
             Err(error) => Some(context.failure(error.into())),
         });
-        failures.filter(|failure| failure.cause != Cause::Cancelled).next().map_or(outcome, Err)
+        failures.find(|failure| failure.cause != Cause::Cancelled).map_or(outcome, Err)
     })
 }
 

@@ -141,7 +141,7 @@ pub(super) fn run_from(
     }
     // Only an incremental query leaves marks, and one is always the first of its stage.
     scope.marks.lock().take().into_iter().for_each(|marks| _ = run.board.lock().marks.insert(head.node, marks));
-    pipe.map_or(Ok(()), |pipe| pipe.send(Piped::End)).map_err(|_| head.failure(Error::Stopped))?;
+    pipe.map_or(Ok(()), |pipe| pipe.send(Piped::End).map_err(|_| head.failure(Error::Stopped)))?;
     Ok(spools)
 }
 

@@ -251,6 +251,7 @@ class Job(_message.Message):
     INPUT_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
     PLAN_TIME_FIELD_NUMBER: _builtins.int
+    PARENT_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     dsa: _builtins.str
     state: Global___JobState.ValueType
@@ -262,6 +263,8 @@ class Job(_message.Message):
     separator: _builtins.str
     owner: _builtins.str
     """The name of the token that started it; empty on a server without tokens."""
+    parent_id: _builtins.int
+    """For a child, the job whose `run` step has started it. A child without side effects has no job, and shows in that log."""
     @_builtins.property
     def error(self) -> _errors_pb2.JobError:
         """Set if the job failed or was cancelled."""
@@ -309,10 +312,11 @@ class Job(_message.Message):
         input: Global___JobStep | None = ...,
         owner: _builtins.str = ...,
         plan_time: _timestamp_pb2.Timestamp | None = ...,
+        parent_id: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "input", b"input", "plan_time", b"plan_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "description", b"description", "dsa", b"dsa", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "id", b"id", "input", b"input", "locale", b"locale", "owner", b"owner", "params", b"params", "plan_time", b"plan_time", "priority", b"priority", "results_retrieved", b"results_retrieved", "separator", b"separator", "start_time", b"start_time", "state", b"state", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "description", b"description", "dsa", b"dsa", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "id", b"id", "input", b"input", "locale", b"locale", "owner", b"owner", "params", b"params", "parent_id", b"parent_id", "plan_time", b"plan_time", "priority", b"priority", "results_retrieved", b"results_retrieved", "separator", b"separator", "start_time", b"start_time", "state", b"state", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -331,6 +335,9 @@ class JobStep(_message.Message):
     DURATION_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     RESULTS_RETRIEVED_FIELD_NUMBER: _builtins.int
+    ROWS_INSERTED_FIELD_NUMBER: _builtins.int
+    ROWS_UPDATED_FIELD_NUMBER: _builtins.int
+    ROWS_DELETED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     is_output: _builtins.bool
     state: Global___StepState.ValueType
@@ -341,6 +348,10 @@ class JobStep(_message.Message):
     """map, filter, output and so on."""
     results_retrieved: _builtins.bool
     """Whether this output has been read to its end."""
+    rows_inserted: _builtins.int
+    """What a `load` or a `procedure` has done to its databases."""
+    rows_updated: _builtins.int
+    rows_deleted: _builtins.int
     @_builtins.property
     def duration(self) -> _duration_pb2.Duration:
         """From the step's start to its end. Steps that stream into each other run at the same time."""
@@ -357,10 +368,13 @@ class JobStep(_message.Message):
         duration: _duration_pb2.Duration | None = ...,
         kind: _builtins.str = ...,
         results_retrieved: _builtins.bool = ...,
+        rows_inserted: _builtins.int = ...,
+        rows_updated: _builtins.int = ...,
+        rows_deleted: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "is_output", b"is_output", "kind", b"kind", "name", b"name", "results_retrieved", b"results_retrieved", "rows_in", b"rows_in", "rows_out", b"rows_out", "rows_rejected", b"rows_rejected", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "is_output", b"is_output", "kind", b"kind", "name", b"name", "results_retrieved", b"results_retrieved", "rows_deleted", b"rows_deleted", "rows_in", b"rows_in", "rows_inserted", b"rows_inserted", "rows_out", b"rows_out", "rows_rejected", b"rows_rejected", "rows_updated", b"rows_updated", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -464,6 +464,7 @@ class ListJobsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     DSA_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
+    PARENT_ID_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """100 by default, 1,000 at most."""
     page_token: _builtins.str
@@ -471,6 +472,8 @@ class ListJobsRequest(_message.Message):
     """Only jobs of this DSA."""
     state: _job_pb2.JobState.ValueType
     """Only jobs in this state."""
+    parent_id: _builtins.int
+    """Only the children of this job."""
     def __init__(
         self,
         *,
@@ -478,10 +481,11 @@ class ListJobsRequest(_message.Message):
         page_token: _builtins.str = ...,
         dsa: _builtins.str = ...,
         state: _job_pb2.JobState.ValueType = ...,
+        parent_id: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dsa", b"dsa", "page_size", b"page_size", "page_token", b"page_token", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dsa", b"dsa", "page_size", b"page_size", "page_token", b"page_token", "parent_id", b"parent_id", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
