@@ -41,6 +41,16 @@ pub struct Connection {
     data: Option<PathBuf>,
 }
 
+/// For a command that needs no server.
+#[derive(Args)]
+pub struct ProjectConnection {
+    #[command(flatten)]
+    connection: Connection,
+    /// The project's folder, or any path inside it. It counts unless a server is named
+    #[arg(long, global = true, default_value = ".", value_name = "DIR")]
+    pub project: PathBuf,
+}
+
 pub struct Link {
     channel: Channel,
     bearer: Bearer,
@@ -150,15 +160,6 @@ impl Connection {
         }
     }
 
-    /// The server that is named, or else the data folder of the project at `path`.
-    pub async fn open_project(&self, path: &Path) -> anyhow::Result<Link> {
-        if self.names_server() {
-            return self.open_server().await;
-        }
-        let (environment, _) = Environment::load(&crate::check::root_above(path)?);
-        Link::to_folder(&environment.root, &self.data_folder(&environment)).await
-    }
-
     pub async fn open_server(&self) -> anyhow::Result<Link> {
         let (server, ca) = (self.server.as_deref().unwrap_or(DEFAULT_SERVER), &self.ca);
         let url = if server.contains("://") { server.to_owned() } else { format!("http://{server}") };
@@ -190,6 +191,17 @@ impl Connection {
         let header = token.map(|token| format!("Bearer {}", token.trim()).parse()).transpose();
         let bearer = Bearer(header.context("LENSWORK_TOKEN does not hold a token")?);
         Ok(Link { channel, bearer, guest: None })
+    }
+}
+
+impl ProjectConnection {
+    /// The server that is named, or else the project's data folder.
+    pub async fn open(&self) -> anyhow::Result<Link> {
+        if self.connection.names_server() {
+            return self.connection.open_server().await;
+        }
+        let (environment, _) = Environment::load(&crate::check::root_above(&self.project)?);
+        Link::to_folder(&environment.root, &self.connection.data_folder(&environment)).await
     }
 }
 

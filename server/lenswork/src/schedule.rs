@@ -13,17 +13,14 @@ use lenswork_engine::dsa::moment;
 
 use crate::{
     check::root_above,
-    connection::{self, Connection, Link},
+    connection::{self, Link, ProjectConnection},
     job::{display, start},
 };
 
 #[derive(Args)]
 pub struct ScheduleCommand {
     #[command(flatten)]
-    connection: Connection,
-    /// The project's folder, or any path inside it. It counts unless a server is named
-    #[arg(long, global = true, default_value = ".", value_name = "DIR")]
-    project: PathBuf,
+    connection: ProjectConnection,
     #[command(subcommand)]
     action: Action,
 }
@@ -76,11 +73,11 @@ enum Action {
 
 impl ScheduleCommand {
     pub fn execute(self) -> anyhow::Result<()> {
-        let Self { connection, project, action } = self;
+        let Self { connection, action } = self;
         if let Action::Next { dsa, after, count } = action {
-            return print_next(&project, &dsa, after.as_deref(), count);
+            return print_next(&connection.project, &dsa, after.as_deref(), count);
         }
-        connection::with_link(connection.open_project(&project), async |link| action.call(link).await)
+        connection::with_link(connection.open(), async |link| action.call(link).await)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeMap, HashMap},
     io::{Write, stdout},
-    path::PathBuf,
 };
 
 use clap::{Args, Subcommand};
@@ -11,17 +10,14 @@ use lenswork_api as api;
 
 use crate::{
     arguments::name_and_value,
-    connection::{self, Connection, Link},
+    connection::{self, Link, ProjectConnection},
     job::display,
 };
 
 #[derive(Args)]
 pub struct VariableCommand {
     #[command(flatten)]
-    connection: Connection,
-    /// The project's folder, or any path inside it. It counts unless a server is named
-    #[arg(long, global = true, default_value = ".", value_name = "DIR")]
-    project: PathBuf,
+    connection: ProjectConnection,
     #[command(subcommand)]
     action: Action,
 }
@@ -62,9 +58,8 @@ impl Key {
 
 impl VariableCommand {
     pub fn execute(self) -> anyhow::Result<()> {
-        let Self { connection, project, action } = self;
-        let open = connection.open_project(&project);
-        connection::with_link(open, async |link| Ok(writeln!(stdout(), "{}", action.call(link).await?)?))
+        let Self { connection, action } = self;
+        connection::with_link(connection.open(), async |link| Ok(writeln!(stdout(), "{}", action.call(link).await?)?))
     }
 }
 

@@ -17,8 +17,8 @@ use lenswork_tables::{
 use parking_lot::Mutex;
 
 use super::{
-    Again, Cause, Checkpoint, ChildEnd, ChildJob, Concatenation, Desk, Error, Host, Identity, Job, Level, Progress,
-    Result, Spool, Spooler, StepContext, StepReport, StepState, Tally, View, board::as_json,
+    Again, Checkpoint, ChildEnd, ChildJob, Concatenation, Desk, Error, Host, Identity, Job, Level, Progress, Result,
+    Spool, Spooler, StepContext, StepReport, StepState, Tally, View, board::as_json,
 };
 use crate::{Heritage, InputKind, Options, Plan, dsa::VariableKey, rows::Rows};
 
@@ -181,9 +181,7 @@ impl<'a> StepContext<'a> {
             threads: if plan.is_quick() && rows_in < 1000 { 1 } else { run.threads },
         };
         let failure = plan.run(job, &host).err();
-        if failure.as_ref().is_some_and(|failure| failure.cause == Cause::Cancelled) {
-            return Err(Error::Stopped);
-        }
+        self.check_stop()?;
         let (error, (log, _), rows) = (failure.map(|it| it.message), host.log.into_inner(), host.rows.lock().take());
         Ok((ChildEnd { error, steps: progress.into_reports(), log, ..ChildEnd::default() }, rows))
     }

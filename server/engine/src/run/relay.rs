@@ -32,16 +32,17 @@ pub(super) fn run(
     };
     let children = move || {
         let Ok(Piped::Start(schema)) = from_above.recv() else { return Err(Error::Stopped) };
-        let outlet = |port, rows| to_below.send(Ok((port, rows))).map_err(|_| Error::Stopped);
+        let outlet = |port, rows| to_below.send(Some((port, rows))).map_err(|_| Error::Stopped);
         let executor = context.plan_node().executor().ok_or("it runs no DSA")?;
         executor.stream((schema, from_above), context, |schemas| drop(start.send(schemas)), Box::new(outlet))?;
-        to_below.send(Err(Piped::End)).map_err(|_| Error::Stopped)
+        // Without this mark, the steps below take the end of the rows for a failure.
+        to_below.send(None).map_err(|_| Error::Stopped)
     };
     let below = || {
         let mut schemas: Vec<_> = started.recv().map_err(|_| context.failure(Error::Stopped))?;
         let mut given = Some(given);
         let tasks = std::iter::from_fn(move || match given.as_ref()?.recv() {
-            Ok(Ok((port, rows))) => Some(Ok(Box::new(move || Ok(on_port(port, rows))) as Task)),
+            Ok(Some((port, rows))) => Some(Ok(Box::new(move || Ok(on_port(port, rows))) as Task)),
             ended => given.take().filter(|_| ended.is_err()).map(|_| Err(Error::Stopped)),
         });
         let feed =

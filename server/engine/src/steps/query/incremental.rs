@@ -143,6 +143,11 @@ impl Sieve {
         })
     }
 
+    /// For a preview, which has only the mark.
+    pub fn assume_field(&mut self) {
+        self.old.fields = vec![self.config.field.clone()];
+    }
+
     /// `query` with a condition that lets through at least the rows that may be new.
     pub fn narrow(&self, query: &Text, dialect: Dialect) -> Text {
         // Only a result shows how the database spells the field.

@@ -153,7 +153,8 @@ impl Query {
     }
 
     pub fn show(&self, desk: &mut Desk<'_>) -> Result<()> {
-        let sieve = self.sieve(&desk.context())?;
+        let mut sieve = self.sieve(&desk.context())?;
+        sieve.iter_mut().for_each(|(sieve, _)| sieve.assume_field());
         self.texts(sieve.as_ref().map(|(sieve, _)| sieve), desk)
             .and_then(|(_, text)| desk.show("", &self.connection, &text))
     }
