@@ -108,8 +108,8 @@ pub struct Turn {
     pub offset: u64,
     /// The row at the offset, as JSON.
     pub current: String,
-    /// Every row, as JSON, if a script names them.
-    pub all: Option<std::sync::Arc<str>>,
+    /// Every row so, if a script names them.
+    pub all: Option<std::sync::Arc<[String]>>,
 }
 
 #[derive(Clone, Copy)]

@@ -29,7 +29,10 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
             Body::Executor(ref executor) => match step.from.as_ref().map(Names::as_slice) {
                 _ if executor.turns.is_some() => false,
                 Some(names) => !names.is_empty(),
-                None => graph.rows_above(index).is_some(),
+                // Below another that takes none, one that needs no rows only comes after it.
+                None => graph.rows_above(index).is_some_and(|above| {
+                    executor.uses_rows() || nodes[above].executor().is_none() || !nodes[above].from.is_empty()
+                }),
             },
         });
         let from: Vec<Result<Port, String>> = match (step.from.as_ref().map(Names::as_slice), takes_rows) {
@@ -46,6 +49,11 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
                         .main_port(graph.rows_above(index).unwrap_or(index - 1))
                         .map_err(|cause| format!("this step needs a `from`, since {cause}")),
                 ]
+            }
+            (None, _) if node.executor().is_some_and(|it| it.turns.is_none() && it.uses_rows()) => {
+                vec![Err(
+                    "it needs rows, but no step above gives any; to run it once without, say `from: []`".to_owned()
+                )]
             }
             (None, _) => Vec::new(),
         };
@@ -152,8 +160,12 @@ impl Graph<'_> {
 
     /// The step that one without a `from` reads. Those that only do something are passed over.
     fn rows_above(&self, index: usize) -> Option<usize> {
-        let has_rows = |above: &usize| self.nodes[*above].effect().is_none() || !self.nodes[*above].from.is_empty();
-        (usize::from(!self.has_input)..index).rfind(has_rows)
+        let has_rows = |node: &Node| {
+            node.effect().is_none()
+                || !node.from.is_empty()
+                || node.executor().is_some_and(|it| !it.child.outputs.is_empty())
+        };
+        (usize::from(!self.has_input)..index).rfind(|above| has_rows(&self.nodes[*above]))
     }
 
     fn main_port(&self, index: usize) -> Result<Port, String> {

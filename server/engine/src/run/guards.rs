@@ -61,10 +61,12 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Ending, Failure> {
 
 fn reason_to_skip(context: StepContext<'_>) -> Result<Option<String>> {
     let (node, board) = (context.plan_node(), context.run.board.lock());
-    let gave_nothing = |port: &&Port| board.gave_nothing(port.node);
+    // A `run` step that has run no child may not even know its fields.
+    let lacks_fields = |port: &Port| board.spools.get(port).is_some_and(|spool| spool.schema().fields().is_empty());
+    let gave_nothing = |port: &&Port| board.gave_nothing(port.node) || lacks_fields(port);
     let only_source = node.from.first().filter(|_| node.from.iter().all(|port| gave_nothing(&port)));
     if let Some(port) = node.tables.iter().find(gave_nothing).or(only_source) {
-        return Ok(Some(format!("`{}` has not completed", context.run.plan.nodes[port.node].name)));
+        return Ok(Some(format!("`{}` has given nothing", context.run.plan.nodes[port.node].name)));
     }
     let has_begun = board.flight.as_ref().is_some_and(|flight| flight.step == context.node && flight.made.is_some());
     drop(board);

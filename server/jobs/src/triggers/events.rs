@@ -47,7 +47,13 @@ impl Jobs {
         if !self.catalog.project().events.contains_key(name) {
             self.reload().await?;
         }
-        let (events, listed) = (&self.catalog.project().events, names::list([name]));
+        let project = self.catalog.project();
+        let (events, listed) = (&project.events, names::list([name]));
+        let mut broken = project.dsas.values().filter_map(|plan| plan.as_ref().err()).flatten().map(|it| &it.file.text);
+        if broken.any(|text| text.contains("trigger") && text.contains(name)) {
+            let message = format!("a DSA that may take the event {listed} has mistakes, which `lenswork check` shows");
+            return Err(Error::new(Reason::DsaInvalid, message));
+        }
         let is_allowed = |plans: &[Arc<Plan>]| plans.iter().all(|plan| caller.may_use(plan.name()));
         match events.get(name) {
             Some(plans) if is_allowed(plans) => Ok(plans.clone()),

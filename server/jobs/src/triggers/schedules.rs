@@ -173,10 +173,14 @@ impl Jobs {
             if std::mem::replace(&mut state.position.is_paused, is_paused) != is_paused {
                 (state.missed_until, state.is_unsaved, state.is_held_up) = ((jobs.schedules.clock)(), true, false);
                 jobs.save(std::slice::from_mut(&mut state), Vec::new()).await?;
-                table.states.insert(dsa, state.clone());
+                table.states.insert(dsa.clone(), state.clone());
+            }
+            drop(table);
+            if !jobs.is_guest {
+                jobs.tick().await?;
                 jobs.schedules.wake.notify_one();
             }
-            Ok(state)
+            Ok(jobs.table().await?.states.get(&dsa).cloned().unwrap_or(state))
         })
         .await
     }

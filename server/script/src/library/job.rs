@@ -7,7 +7,7 @@ use crate::{
 
 pub static CLASSES: &[Class] = &[
     Class { name: "Job", methods: &[JOB, WORKDAYS], properties: PROPERTIES },
-    Class { name: "Loop", methods: &[], properties: LOOP },
+    Class { name: "Loop", methods: &[&[method("row", 1, 1, row)]], properties: LOOP },
     class_of(
         "Env",
         &[&[method("get", 1, 1, |call| call.code(0).map(|name| variable(call, &name).unwrap_or_default()))]],
@@ -42,7 +42,7 @@ const LOOP: &[Method] = &[
     property("offset", |call| Ok(Value::long(turn(call)?.offset))),
     property("current", |call| turn(call).and_then(|turn| json::of_data(call, &turn.current))),
     property("dataArray", |call| {
-        turn(call).and_then(|turn| json::of_data(call, turn.all.as_deref().unwrap_or("null")))
+        turn(call).and_then(|turn| json::of_data(call, &format!("[{}]", turn.all.unwrap_or_default().join(","))))
     }),
 ];
 
@@ -96,6 +96,12 @@ fn variable(call: &Call<'_, '_>, name: &str) -> Option<Value> {
 fn turn(call: &Call<'_, '_>) -> Result<Turn> {
     let outside = || Error::new("only the `params` and `until` of a `run` step, and its child, have a `Loop`");
     call.machine.world.turn().cloned().ok_or_else(outside)
+}
+
+fn row(call: &mut Call<'_, '_>) -> Result<Value> {
+    let (index, all) = (call.int(0)?, turn(call)?.all.unwrap_or_default());
+    let row = usize::try_from(index).ok().and_then(|index| all.get(index));
+    json::of_data(call, row.ok_or_else(|| Error::illegal(format!("`Loop.dataArray` has no row {index}")))?)
 }
 
 fn plan_time(call: &Call<'_, '_>) -> i64 {

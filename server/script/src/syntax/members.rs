@@ -54,7 +54,11 @@ impl Parser<'_> {
             return Err(self.unexpected(&format!("a member of the built-in object `{}`", class.name)));
         }
         let (at, name) = self.member_name()?;
-        if self.spelling(0) != "(" {
+        // Each child would otherwise make all rows, to look at one.
+        if (class.name, name.as_str()) == ("Loop", "dataArray") && self.accept("[") {
+            let index = self.expression()?;
+            return self.expect("]").and_then(|()| Ok(Form::Static(class.method("row", 1)?, vec![index])));
+        } else if self.spelling(0) != "(" {
             return Ok(Form::Static(class.property(&name).map_err(|error| error.at(at))?, Vec::new()));
         }
         let arguments = self.arguments()?;

@@ -115,7 +115,9 @@ impl RunConfig {
         }
         let inherits = self.inherit.unwrap_or(true);
         let is_scripted = builder.needs.texts.iter().skip(first_text).any(|text| text.uses.is_scripted);
-        let wants_all_rows = builder.needs.mentions("dataArray") || child.mentions("dataArray");
+        let mentions = |word| builder.needs.mentions(word) || child.mentions(word);
+        let (names_loop, wants_all_rows) =
+            (mentions("Loop"), mentions("Loop") && (mentions("dataArray") || mentions("row")));
         let grouping = grouping?;
         Some(Executor {
             child,
@@ -129,6 +131,7 @@ impl RunConfig {
             until,
             turns,
             is_scripted,
+            names_loop,
             wants_all_rows,
         })
     }

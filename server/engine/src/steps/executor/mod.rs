@@ -18,6 +18,7 @@ pub use config::RunConfig;
 use groups::{Grouping, Groups};
 use lenswork_tables::{Field, FieldType, names, types};
 use runs::{Call, Runs};
+use serde_json::value::RawValue;
 
 use super::{Body, Builder, Built, Effect};
 use crate::{
@@ -50,6 +51,7 @@ pub struct Executor {
     pub turns: Option<u64>,
     /// Whether its values may differ from group to group.
     is_scripted: bool,
+    names_loop: bool,
     wants_all_rows: bool,
 }
 
@@ -64,9 +66,17 @@ impl Executor {
         !(self.child.has_effects || self.is_scripted || self.wants_all_rows) && self.rows_schema().is_some()
     }
 
+    /// Whether its child takes rows, or its keys name any.
+    pub fn uses_rows(&self) -> bool {
+        matches!(self.child.input, crate::InputKind::Rows { .. })
+            || !matches!(self.grouping, Grouping::Rows(1))
+            || self.params.iter().any(|(_, value)| matches!(value, Value::Field(_)))
+            || self.names_loop
+    }
+
     /// The schemas of its ports, as far as they are known. `input` has no fields if it takes no rows.
     pub fn schemas(&self, input: Option<&SchemaRef>) -> [Option<SchemaRef>; 3] {
-        [self.rows_schema(), input.map(|input| self.results_schema(input).0), Some(self.files_schema())]
+        [self.rows_schema(), input.map(|input| self.results_schema(input)), Some(self.files_schema())]
     }
 
     /// Runs a child for each group of the rows in `pipe`, which has started with `input`. `start` gets the schemas of
@@ -115,7 +125,7 @@ impl Executor {
         &self,
         index: u64,
         group: Option<groups::Group>,
-        all: &Option<Arc<str>>,
+        all: &Option<Arc<[String]>>,
         desk: &mut Desk<'_>,
     ) -> Result<Call> {
         let turn = runs::turn(index, group.as_ref(), all.clone())?;
@@ -132,10 +142,7 @@ impl Executor {
             }
             ref other => other.clone(),
         };
-        let all = self.wants_all_rows.then(|| as_json(input.clone())).transpose()?;
-        let all = all
-            .map(|all| all.map(|it| it.as_str().into()).ok_or("`Loop.dataArray` would be over 4 MiB"))
-            .transpose()?;
+        let all = self.wants_all_rows.then(|| self.all_rows(&input)).transpose()?;
         context.begin_children(desk, &self.child)?;
         let (mut rows, mut indexes) = (input.into_rows(), 0..);
         let mut groups = Groups::new(grouping, &schema, Box::new(move |_| rows.next().transpose()), context.scratch())?;
@@ -144,12 +151,28 @@ impl Executor {
         })
     }
 
+    /// Each as JSON.
+    fn all_rows(&self, input: &Concatenation) -> Result<Arc<[String]>> {
+        const MOST_STORED: u64 = 1000;
+        if self.child.has_effects
+            && self.child.mentions("Loop")
+            && ["dataArray", "row"].iter().any(|it| self.child.mentions(it))
+            && input.len() > MOST_STORED
+        {
+            return Err(
+                "`Loop.dataArray` has over 1,000 rows, which each child would store; read it in `params`".into()
+            );
+        }
+        let json = as_json(input.clone())?.ok_or("`Loop.dataArray` would be over 4 MiB")?;
+        Ok(serde_json::from_str::<Vec<&RawValue>>(json.as_str())?.iter().map(|row| row.get().to_owned()).collect())
+    }
+
     /// Once, or as a loop.
     fn without_rows(&self, runs: &Runs<'_>, desk: &mut Desk<'_>) -> Result<()> {
         let (context, turns) = (desk.context(), self.turns.unwrap_or(1));
         context.begin_children(desk, &self.child)?;
         for index in 0..turns {
-            let (mut ended, _) = runs.one(self.call(index, None, &Some("[]".into()), desk)?)?;
+            let (mut ended, _) = runs.one(self.call(index, None, &None, desk)?)?;
             let (mut ports, has_failed) = (runs.ports.lock(), ended.error.is_some());
             if self.until.is_some() {
                 context.quote_as_own(ended.output.clone())?;
@@ -167,8 +190,15 @@ impl Executor {
                 return Ok(());
             }
         }
-        self.until
-            .map_or(Ok(()), |_| Err(format!("`until` is still false after {}", names::count(turns, "run")).into()))
+        let failure = runs
+            .ports
+            .lock()
+            .failed
+            .as_ref()
+            .map(|(count, first)| format!(", of which {count} failed; the first was {first}"));
+        let message =
+            format!("`until` is still false after {}{}", names::count(turns, "run"), failure.unwrap_or_default());
+        self.until.map_or(Ok(()), |_| Err(message.into()))
     }
 
     /// What `rows` has if no child has given any, and nothing else says.
@@ -220,10 +250,12 @@ impl Effect for Executor {
             Some(input) => self.for_groups(input, &runs, &mut work.desk)?,
             None => self.without_rows(&runs, &mut work.desk)?,
         }
-        work.rows[1] = runs.finish()?;
+        let (rows_out, seen) = runs.finish()?;
+        work.rows[1] = rows_out;
         work.desk.world.renew_variables(&self.child)?;
-        let [rows, results, files] =
-            spoolers.map(|it| it.unwrap_or_else(|| Spooler::new(&self.assumed_rows())).finish());
+        let [rows, results, files] = spoolers.map(|it| {
+            it.unwrap_or_else(|| Spooler::new(&seen.clone().unwrap_or_else(|| self.assumed_rows()))).finish()
+        });
         (work.output, work.more_outputs) = (Some(rows), vec![results, files]);
         Ok(())
     }

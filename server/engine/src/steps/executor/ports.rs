@@ -60,8 +60,7 @@ pub struct Ports<'a> {
     context: StepContext<'a>,
     outlet: Outlet<'a>,
     pub is_read: [bool; 3],
-    /// With the positions of the input's fields that it has.
-    results: (SchemaRef, Vec<usize>),
+    results: SchemaRef,
     rows: Vec<RecordBatch>,
     /// Each with its group's first row.
     ended: Vec<(Ended, Option<Rows>)>,
@@ -72,25 +71,30 @@ pub struct Ports<'a> {
     pub is_idle: bool,
     pub made: [u64; 3],
     pub tally: Tally,
+    pub fields_seen: Option<SchemaRef>,
     pub runs: u64,
     /// How many have failed, and why the first has.
     pub failed: Option<(u64, String)>,
 }
 
 impl Executor {
-    /// The schema of `results`, and the positions of the fields that it takes from `input`.
-    pub(super) fn results_schema(&self, input: &Schema) -> (SchemaRef, Vec<usize>) {
+    /// A field of `input` whose name is taken, such as `error`, gets `input_` before it.
+    pub(super) fn results_schema(&self, input: &Schema) -> SchemaRef {
         let kind = |at| match at {
             1 => DataType::Boolean,
             ..LOG_TEXT => DataType::Int64,
             _ => DataType::Utf8View,
         };
-        let own = &self.field_names[..FILE_NAME];
-        let carried: Vec<usize> =
-            (0..input.fields().len()).filter(|&at| names::position(own, input.field(at).name()).is_none()).collect();
-        let fields = own.iter().enumerate().filter(|(_, name)| !name.is_empty()).map(|(at, name)| (name, kind(at)));
-        let of_input = carried.iter().map(|&at| (input.field(at).name(), input.field(at).data_type().clone()));
-        (types::schema(fields.chain(of_input)), carried)
+        let own = self.field_names[..FILE_NAME].iter().enumerate().filter(|(_, name)| !name.is_empty());
+        let mut fields: Vec<(String, DataType)> = own.map(|(at, name)| (name.clone(), kind(at))).collect();
+        for field in input.fields() {
+            let mut name = field.name().clone();
+            while names::position(fields.iter().map(|(name, _)| name), &name).is_some() {
+                name.insert_str(0, "input_");
+            }
+            fields.push((name, field.data_type().clone()));
+        }
+        types::schema(fields)
     }
 
     pub(super) fn files_schema(&self) -> SchemaRef {
@@ -109,7 +113,7 @@ impl Executor {
 
 impl<'a> Ports<'a> {
     pub fn new(executor: &'a Executor, input: &Schema, context: StepContext<'a>, outlet: Outlet<'a>) -> Self {
-        let (rows, ended, held, is_idle, made, tally, runs, failed) = Default::default();
+        let (rows, ended, held, is_idle, made, tally, fields_seen, runs, failed) = Default::default();
         let (is_read, results) = (std::array::from_fn(|port| context.is_read(port)), executor.results_schema(input));
         let flushed = Instant::now();
         Self {
@@ -125,6 +129,7 @@ impl<'a> Ports<'a> {
             is_idle,
             made,
             tally,
+            fields_seen,
             runs,
             failed,
         }
@@ -136,6 +141,7 @@ impl<'a> Ports<'a> {
         if let Some(error) = &ended.error {
             self.failed.get_or_insert_with(|| (0, format!("{}: {error}", ended.name()))).0 += 1;
         }
+        self.fields_seen = self.fields_seen.take().or_else(|| Some(ended.output.as_ref()?.schema().clone()));
         for rows in ended.output.take().into_iter().flat_map(|spool| Concatenation::new(vec![spool]).into_rows()) {
             let batch = self.as_declared(rows?.batch).map_err(|error| error.within(ended.name()))?;
             if self.rows.last().is_some_and(|last| last.schema_ref() != batch.schema_ref())
@@ -222,11 +228,10 @@ impl<'a> Ports<'a> {
             text(|it| it.error.as_deref()),
         ];
         let own = own.into_iter().zip(&self.executor.field_names).filter(|(_, name)| !name.is_empty());
-        let (schema, carried) = &self.results;
-        let carried = carried.iter().map(|&at| {
+        let carried = (0..runs[0].1.as_ref().map_or(0, |first| first.batch.num_columns())).map(|at| {
             concat(&runs.iter().flat_map(|(_, first)| first).map(|row| &**row.batch.column(at)).collect::<Vec<_>>())
         });
         let columns = own.map(|(column, _)| Ok(column)).chain(carried).collect::<Result<Vec<_>, _>>()?;
-        Ok(types::conform(&columns, runs.len(), schema)?)
+        Ok(types::conform(&columns, runs.len(), &self.results)?)
     }
 }

@@ -169,8 +169,8 @@ impl<'a> Runs<'a> {
         Ok((self.context.run_child(child)?, first))
     }
 
-    /// Returns how many rows it has given. A failed child is the step's error, unless some step reads of it.
-    pub fn finish(self) -> Result<u64> {
+    /// Returns how many rows it has given, and the fields of a child's result, even if that was empty. A failed child is the step's error, unless some step reads of it.
+    pub fn finish(self) -> Result<(u64, Option<SchemaRef>)> {
         let mut ports = self.ports.into_inner();
         ports.flush()?;
         self.context.tally(|tally| *tally = std::mem::take(&mut ports.tally));
@@ -182,12 +182,12 @@ impl<'a> Runs<'a> {
             Some((count, _)) => self.context.log(format!("{count} of {runs} of `{name}` failed")),
             None => self.context.log(format!("{runs} of `{name}` completed")),
         }
-        Ok(ports.made[ports::ROWS])
+        Ok((ports.made[ports::ROWS], ports.fields_seen))
     }
 }
 
 /// What `Loop` gives for a group, or for a turn of a loop. `all` is every row, as JSON.
-pub fn turn(index: u64, group: Option<&Group>, all: Option<Arc<str>>) -> Result<Turn> {
+pub fn turn(index: u64, group: Option<&Group>, all: Option<Arc<[String]>>) -> Result<Turn> {
     let first = group.map(|group| columns_as_text(group.first.batch.columns())).transpose()?.unwrap_or_default();
     let cells: Vec<Option<&str>> = first.iter().map(|column| column.iter().flatten().next()).collect();
     Ok(Turn { offset: group.map_or(index, |group| group.offset), current: serde_json::to_string(&cells)?, all })
