@@ -46,6 +46,8 @@ class Bench:
         self.peak_mb: dict[str, int] = {}
 
     def lenswork(self, dsa: str) -> float:
+        if dsa == "extract":
+            self.parquet.unlink(missing_ok=True)
         files = {"extract": ["-o", str(self.parquet)], "upload": [str(self.parquet)]}.get(dsa, [])
         outcome = run("lenswork", "run", self.project / f"dsas/{dsa}.yaml", *files)
         self.peak_mb[dsa] = max(outcome.peak_mb, self.peak_mb.get(dsa, 0))
