@@ -10,13 +10,13 @@ use crate::{Result, types};
 
 /// A row group is in memory until it is whole.
 const ROW_GROUP_BYTES: usize = 32 << 20;
-/// Each row group builds one this large for a column of distinct values, before it gives that up.
-const DICTIONARY_BYTES: usize = 256 << 10;
+/// Pages so stay in the cache, and a column of distinct values soon gives up its dictionary.
+const PAGE_BYTES: usize = 128 << 10;
 
 pub fn open(schema: &SchemaRef, destination: Destination) -> Result<(Encoder, Box<dyn Writer>)> {
     let schema = types::portable_schema(schema);
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
-    let properties = properties.set_dictionary_page_size_limit(DICTIONARY_BYTES).build();
+    let properties = properties.set_data_page_size_limit(PAGE_BYTES).set_dictionary_page_size_limit(PAGE_BYTES).build();
     let writer = ArrowWriter::try_new(destination, schema.clone(), Some(properties)).map_err(io::Error::other)?;
     let encoder: Encoder =
         Arc::new(move |batch| types::conform(batch.columns(), batch.num_rows(), &schema).map(Piece::Batch));
