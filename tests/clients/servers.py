@@ -27,7 +27,7 @@ def postgres():
     port = free_port()
     command = [ROOT / "tests/postgres", str(port)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
-        assert child.stdout.readline() == "ready\n"
+        assert child.stdout.readline().endswith("ca.pem\n")
         yield f"postgres://admin@127.0.0.1:{port}/postgres"
 
 
