@@ -2393,7 +2393,7 @@ Public Function getJobs(ByVal mostJobs)
     wanted = CLng(mostJobs)
     Do While wanted > 0
         If wanted > 1000 Then pageSize = 1000 Else pageSize = wanted
-        Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwListJobsRequest(pageSize, pageToken, "", ""))
+        Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwListJobsRequest(pageSize, pageToken, "", "", 0))
         jobs = LensworkWire.LwListJobsResponse_Jobs(reply.Body)
         For i = 0 To UBound(jobs)
             found.Add NewJob(reply, jobs(i))

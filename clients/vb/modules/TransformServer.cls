@@ -53,7 +53,7 @@ Public Function getJobs(ByVal mostJobs As Long) As LensworkList
     wanted = CLng(mostJobs)
     Do While wanted > 0
         If wanted > 1000 Then pageSize = 1000 Else pageSize = wanted
-        Set reply = LwCall(Me, LwListJobsRequest(pageSize, pageToken, "", ""))
+        Set reply = LwCall(Me, LwListJobsRequest(pageSize, pageToken, "", "", 0))
         jobs = LwListJobsResponse_Jobs(reply.Body)
         For i = 0 To UBound(jobs)
             found.Add NewJob(reply, jobs(i))
