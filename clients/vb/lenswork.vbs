@@ -395,6 +395,18 @@ End Property
 Public Property Get VARIABLE_NOT_FOUND()
     VARIABLE_NOT_FOUND = LENSWORK_VARIABLE_NOT_FOUND
 End Property
+
+Public Property Get REVIEW_NOT_FOUND()
+    REVIEW_NOT_FOUND = LENSWORK_REVIEW_NOT_FOUND
+End Property
+
+Public Property Get REVIEW_CONFLICT()
+    REVIEW_CONFLICT = LENSWORK_REVIEW_CONFLICT
+End Property
+
+Public Property Get REVIEW_CLOSED()
+    REVIEW_CLOSED = LENSWORK_REVIEW_CLOSED
+End Property
 End Class
 
 Class LensworkJobStep
@@ -1553,6 +1565,9 @@ Public Const LENSWORK_UPLOAD_NOT_FOUND = 20
 Public Const LENSWORK_CALL_NOT_FOUND = 21
 Public Const LENSWORK_JOB_NOT_ENDED = 22
 Public Const LENSWORK_VARIABLE_NOT_FOUND = 23
+Public Const LENSWORK_REVIEW_NOT_FOUND = 24
+Public Const LENSWORK_REVIEW_CONFLICT = 25
+Public Const LENSWORK_REVIEW_CLOSED = 26
 Dim LensworkWire
 Set LensworkWire = New LensworkWireModule
 Class LensworkWireModule
@@ -1722,6 +1737,80 @@ Public Function LwListResultRowsRequest(ByVal theJobId, ByVal theStep, ByVal the
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
     LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListReviewsRequest(ByVal thePageSize, ByVal thePageToken, _
+        ByVal theAll)
+    Dim json
+    json = ""
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    If theAll Then json = json & ",""all"":" & "true"
+    LwListReviewsRequest = Array("/lenswork.v1.ReviewService/ListReviews", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetReviewRequest(ByVal theJobId, ByVal theStep)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LensworkJson.LwJsonText(theStep)
+    LwGetReviewRequest = Array("/lenswork.v1.ReviewService/GetReview", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListReviewRowsRequest(ByVal theJobId, ByVal theStep, ByVal thePageSize, _
+        ByVal thePageToken, ByVal theOffset, ByVal theVerdict)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LensworkJson.LwJsonText(theStep)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    If theOffset <> 0 Then json = json & ",""offset"":" & LensworkValues.LwNumberText(CDbl(theOffset))
+    If Len(theVerdict) > 0 Then json = json & ",""verdict"":" & LensworkJson.LwJsonText(theVerdict)
+    LwListReviewRowsRequest = Array("/lenswork.v1.ReviewService/ListReviewRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwDecideRowsRequest(ByVal theJobId, ByVal theStep, ByVal theDecisions, _
+        ByVal theRest, ByVal theNote, ByVal theReviewer)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LensworkJson.LwJsonText(theStep)
+    If Len(theDecisions) > 0 Then json = json & ",""decisions"":" & theDecisions
+    If Len(theRest) > 0 Then json = json & ",""rest"":" & LensworkJson.LwJsonText(theRest)
+    If Len(theNote) > 0 Then json = json & ",""note"":" & LensworkJson.LwJsonText(theNote)
+    If Len(theReviewer) > 0 Then json = json & ",""reviewer"":" & LensworkJson.LwJsonText(theReviewer)
+    LwDecideRowsRequest = Array("/lenswork.v1.ReviewService/DecideRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwNewRowDecision(ByVal theRow, ByVal theVerdict, ByVal theEdits, _
+        ByVal theRevision)
+    Dim json
+    json = ""
+    If theRow <> 0 Then json = json & ",""row"":" & LensworkValues.LwNumberText(CDbl(theRow))
+    If Len(theVerdict) > 0 Then json = json & ",""verdict"":" & LensworkJson.LwJsonText(theVerdict)
+    If Len(theEdits) > 0 Then json = json & ",""edits"":" & theEdits
+    If theRevision <> 0 Then json = json & ",""revision"":" & LensworkValues.LwNumberText(CDbl(theRevision))
+    LwNewRowDecision = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwNewEdit(ByVal theField, ByVal theValue)
+    Dim json
+    json = ""
+    If Len(theField) > 0 Then json = json & ",""field"":" & LensworkJson.LwJsonText(theField)
+    If Len(theValue) > 0 Then json = json & ",""value"":" & LensworkJson.LwJsonText(theValue)
+    LwNewEdit = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwListDecisionsRequest(ByVal theJobId, ByVal theStep, ByVal thePageSize, _
+        ByVal thePageToken)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LensworkJson.LwJsonText(theStep)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LensworkJson.LwJsonText(thePageToken)
+    LwListDecisionsRequest = Array("/lenswork.v1.ReviewService/ListDecisions", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListSchedulesRequest(ByVal thePageSize, ByVal thePageToken)
@@ -2020,6 +2109,10 @@ Public Function LwJob_ParentId(ByRef parsed)
     LwJob_ParentId = CDbl(LensworkJson.LwMember(parsed, "parentId", "0"))
 End Function
 
+Public Function LwJob_Deliveries(ByRef parsed)
+    LwJob_Deliveries = LensworkJson.LwMember(parsed, "deliveries", Array())
+End Function
+
 Public Function LwJobError_Reason(ByRef parsed)
     LwJobError_Reason = LensworkJson.LwMember(parsed, "reason", "")
 End Function
@@ -2078,6 +2171,46 @@ End Function
 
 Public Function LwJobStep_RowsDeleted(ByRef parsed)
     LwJobStep_RowsDeleted = CDbl(LensworkJson.LwMember(parsed, "rowsDeleted", "0"))
+End Function
+
+Public Function LwDelivery_Step(ByRef parsed)
+    LwDelivery_Step = LensworkJson.LwMember(parsed, "step", "")
+End Function
+
+Public Function LwDelivery_Email(ByRef parsed)
+    LwDelivery_Email = LensworkJson.LwMember(parsed, "email", Array())
+End Function
+
+Public Function LwDelivery_Ftp(ByRef parsed)
+    LwDelivery_Ftp = LensworkJson.LwMember(parsed, "ftp", "")
+End Function
+
+Public Function LwDelivery_State(ByRef parsed)
+    LwDelivery_State = LensworkJson.LwMember(parsed, "state", "")
+End Function
+
+Public Function LwDelivery_Files(ByRef parsed)
+    LwDelivery_Files = LensworkJson.LwMember(parsed, "files", Array())
+End Function
+
+Public Function LwDelivery_Attempts(ByRef parsed)
+    LwDelivery_Attempts = CLng(LensworkJson.LwMember(parsed, "attempts", "0"))
+End Function
+
+Public Function LwDelivery_Error(ByRef parsed)
+    LwDelivery_Error = LensworkJson.LwMember(parsed, "error", "")
+End Function
+
+Public Function LwDelivery_NextAttemptTime(ByRef parsed)
+    LwDelivery_NextAttemptTime = LensworkJson.LwMember(parsed, "nextAttemptTime", "")
+End Function
+
+Public Function LwDelivery_EndTime(ByRef parsed)
+    LwDelivery_EndTime = LensworkJson.LwMember(parsed, "endTime", "")
+End Function
+
+Public Function LwDelivery_MayBeRepeated(ByRef parsed)
+    LwDelivery_MayBeRepeated = LensworkJson.LwMember(parsed, "mayBeRepeated", False)
 End Function
 
 Public Function LwListJobsResponse_Jobs(ByRef parsed)
@@ -2142,6 +2275,162 @@ End Function
 
 Public Function LwRecord_Nulls(ByRef parsed)
     LwRecord_Nulls = LensworkJson.LwMember(parsed, "nulls", Array())
+End Function
+
+Public Function LwListReviewsResponse_Reviews(ByRef parsed)
+    LwListReviewsResponse_Reviews = LensworkJson.LwMember(parsed, "reviews", Array())
+End Function
+
+Public Function LwListReviewsResponse_NextPageToken(ByRef parsed)
+    LwListReviewsResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwReview_JobId(ByRef parsed)
+    LwReview_JobId = CDbl(LensworkJson.LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwReview_Step(ByRef parsed)
+    LwReview_Step = LensworkJson.LwMember(parsed, "step", "")
+End Function
+
+Public Function LwReview_Dsa(ByRef parsed)
+    LwReview_Dsa = LensworkJson.LwMember(parsed, "dsa", "")
+End Function
+
+Public Function LwReview_State(ByRef parsed)
+    LwReview_State = LensworkJson.LwMember(parsed, "state", "")
+End Function
+
+Public Function LwReview_Instructions(ByRef parsed)
+    LwReview_Instructions = LensworkJson.LwMember(parsed, "instructions", "")
+End Function
+
+Public Function LwReview_Reviewers(ByRef parsed)
+    LwReview_Reviewers = LensworkJson.LwMember(parsed, "reviewers", Array())
+End Function
+
+Public Function LwReview_EditableFields(ByRef parsed)
+    LwReview_EditableFields = LensworkJson.LwMember(parsed, "editableFields", Array())
+End Function
+
+Public Function LwReview_RowCount(ByRef parsed)
+    LwReview_RowCount = CDbl(LensworkJson.LwMember(parsed, "rowCount", "0"))
+End Function
+
+Public Function LwReview_ApprovedCount(ByRef parsed)
+    LwReview_ApprovedCount = CDbl(LensworkJson.LwMember(parsed, "approvedCount", "0"))
+End Function
+
+Public Function LwReview_RejectedCount(ByRef parsed)
+    LwReview_RejectedCount = CDbl(LensworkJson.LwMember(parsed, "rejectedCount", "0"))
+End Function
+
+Public Function LwReview_OpenTime(ByRef parsed)
+    LwReview_OpenTime = LensworkJson.LwMember(parsed, "openTime", "")
+End Function
+
+Public Function LwReview_Deadline(ByRef parsed)
+    LwReview_Deadline = LensworkJson.LwMember(parsed, "deadline", "")
+End Function
+
+Public Function LwReview_CloseTime(ByRef parsed)
+    LwReview_CloseTime = LensworkJson.LwMember(parsed, "closeTime", "")
+End Function
+
+Public Function LwGetReviewResponse_Review(ByRef parsed)
+    LwGetReviewResponse_Review = LensworkJson.LwMember(parsed, "review", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_Review(ByRef parsed)
+    LwListReviewRowsResponse_Review = LensworkJson.LwMember(parsed, "review", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_Schema(ByRef parsed)
+    LwListReviewRowsResponse_Schema = LensworkJson.LwMember(parsed, "schema", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_Rows(ByRef parsed)
+    LwListReviewRowsResponse_Rows = LensworkJson.LwMember(parsed, "rows", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_NextPageToken(ByRef parsed)
+    LwListReviewRowsResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwReviewRow_Row(ByRef parsed)
+    LwReviewRow_Row = CDbl(LensworkJson.LwMember(parsed, "row", "0"))
+End Function
+
+Public Function LwReviewRow_Record(ByRef parsed)
+    LwReviewRow_Record = LensworkJson.LwMember(parsed, "record", Array())
+End Function
+
+Public Function LwReviewRow_Decision(ByRef parsed)
+    LwReviewRow_Decision = LensworkJson.LwMember(parsed, "decision", Array())
+End Function
+
+Public Function LwReviewRow_Original(ByRef parsed)
+    LwReviewRow_Original = LensworkJson.LwMember(parsed, "original", Array())
+End Function
+
+Public Function LwDecision_Revision(ByRef parsed)
+    LwDecision_Revision = CDbl(LensworkJson.LwMember(parsed, "revision", "0"))
+End Function
+
+Public Function LwDecision_Verdict(ByRef parsed)
+    LwDecision_Verdict = LensworkJson.LwMember(parsed, "verdict", "")
+End Function
+
+Public Function LwDecision_Reviewer(ByRef parsed)
+    LwDecision_Reviewer = LensworkJson.LwMember(parsed, "reviewer", "")
+End Function
+
+Public Function LwDecision_Time(ByRef parsed)
+    LwDecision_Time = LensworkJson.LwMember(parsed, "time", "")
+End Function
+
+Public Function LwDecision_Note(ByRef parsed)
+    LwDecision_Note = LensworkJson.LwMember(parsed, "note", "")
+End Function
+
+Public Function LwDecision_Edits(ByRef parsed)
+    LwDecision_Edits = LensworkJson.LwMember(parsed, "edits", Array())
+End Function
+
+Public Function LwDecision_Rows(ByRef parsed)
+    LwDecision_Rows = LensworkJson.LwMember(parsed, "rows", Array())
+End Function
+
+Public Function LwEdit_Field(ByRef parsed)
+    LwEdit_Field = LensworkJson.LwMember(parsed, "field", "")
+End Function
+
+Public Function LwEdit_Value(ByRef parsed)
+    LwEdit_Value = LensworkJson.LwMember(parsed, "value", "")
+End Function
+
+Public Function LwRowRange_First(ByRef parsed)
+    LwRowRange_First = CDbl(LensworkJson.LwMember(parsed, "first", "0"))
+End Function
+
+Public Function LwRowRange_Last(ByRef parsed)
+    LwRowRange_Last = CDbl(LensworkJson.LwMember(parsed, "last", "0"))
+End Function
+
+Public Function LwDecideRowsResponse_Review(ByRef parsed)
+    LwDecideRowsResponse_Review = LensworkJson.LwMember(parsed, "review", Array())
+End Function
+
+Public Function LwDecideRowsResponse_Revisions(ByRef parsed)
+    LwDecideRowsResponse_Revisions = LensworkJson.LwMember(parsed, "revisions", Array())
+End Function
+
+Public Function LwListDecisionsResponse_Decisions(ByRef parsed)
+    LwListDecisionsResponse_Decisions = LensworkJson.LwMember(parsed, "decisions", Array())
+End Function
+
+Public Function LwListDecisionsResponse_NextPageToken(ByRef parsed)
+    LwListDecisionsResponse_NextPageToken = LensworkJson.LwMember(parsed, "nextPageToken", "")
 End Function
 
 Public Function LwListSchedulesResponse_Schedules(ByRef parsed)

@@ -61,18 +61,22 @@ async fn every_route_and_rpc_needs_a_token_and_a_role() {
     let server = Server::start(&project).await;
     let mut paths: Vec<String> = rpcs().into_iter().map(|(path, _)| path).collect();
     assert!(paths.len() >= 18);
-    paths.extend(
-        lenswork_service::http_paths().chain(["/", "/not/made/yet"]).map(|path| path.replace(['{', '}', '*'], "")),
-    );
+    paths.extend(lenswork_service::http_paths().chain(["/not/made/yet"]).map(|path| path.replace(['{', '}', '*'], "")));
     for path in &paths {
         assert_refused(grpc(&server, path, "", ()).await, "UNAUTHENTICATED", "needs a token");
         for how in ["-XPOST", "-XGET"] {
             http(&project, &server, "", how, path).assert_refused(401, "UNAUTHENTICATED", "needs a token");
         }
-        if !path.contains("CatalogService") {
+        if !["CatalogService", "ReviewService", "/v1/reviews/"].iter().any(|open| path.contains(open)) {
             assert_refused(grpc(&server, path, &reviewer, ()).await, "PERMISSION_DENIED", "reviewer");
             http(&project, &server, &reviewer, "-XPOST", path).assert_refused(403, "PERMISSION_DENIED", "reviewer");
         }
+    }
+    for page in lenswork_console::paths().filter(|page| !page.starts_with("/assets/") && *page != "/sign-in") {
+        let status = |token, how| http(&project, &server, token, how, &page.replace(['{', '}', '*'], "")).status;
+        assert_eq!([status("", "-XGET"), status("", "-XPOST")], [303; 2], "{page} does not lead to the sign-in");
+        let is_for_reviewers = page == "/" || ["/dsas", "/lenses", "/reviews"].iter().any(|it| page.starts_with(it));
+        assert_eq!(status(&reviewer, "-XGET") == 403, !is_for_reviewers, "{page}");
     }
     let list = "/lenswork.v1.CatalogService/ListDsas";
     grpc(&server, list, &reviewer, ()).await.unwrap();
@@ -99,7 +103,10 @@ async fn a_caller_has_only_its_own_jobs_and_dsas() {
     assert_eq!(start(&one, "echo").json()["jobId"], "1");
     assert_eq!(start(&other, "echo").json()["jobId"], "2");
 
-    let by_id: Vec<_> = rpcs().into_iter().filter(|(_, fields)| fields.contains(&"job_id".to_owned())).collect();
+    let by_id: Vec<_> = rpcs()
+        .into_iter()
+        .filter(|(path, fields)| path.contains("JobService") && fields.contains(&"job_id".to_owned()))
+        .collect();
     assert!(by_id.len() >= 7);
     for stranger in [&other, &limited] {
         for (path, fields) in &by_id {
@@ -218,11 +225,10 @@ async fn without_tokens_only_this_machine_is_served() {
     let channel = endpoint.origin("http://localhost.example".parse().unwrap()).connect().await.unwrap();
     let listed = Client::new(channel).list_jobs(api::ListJobsRequest::default()).await;
     assert_refused(listed, "PERMISSION_DENIED", "another host");
-    http(&project, &server, "", "-H 'Host: shop.example'", "/").assert_refused(
-        403,
-        "PERMISSION_DENIED",
-        "another host",
-    );
+    for path in ["/", "/v1/jobs/1/results/out.csv"] {
+        let answer = http(&project, &server, "", "-H 'Host: shop.example'", path);
+        assert!(answer.status == 403 && String::from_utf8_lossy(answer.body.as_ref()).contains("another host"));
+    }
     assert_contains(
         &project.run("timeout 60 lenswork serve --data other --listen 0.0.0.0:0").unwrap_err(),
         "not a loopback address",

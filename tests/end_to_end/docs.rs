@@ -97,3 +97,14 @@ fn the_nightly_example_does_what_its_readme_says() {
     assert_contains(&printed, "berlin\ttrue\t2\t\nlyon\ttrue\t2\t\nporto\tfalse\t0\t");
     assert_eq!(project.run("ls files/reports | xargs").unwrap(), "2026-12-31.csv 2027-01-04.csv\n");
 }
+
+#[test]
+fn the_review_example_does_what_its_readme_says() {
+    let printed = Project::of_example("review").run("grep '^lenswork\\|^printf' README.md | bash 2>&1").unwrap();
+    assert_contains(&printed, "error: job 1 waits for review");
+    assert_contains(&printed, "\tPassives/Resistors\n2\tThermal pad, 20 x 20 mm\tThermal\n");
+    assert_contains(
+        &printed,
+        "id\ttext\tcategory\tnormalized\n2\tthermal pad 20x20mm\tThermal\tThermal pad, 20 x 20 mm\n",
+    );
+}

@@ -74,6 +74,7 @@ scenarios!(
     lenses,
     loading,
     lookup,
+    people,
     procedures,
     routing,
     schedules,

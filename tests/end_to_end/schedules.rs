@@ -36,7 +36,8 @@ impl Scheduler {
 
     async fn all(&self, dsa: &str) -> Vec<Job> {
         let (caller, dsa) = (Caller::local(), Some(dsa.to_owned()));
-        let filter = Filter { caller, dsa, state: None, parent: None, before: JobId(u64::MAX), limit: 1000 };
+        let filter =
+            Filter { caller, dsa, owner: None, state: None, parent: None, before: JobId(u64::MAX), limit: 1000 };
         self.jobs.list(filter).await.unwrap().0.into_iter().rev().collect()
     }
 

@@ -105,7 +105,7 @@ async fn a_wrong_request_is_refused_and_makes_no_job() {
         (api::JobOptions { priority: 9, ..typed() }, "INVALID_INPUT", "no priority 9"),
         (api::JobOptions { locale: "not a locale".into(), ..typed() }, "INVALID_INPUT", "not a locale"),
         (api::JobOptions { separator: "\n".into(), ..typed() }, "INVALID_INPUT", "separator"),
-        (api::JobOptions { email: "a@example.com".into(), ..typed() }, "INVALID_INPUT", "does not deliver"),
+        (api::JobOptions { email: "a@example.com".into(), ..typed() }, "INVALID_INPUT", "has no `mail`"),
         (api::JobOptions { description: "x".repeat(2 << 20), ..typed() }, "LIMIT_EXCEEDED", "1 MiB"),
         (with_param("units", "kg"), "INVALID_INPUT", "did you mean `unit`?"),
         (with_param("unit", "litres"), "INVALID_INPUT", "'litres' is not allowed"),

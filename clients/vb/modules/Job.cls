@@ -391,3 +391,15 @@ End Property
 Public Property Get VARIABLE_NOT_FOUND() As Long
     VARIABLE_NOT_FOUND = LENSWORK_VARIABLE_NOT_FOUND
 End Property
+
+Public Property Get REVIEW_NOT_FOUND() As Long
+    REVIEW_NOT_FOUND = LENSWORK_REVIEW_NOT_FOUND
+End Property
+
+Public Property Get REVIEW_CONFLICT() As Long
+    REVIEW_CONFLICT = LENSWORK_REVIEW_CONFLICT
+End Property
+
+Public Property Get REVIEW_CLOSED() As Long
+    REVIEW_CLOSED = LENSWORK_REVIEW_CLOSED
+End Property

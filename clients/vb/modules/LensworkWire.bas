@@ -29,6 +29,9 @@ Public Const LENSWORK_UPLOAD_NOT_FOUND As Long = 20
 Public Const LENSWORK_CALL_NOT_FOUND As Long = 21
 Public Const LENSWORK_JOB_NOT_ENDED As Long = 22
 Public Const LENSWORK_VARIABLE_NOT_FOUND As Long = 23
+Public Const LENSWORK_REVIEW_NOT_FOUND As Long = 24
+Public Const LENSWORK_REVIEW_CONFLICT As Long = 25
+Public Const LENSWORK_REVIEW_CLOSED As Long = 26
 
 Public Const LW_INPUT_KIND_NONE As String = "INPUT_KIND_NONE"
 Public Const LW_INPUT_KIND_ROWS As String = "INPUT_KIND_ROWS"
@@ -43,6 +46,7 @@ Public Const LW_JOB_STATE_RUNNING As String = "JOB_STATE_RUNNING"
 Public Const LW_JOB_STATE_COMPLETED As String = "JOB_STATE_COMPLETED"
 Public Const LW_JOB_STATE_FAILED As String = "JOB_STATE_FAILED"
 Public Const LW_JOB_STATE_CANCELLED As String = "JOB_STATE_CANCELLED"
+Public Const LW_JOB_STATE_WAITING_FOR_REVIEW As String = "JOB_STATE_WAITING_FOR_REVIEW"
 
 Public Const LW_STEP_STATE_PENDING As String = "STEP_STATE_PENDING"
 Public Const LW_STEP_STATE_RUNNING As String = "STEP_STATE_RUNNING"
@@ -50,10 +54,24 @@ Public Const LW_STEP_STATE_COMPLETED As String = "STEP_STATE_COMPLETED"
 Public Const LW_STEP_STATE_FAILED As String = "STEP_STATE_FAILED"
 Public Const LW_STEP_STATE_CANCELLED As String = "STEP_STATE_CANCELLED"
 Public Const LW_STEP_STATE_SKIPPED As String = "STEP_STATE_SKIPPED"
+Public Const LW_STEP_STATE_WAITING As String = "STEP_STATE_WAITING"
+
+Public Const LW_DELIVERY_STATE_PENDING As String = "DELIVERY_STATE_PENDING"
+Public Const LW_DELIVERY_STATE_DELIVERED As String = "DELIVERY_STATE_DELIVERED"
+Public Const LW_DELIVERY_STATE_FAILED As String = "DELIVERY_STATE_FAILED"
+Public Const LW_DELIVERY_STATE_SKIPPED As String = "DELIVERY_STATE_SKIPPED"
 
 Public Const LW_LOG_LEVEL_INFO As String = "LOG_LEVEL_INFO"
 Public Const LW_LOG_LEVEL_WARNING As String = "LOG_LEVEL_WARNING"
 Public Const LW_LOG_LEVEL_ERROR As String = "LOG_LEVEL_ERROR"
+
+Public Const LW_REVIEW_STATE_OPEN As String = "REVIEW_STATE_OPEN"
+Public Const LW_REVIEW_STATE_CLOSED As String = "REVIEW_STATE_CLOSED"
+Public Const LW_REVIEW_STATE_ABANDONED As String = "REVIEW_STATE_ABANDONED"
+
+Public Const LW_VERDICT_UNDECIDED As String = "VERDICT_UNDECIDED"
+Public Const LW_VERDICT_APPROVED As String = "VERDICT_APPROVED"
+Public Const LW_VERDICT_REJECTED As String = "VERDICT_REJECTED"
 
 Public Const LW_ENCODING_RECORDS As String = "ENCODING_RECORDS"
 Public Const LW_ENCODING_ARROW As String = "ENCODING_ARROW"
@@ -201,6 +219,73 @@ Public Function LwListResultRowsRequest(ByVal theJobId As Double, ByVal theStep 
     If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
     If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
     LwListResultRowsRequest = Array("/lenswork.v1.JobService/ListResultRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListReviewsRequest(ByVal thePageSize As Long, ByVal thePageToken As String, _
+        ByVal theAll As Boolean) As Variant
+    Dim json As String
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    If theAll Then json = json & ",""all"":" & "true"
+    LwListReviewsRequest = Array("/lenswork.v1.ReviewService/ListReviews", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwGetReviewRequest(ByVal theJobId As Double, ByVal theStep As String) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LwJsonText(theStep)
+    LwGetReviewRequest = Array("/lenswork.v1.ReviewService/GetReview", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwListReviewRowsRequest(ByVal theJobId As Double, ByVal theStep As String, ByVal thePageSize As Long, _
+        ByVal thePageToken As String, ByVal theOffset As Double, ByVal theVerdict As String) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LwJsonText(theStep)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    If theOffset <> 0 Then json = json & ",""offset"":" & LwNumberText(CDbl(theOffset))
+    If Len(theVerdict) > 0 Then json = json & ",""verdict"":" & LwJsonText(theVerdict)
+    LwListReviewRowsRequest = Array("/lenswork.v1.ReviewService/ListReviewRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwDecideRowsRequest(ByVal theJobId As Double, ByVal theStep As String, ByVal theDecisions As String, _
+        ByVal theRest As String, ByVal theNote As String, ByVal theReviewer As String) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LwJsonText(theStep)
+    If Len(theDecisions) > 0 Then json = json & ",""decisions"":" & theDecisions
+    If Len(theRest) > 0 Then json = json & ",""rest"":" & LwJsonText(theRest)
+    If Len(theNote) > 0 Then json = json & ",""note"":" & LwJsonText(theNote)
+    If Len(theReviewer) > 0 Then json = json & ",""reviewer"":" & LwJsonText(theReviewer)
+    LwDecideRowsRequest = Array("/lenswork.v1.ReviewService/DecideRows", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwNewRowDecision(ByVal theRow As Double, ByVal theVerdict As String, ByVal theEdits As String, _
+        ByVal theRevision As Double) As String
+    Dim json As String
+    If theRow <> 0 Then json = json & ",""row"":" & LwNumberText(CDbl(theRow))
+    If Len(theVerdict) > 0 Then json = json & ",""verdict"":" & LwJsonText(theVerdict)
+    If Len(theEdits) > 0 Then json = json & ",""edits"":" & theEdits
+    If theRevision <> 0 Then json = json & ",""revision"":" & LwNumberText(CDbl(theRevision))
+    LwNewRowDecision = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwNewEdit(ByVal theField As String, ByVal theValue As String) As String
+    Dim json As String
+    If Len(theField) > 0 Then json = json & ",""field"":" & LwJsonText(theField)
+    If Len(theValue) > 0 Then json = json & ",""value"":" & LwJsonText(theValue)
+    LwNewEdit = "{" & Mid(json, 2) & "}"
+End Function
+
+Public Function LwListDecisionsRequest(ByVal theJobId As Double, ByVal theStep As String, ByVal thePageSize As Long, _
+        ByVal thePageToken As String) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    If Len(theStep) > 0 Then json = json & ",""step"":" & LwJsonText(theStep)
+    If thePageSize <> 0 Then json = json & ",""pageSize"":" & CLng(thePageSize)
+    If Len(thePageToken) > 0 Then json = json & ",""pageToken"":" & LwJsonText(thePageToken)
+    LwListDecisionsRequest = Array("/lenswork.v1.ReviewService/ListDecisions", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListSchedulesRequest(ByVal thePageSize As Long, ByVal thePageToken As String) As Variant
@@ -489,6 +574,10 @@ Public Function LwJob_ParentId(ByRef parsed As Variant) As Double
     LwJob_ParentId = CDbl(LwMember(parsed, "parentId", "0"))
 End Function
 
+Public Function LwJob_Deliveries(ByRef parsed As Variant) As Variant
+    LwJob_Deliveries = LwMember(parsed, "deliveries", Array())
+End Function
+
 Public Function LwJobError_Reason(ByRef parsed As Variant) As String
     LwJobError_Reason = LwMember(parsed, "reason", "")
 End Function
@@ -547,6 +636,46 @@ End Function
 
 Public Function LwJobStep_RowsDeleted(ByRef parsed As Variant) As Double
     LwJobStep_RowsDeleted = CDbl(LwMember(parsed, "rowsDeleted", "0"))
+End Function
+
+Public Function LwDelivery_Step(ByRef parsed As Variant) As String
+    LwDelivery_Step = LwMember(parsed, "step", "")
+End Function
+
+Public Function LwDelivery_Email(ByRef parsed As Variant) As Variant
+    LwDelivery_Email = LwMember(parsed, "email", Array())
+End Function
+
+Public Function LwDelivery_Ftp(ByRef parsed As Variant) As String
+    LwDelivery_Ftp = LwMember(parsed, "ftp", "")
+End Function
+
+Public Function LwDelivery_State(ByRef parsed As Variant) As String
+    LwDelivery_State = LwMember(parsed, "state", "")
+End Function
+
+Public Function LwDelivery_Files(ByRef parsed As Variant) As Variant
+    LwDelivery_Files = LwMember(parsed, "files", Array())
+End Function
+
+Public Function LwDelivery_Attempts(ByRef parsed As Variant) As Long
+    LwDelivery_Attempts = CLng(LwMember(parsed, "attempts", "0"))
+End Function
+
+Public Function LwDelivery_Error(ByRef parsed As Variant) As String
+    LwDelivery_Error = LwMember(parsed, "error", "")
+End Function
+
+Public Function LwDelivery_NextAttemptTime(ByRef parsed As Variant) As String
+    LwDelivery_NextAttemptTime = LwMember(parsed, "nextAttemptTime", "")
+End Function
+
+Public Function LwDelivery_EndTime(ByRef parsed As Variant) As String
+    LwDelivery_EndTime = LwMember(parsed, "endTime", "")
+End Function
+
+Public Function LwDelivery_MayBeRepeated(ByRef parsed As Variant) As Boolean
+    LwDelivery_MayBeRepeated = LwMember(parsed, "mayBeRepeated", False)
 End Function
 
 Public Function LwListJobsResponse_Jobs(ByRef parsed As Variant) As Variant
@@ -611,6 +740,162 @@ End Function
 
 Public Function LwRecord_Nulls(ByRef parsed As Variant) As Variant
     LwRecord_Nulls = LwMember(parsed, "nulls", Array())
+End Function
+
+Public Function LwListReviewsResponse_Reviews(ByRef parsed As Variant) As Variant
+    LwListReviewsResponse_Reviews = LwMember(parsed, "reviews", Array())
+End Function
+
+Public Function LwListReviewsResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListReviewsResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwReview_JobId(ByRef parsed As Variant) As Double
+    LwReview_JobId = CDbl(LwMember(parsed, "jobId", "0"))
+End Function
+
+Public Function LwReview_Step(ByRef parsed As Variant) As String
+    LwReview_Step = LwMember(parsed, "step", "")
+End Function
+
+Public Function LwReview_Dsa(ByRef parsed As Variant) As String
+    LwReview_Dsa = LwMember(parsed, "dsa", "")
+End Function
+
+Public Function LwReview_State(ByRef parsed As Variant) As String
+    LwReview_State = LwMember(parsed, "state", "")
+End Function
+
+Public Function LwReview_Instructions(ByRef parsed As Variant) As String
+    LwReview_Instructions = LwMember(parsed, "instructions", "")
+End Function
+
+Public Function LwReview_Reviewers(ByRef parsed As Variant) As Variant
+    LwReview_Reviewers = LwMember(parsed, "reviewers", Array())
+End Function
+
+Public Function LwReview_EditableFields(ByRef parsed As Variant) As Variant
+    LwReview_EditableFields = LwMember(parsed, "editableFields", Array())
+End Function
+
+Public Function LwReview_RowCount(ByRef parsed As Variant) As Double
+    LwReview_RowCount = CDbl(LwMember(parsed, "rowCount", "0"))
+End Function
+
+Public Function LwReview_ApprovedCount(ByRef parsed As Variant) As Double
+    LwReview_ApprovedCount = CDbl(LwMember(parsed, "approvedCount", "0"))
+End Function
+
+Public Function LwReview_RejectedCount(ByRef parsed As Variant) As Double
+    LwReview_RejectedCount = CDbl(LwMember(parsed, "rejectedCount", "0"))
+End Function
+
+Public Function LwReview_OpenTime(ByRef parsed As Variant) As String
+    LwReview_OpenTime = LwMember(parsed, "openTime", "")
+End Function
+
+Public Function LwReview_Deadline(ByRef parsed As Variant) As String
+    LwReview_Deadline = LwMember(parsed, "deadline", "")
+End Function
+
+Public Function LwReview_CloseTime(ByRef parsed As Variant) As String
+    LwReview_CloseTime = LwMember(parsed, "closeTime", "")
+End Function
+
+Public Function LwGetReviewResponse_Review(ByRef parsed As Variant) As Variant
+    LwGetReviewResponse_Review = LwMember(parsed, "review", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_Review(ByRef parsed As Variant) As Variant
+    LwListReviewRowsResponse_Review = LwMember(parsed, "review", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_Schema(ByRef parsed As Variant) As Variant
+    LwListReviewRowsResponse_Schema = LwMember(parsed, "schema", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_Rows(ByRef parsed As Variant) As Variant
+    LwListReviewRowsResponse_Rows = LwMember(parsed, "rows", Array())
+End Function
+
+Public Function LwListReviewRowsResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListReviewRowsResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
+End Function
+
+Public Function LwReviewRow_Row(ByRef parsed As Variant) As Double
+    LwReviewRow_Row = CDbl(LwMember(parsed, "row", "0"))
+End Function
+
+Public Function LwReviewRow_Record(ByRef parsed As Variant) As Variant
+    LwReviewRow_Record = LwMember(parsed, "record", Array())
+End Function
+
+Public Function LwReviewRow_Decision(ByRef parsed As Variant) As Variant
+    LwReviewRow_Decision = LwMember(parsed, "decision", Array())
+End Function
+
+Public Function LwReviewRow_Original(ByRef parsed As Variant) As Variant
+    LwReviewRow_Original = LwMember(parsed, "original", Array())
+End Function
+
+Public Function LwDecision_Revision(ByRef parsed As Variant) As Double
+    LwDecision_Revision = CDbl(LwMember(parsed, "revision", "0"))
+End Function
+
+Public Function LwDecision_Verdict(ByRef parsed As Variant) As String
+    LwDecision_Verdict = LwMember(parsed, "verdict", "")
+End Function
+
+Public Function LwDecision_Reviewer(ByRef parsed As Variant) As String
+    LwDecision_Reviewer = LwMember(parsed, "reviewer", "")
+End Function
+
+Public Function LwDecision_Time(ByRef parsed As Variant) As String
+    LwDecision_Time = LwMember(parsed, "time", "")
+End Function
+
+Public Function LwDecision_Note(ByRef parsed As Variant) As String
+    LwDecision_Note = LwMember(parsed, "note", "")
+End Function
+
+Public Function LwDecision_Edits(ByRef parsed As Variant) As Variant
+    LwDecision_Edits = LwMember(parsed, "edits", Array())
+End Function
+
+Public Function LwDecision_Rows(ByRef parsed As Variant) As Variant
+    LwDecision_Rows = LwMember(parsed, "rows", Array())
+End Function
+
+Public Function LwEdit_Field(ByRef parsed As Variant) As String
+    LwEdit_Field = LwMember(parsed, "field", "")
+End Function
+
+Public Function LwEdit_Value(ByRef parsed As Variant) As String
+    LwEdit_Value = LwMember(parsed, "value", "")
+End Function
+
+Public Function LwRowRange_First(ByRef parsed As Variant) As Double
+    LwRowRange_First = CDbl(LwMember(parsed, "first", "0"))
+End Function
+
+Public Function LwRowRange_Last(ByRef parsed As Variant) As Double
+    LwRowRange_Last = CDbl(LwMember(parsed, "last", "0"))
+End Function
+
+Public Function LwDecideRowsResponse_Review(ByRef parsed As Variant) As Variant
+    LwDecideRowsResponse_Review = LwMember(parsed, "review", Array())
+End Function
+
+Public Function LwDecideRowsResponse_Revisions(ByRef parsed As Variant) As Variant
+    LwDecideRowsResponse_Revisions = LwMember(parsed, "revisions", Array())
+End Function
+
+Public Function LwListDecisionsResponse_Decisions(ByRef parsed As Variant) As Variant
+    LwListDecisionsResponse_Decisions = LwMember(parsed, "decisions", Array())
+End Function
+
+Public Function LwListDecisionsResponse_NextPageToken(ByRef parsed As Variant) As String
+    LwListDecisionsResponse_NextPageToken = LwMember(parsed, "nextPageToken", "")
 End Function
 
 Public Function LwListSchedulesResponse_Schedules(ByRef parsed As Variant) As Variant

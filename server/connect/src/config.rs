@@ -43,12 +43,16 @@ pub enum Secret {
 }
 
 impl Secret {
+    pub(crate) fn within(&self, project: &Path) -> Self {
+        if let Self::File { file } = self { Self::File { file: project.join(file) } } else { self.clone() }
+    }
+
     pub(crate) fn read(&self) -> Result<String> {
         let secret = match self {
             Self::Env { env } => std::env::var(env).map_err(|_| format!("the environment variable {env} is not set")),
             Self::File { file } => match std::fs::read_to_string(file) {
                 Ok(text) => Ok(text.trim_end_matches(['\r', '\n']).to_owned()),
-                Err(error) => Err(format!("the password file cannot be read: {error}")),
+                Err(error) => Err(format!("the secret's file cannot be read: {error}")),
             },
         };
         secret.map_err(Error::Lost)
@@ -57,10 +61,7 @@ impl Secret {
 
 impl Connection {
     pub(crate) fn secret(&self, project: &Path) -> Option<Secret> {
-        self.password.clone().map(|secret| match secret {
-            Secret::File { file } => Secret::File { file: project.join(file) },
-            other => other,
-        })
+        self.password.as_ref().map(|secret| secret.within(project))
     }
 }
 

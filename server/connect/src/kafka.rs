@@ -58,8 +58,7 @@ impl Broker {
         }))
     }
 
-    /// All of the topic's, as they are now.
-    pub async fn partitions(&self, topic: &str) -> Result<Vec<Partition>> {
+    async fn connect(&self) -> Result<rskafka::client::Client> {
         let backoff = BackoffConfig { deadline: Some(Duration::from_secs(2)), ..BackoffConfig::default() };
         let mut builder = ClientBuilder::new(self.addresses.clone()).client_id("lenswork").backoff_config(backoff);
         // A broker's port has TLS or has not, so there is none to prefer. A password never leaves the machine without.
@@ -73,7 +72,20 @@ impl Broker {
         if let Some((user, password, mechanism)) = &self.login {
             builder = builder.sasl_config(mechanism(Credentials::new(user.clone(), password.read()?)));
         }
-        let client = patiently(builder.build()).await?;
+        patiently(builder.build()).await
+    }
+
+    pub async fn test(&self) -> Result<()> {
+        patiently(self.connect().await?.list_topics()).await.map(drop)
+    }
+
+    pub fn addresses(&self) -> &[String] {
+        &self.addresses
+    }
+
+    /// All of the topic's, as they are now.
+    pub async fn partitions(&self, topic: &str) -> Result<Vec<Partition>> {
+        let client = self.connect().await?;
         let found = patiently(client.list_topics()).await?.into_iter().find(|known| known.name == topic);
         let mut partitions = Vec::new();
         for number in found.ok_or_else(|| Error::Database(format!("there is no topic `{topic}`")))?.partitions {

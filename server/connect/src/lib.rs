@@ -1,8 +1,9 @@
-//! Databases. A query is read-only and streams its rows; a [`Session`] is a step's transaction. Both stop when their
-//! job is cancelled.
+//! Databases, mail, FTP and Kafka. A query is read-only and streams its rows; a [`Session`] is a step's transaction.
+//! Both stop when their job is cancelled.
 
 mod argument;
 mod config;
+pub mod delivery;
 pub mod kafka;
 mod mysql;
 #[cfg(feature = "odbc")]
@@ -22,6 +23,7 @@ pub use argument::{Argument, ArgumentType, Call};
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
 use config::Server;
 pub use config::{Connection, Database, Secret};
+use lenswork_script::{Text, sql::Dialect};
 use parking_lot::Mutex;
 pub use pool::{Admission, admit};
 pub use receipts::Receipt;
@@ -107,6 +109,11 @@ impl Database {
                 odbc::Link::open(settings, password.as_ref(), *dialect, Access::Read, context)?.query(call)
             }
         }
+    }
+
+    pub fn test(&self, context: &Context) -> Result<()> {
+        let sql = if self.dialect() == Dialect::Oracle { "select 1 from dual" } else { "select 1" };
+        self.open(Access::Read, context)?.run_own(&Text::code(sql), &[], Wish::default()).map(drop)
     }
 
     pub fn open(&self, access: Access, context: &Context) -> Result<Session> {

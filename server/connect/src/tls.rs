@@ -1,4 +1,4 @@
-//! TLS to a database, chosen by `sslmode` and `sslrootcert` in its URL as PostgreSQL's own tools do.
+//! TLS to a server, chosen by `sslmode` and `sslrootcert` in its URL as PostgreSQL's own tools do.
 
 use std::{
     path::{Path, PathBuf},
@@ -46,14 +46,17 @@ impl Tls {
         Ok((tls, if others.is_empty() { base.to_owned() } else { format!("{base}?{}", others.join("&")) }))
     }
 
-    /// Whoever names an authority means it to be checked. On one machine there is nothing to hide from.
+    /// On one machine there is nothing to hide from.
     pub fn mode(&self, host: &str) -> Mode {
-        let is_local =
-            host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
+        self.mode_or(if is_local(host) { Mode::Disable } else { Mode::Prefer })
+    }
+
+    /// Whoever names an authority means it to be checked.
+    pub fn mode_or(&self, default: Mode) -> Mode {
         match self.mode {
             Some(Mode::Disable) => Mode::Disable,
             _ if self.authority.is_some() => Mode::Verify,
-            mode => mode.unwrap_or(if is_local { Mode::Disable } else { Mode::Prefer }),
+            mode => mode.unwrap_or(default),
         }
     }
 
@@ -76,6 +79,10 @@ impl Tls {
         roots.add_parsable_certificates(self.roots()?);
         Ok(builder.with_root_certificates(roots).with_no_client_auth())
     }
+}
+
+pub fn is_local(host: &str) -> bool {
+    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 /// For the modes that encrypt without asking who the server is.

@@ -14,13 +14,14 @@ mod run;
 mod steps;
 pub mod yaml;
 
-pub use plan::{Arguments, Heritage, InputKind, Options, OutputError, OutputInfo, Plan, choose_output};
+pub use plan::{Arguments, Edge, Heritage, InputKind, Options, OutputError, OutputInfo, Plan, choose_output};
 pub use problem::{Problem, SourceFile};
 pub use project::Project;
 pub use run::{
-    Again, Cause, Checkpoint, ChildEnd, ChildJob, Doubt, Failure, Host, Identity, Job, Level, Progress, StepReport,
-    StepState, StoredFrames, VariableChange, View,
+    Again, Cause, Checkpoint, ChildEnd, ChildJob, Dispatch, Doubt, Failure, Host, Identity, Job, Level, Progress,
+    Readings, Standing, StepReport, StepState, StoredFrames, Target, VariableChange, View,
 };
+pub use steps::review::{Edits, OnDeadline, Ruling, Rulings, Terms, Verdict};
 
 /// The stack that a thread needs to compile or run the deepest expression that a DSA may have. It is only reserved.
 pub const STACK_BYTES: usize = 128 << 20;

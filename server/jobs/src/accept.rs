@@ -46,6 +46,7 @@ impl Jobs {
         if !job.state.has_ended() && self.ledger.active(id).is_none() {
             self.resume(job, &mut Default::default()).await?;
         }
+        self.start_deliveries(&self.ledger.get(id)?);
         Ok(Started { id, outputs: None })
     }
 
@@ -64,7 +65,7 @@ impl Jobs {
     async fn create(&self, submission: Submission, retrieval: Option<Retrieval>) -> Result<Started> {
         let created = Utc::now();
         let finished = self.run_if_quick(&submission);
-        let Submission { request, plan, input, identity, .. } = submission;
+        let Submission { request, plan, input, identity, deliveries, .. } = submission;
         let (id, mut changes, mut outputs) = (self.ledger.new_id(), Changes::default(), None);
         let mut job = Job {
             owner: request.caller.name,
@@ -72,16 +73,18 @@ impl Jobs {
             input: input.form(),
             request: identity.as_ref().map(|(request, _)| request.clone()),
             created,
+            deliveries,
             is_guest: self.is_guest,
             ..Job::new(id, &plan, request.priority, request.options)
         };
         if let Some((request, content)) = identity {
             changes.put(keys::request(&request), keys::request_value(&content, &[id]));
         }
-        if let Some(Finished { steps, payloads, error }) = finished {
+        if let Some(Finished { steps, payloads, error, .. }) = finished {
             job.advance(Event::Started, created)?;
             job.advance(Event::Ended(steps, error), Utc::now())?;
-            if let Some(Retrieval { outputs: wanted, read_id }) = retrieval.filter(|_| job.state == State::Completed) {
+            let is_readable = job.state == State::Completed && job.deliveries.is_empty();
+            if let Some(Retrieval { outputs: wanted, read_id }) = retrieval.filter(|_| is_readable) {
                 wanted.iter().for_each(|&output| job.mark_retrieved(output, &read_id));
                 outputs = Some(Output::of_run(&wanted, &job.steps, &payloads, job.priority)?);
             }
@@ -104,6 +107,7 @@ impl Jobs {
     /// For a new job that is stored, and whose lock is held.
     pub(crate) fn admit(&self, job: Job, plan: Arc<Plan>) {
         self.ledger.note_stored(&job);
+        self.start_deliveries(&job);
         if !job.state.has_ended() {
             tracing::info!(job_id = job.id.0, dsa = job.dsa, priority = ?job.priority, "job queued");
             self.enqueue(self.ledger.activate(job, plan, Default::default(), self.stopping.child_token()));
@@ -120,8 +124,11 @@ impl Jobs {
     }
 
     /// Whether [`Self::run_unstored`] applies: the DSA says `retention: none`, and leaves nothing behind.
-    pub fn stores_nothing(&self, Submission { plan, .. }: &Submission) -> bool {
-        plan.retention == Some(Retention::None) && !plan.needs_store() && !self.has_follow_ups(plan)
+    pub fn stores_nothing(&self, Submission { plan, deliveries, .. }: &Submission) -> bool {
+        plan.retention == Some(Retention::None)
+            && deliveries.is_empty()
+            && !plan.needs_store()
+            && !self.has_follow_ups(plan)
     }
 
     /// Runs a job that gets no id and is not stored, and returns the `wanted` outputs. It stops if its caller goes.

@@ -29,7 +29,7 @@ impl Caller {
     }
 
     /// For what all DSAs share.
-    pub(crate) fn require_everything(&self, what: &str) -> Result<()> {
+    pub fn require_everything(&self, what: &str) -> Result<()> {
         let message = || format!("the token `{}` may use only some DSAs, and {what} belong to all", self.name);
         if self.may_see_everything() { Ok(()) } else { Err(Error::new(Reason::PermissionDenied, message())) }
     }
@@ -45,11 +45,19 @@ impl Caller {
     }
 
     pub fn may_see_everything(&self) -> bool {
-        self.role == Role::Admin && self.dsas.iter().any(|allowed| allowed == "*")
+        self.role == Role::Admin && self.may_use_all()
     }
 
-    pub(crate) fn may_see(&self, job: &Job) -> bool {
-        (self.role == Role::Admin || self.name == job.owner) && self.may_use(&job.dsa)
+    pub fn may_use_all(&self) -> bool {
+        self.dsas.iter().any(|allowed| allowed == "*")
+    }
+
+    pub fn may_see(&self, job: &Job) -> bool {
+        self.may_see_jobs_of(&job.dsa, &job.owner)
+    }
+
+    pub(crate) fn may_see_jobs_of(&self, dsa: &str, owner: &str) -> bool {
+        (self.role == Role::Admin || self.name == owner) && self.may_use(dsa)
     }
 }
 

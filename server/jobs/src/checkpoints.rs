@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chrono::Utc;
-use lenswork_engine::{Checkpoint, Doubt, Plan, StepState, VariableChange, dsa::VariableKey};
+use lenswork_engine::{Checkpoint, Dispatch, Doubt, Plan, StepState, VariableChange, dsa::VariableKey};
 use lenswork_store::{Changes, Order, Payload};
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,7 @@ struct StoredDoubt {
 pub struct Prepared<'a> {
     checkpoint: Checkpoint<'a>,
     payloads: Vec<(Vec<u8>, Payload)>,
+    posted: Vec<(usize, Dispatch)>,
     revisions: Revisions,
 }
 
@@ -39,6 +40,7 @@ impl Ledger {
         id: JobId,
         checkpoint: Checkpoint<'a>,
         outputs: &[(usize, Payload)],
+        posted: Vec<(usize, Dispatch)>,
         revisions: Revisions,
     ) -> Result<Prepared<'a>> {
         let mut payloads: Vec<_> =
@@ -56,11 +58,11 @@ impl Ledger {
             writer.append(memory)?;
             payloads.push((keys::memory(id), writer.finish()?));
         }
-        Ok(Prepared { checkpoint, payloads, revisions })
+        Ok(Prepared { checkpoint, payloads, posted, revisions })
     }
 
     pub async fn store_checkpoint(&self, active: &Active, prepared: &Prepared<'_>) -> Result<Job> {
-        let (Prepared { checkpoint, payloads, revisions }, id) = (prepared, active.record.borrow().id);
+        let (Prepared { checkpoint, payloads, posted, revisions }, id) = (prepared, active.record.borrow().id);
         let change = |job: &mut Job, changes: &mut Changes| {
             if checkpoint.is_fact && job.state.has_ended() {
                 let landed = job
@@ -79,6 +81,7 @@ impl Ledger {
                 kept.filter(|key| !checkpoint.kept.contains(key)).for_each(|key| changes.remove(keys::rows(id, key)));
                 (job.revisions, job.may_repeat) = (revisions.clone(), false);
                 self.apply(&checkpoint.variables, id, &job.dsa, &mut job.revisions, changes)?;
+                checkpoint.is_suspension.then(|| job.revisions.clear());
                 match checkpoint.doubt.clone().filter(|doubt| !doubt.variables.is_empty()) {
                     Some(doubt) => {
                         let stored = StoredDoubt { dsa: job.dsa.clone(), doubt, revisions: revisions.clone() };
@@ -87,6 +90,7 @@ impl Ledger {
                     None => changes.remove(keys::doubt(id)),
                 }
             }
+            job.add_deliveries(posted.iter().cloned());
             payloads.iter().for_each(|(key, payload)| changes.put_payload(key.clone(), payload.clone()));
             Ok(())
         };

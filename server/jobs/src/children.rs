@@ -7,7 +7,11 @@ use lenswork_store::{Changes, Order};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Job, JobId, Jobs, Reason, Result, State, execute::stored_rows, intake::append, keys, record::InputForm,
+    Error, Job, JobId, Jobs, Reason, Result, State,
+    execute::stored_rows,
+    intake::append,
+    keys,
+    record::{Event, InputForm},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,7 +46,7 @@ impl Jobs {
         Ok(ids)
     }
 
-    /// Blocks until the child has ended.
+    /// Blocks until the child has ended, or waits for a review.
     pub(crate) fn run_child(self: &Arc<Self>, parent: &Job, mut child: ChildJob<'_>) -> Result<ChildEnd> {
         let runtime = &self.lanes.of(parent.priority).runtime;
         let earlier = self.child_id(parent.id, child.step, child.index)?;
@@ -55,14 +59,26 @@ impl Jobs {
             if goes_again {
                 refusal = self.retry_for(id, Some(parent.id)).await.err().map(|error| error.message);
             }
-            match child.stop.run_until_cancelled(self.wait_for(id, |_| false)).await {
+            if earlier.is_some() && self.ledger.get(id)?.is_woken {
+                self.move_waiting(id, Event::Called).await?;
+            }
+            let mut is_waiting = false;
+            let has_paused = |job: &Job| {
+                is_waiting = job.state == State::Waiting;
+                is_waiting
+            };
+            let waited = child.stop.run_until_cancelled(self.wait_for(id, has_paused)).await;
+            match waited {
                 // It resumes with its parent.
                 None if self.stopping.is_cancelled() => Err(Error::stopping()),
                 None => self.cancel(id).await.and(Err(Error::stopping())),
-                Some(waited) => waited,
+                Some(waited) => waited.map(|()| is_waiting),
             }
         });
-        outcome.and_then(|()| self.child_end(id, child.output, refusal))
+        if outcome? || self.ledger.get(id)?.state == State::Waiting {
+            return Ok(ChildEnd { is_waiting: true, ..ChildEnd::default() });
+        }
+        self.child_end(id, child.output, refusal)
     }
 
     fn start_child(self: &Arc<Self>, parent: &Job, child: &mut ChildJob<'_>) -> Result<JobId> {
@@ -93,9 +109,10 @@ impl Jobs {
         }
         let output =
             output.filter(|_| job.state == State::Completed).map(|it| self.ledger.store.payload(&keys::output(id, it)));
-        let log = self.stored_log(id)?.into_iter();
+        let log = self.ledger.stored_log(id)?.into_iter();
         Ok(ChildEnd {
             id: Some(id.0),
+            is_waiting: false,
             time: job.ended.zip(job.started).and_then(|(ended, started)| (ended - started).to_std().ok()),
             error: refusal.or(job.error.map(|error| error.message)),
             // An error of an earlier try is no news.

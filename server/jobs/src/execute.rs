@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
-use lenswork_engine::{Arguments, Cause, Failure, Identity, Plan, Progress, StepReport, StepState};
+use lenswork_engine::{Arguments, Cause, Dispatch, Failure, Identity, Plan, Progress, StepReport, StepState};
 use lenswork_store::{Changes, Payload, PayloadReader, frames::Frames};
 use lenswork_tables::{
     ipc,
@@ -37,7 +37,17 @@ pub struct Finished {
     pub steps: Vec<StepReport>,
     /// The completed outputs that are not stored yet.
     pub payloads: Vec<(usize, Payload)>,
+    /// What goes out with those.
+    pub posted: Vec<(usize, Dispatch)>,
     pub error: Option<JobError>,
+    /// It has not ended, but waits for a review.
+    pub is_waiting: bool,
+}
+
+impl Finished {
+    pub fn of_error(steps: Vec<StepReport>, error: JobError) -> Self {
+        Self { steps, payloads: Vec::new(), posted: Vec::new(), error: Some(error), is_waiting: false }
+    }
 }
 
 /// One run, whether or not its job is stored.
@@ -52,7 +62,7 @@ struct Run<'a> {
 }
 
 impl Jobs {
-    /// Runs a stored job to its end. If the server stops first, it stays as it is, to resume.
+    /// Runs a stored job until it ends or waits. If the server stops first, it stays as it is, to resume.
     pub(crate) async fn execute(
         self: Arc<Self>,
         active: Arc<Active>,
@@ -73,20 +83,20 @@ impl Jobs {
         let (jobs, running) = (self.clone(), active.clone());
         let finished = self.offload(priority, move || jobs.run_stored(&running)).await.unwrap_or_else(|error| {
             let error = JobError { reason: error.reason, message: error.message, step: None };
-            Some(Finished { steps: active.snapshot().steps, payloads: Vec::new(), error: Some(error) })
+            Some(Finished::of_error(active.snapshot().steps, error))
         });
         if let Some(finished) = finished {
             self.end(id, finished).await;
         }
         drop((slot, ticket));
-        if active.plan.runs_children() && !self.stopping.is_cancelled() {
+        if active.plan.runs_children() && active.record.borrow().state.has_ended() && !self.stopping.is_cancelled() {
             self.cancel_children(id);
         }
     }
 
-    /// Stores a job's end. The job was accepted, so a full disk only delays this.
-    pub(crate) async fn end(&self, id: JobId, Finished { steps, payloads, error }: Finished) {
-        while let Err(error) = self.record(id, Event::Ended(steps.clone(), error.clone()), payloads.clone()).await {
+    /// Stores the end of a job's run. The job was accepted, so a full disk only delays this.
+    pub(crate) async fn end(&self, id: JobId, finished: Finished) {
+        while let Err(error) = self.record(id, finished.clone()).await {
             if error.reason == Reason::JobAlreadyEnded {
                 return;
             }
@@ -97,10 +107,12 @@ impl Jobs {
         }
     }
 
-    async fn record(&self, id: JobId, event: Event, payloads: Vec<(usize, Payload)>) -> Result<()> {
+    async fn record(&self, id: JobId, Finished { steps, payloads, posted, error, is_waiting }: Finished) -> Result<()> {
+        let event = if is_waiting { Event::Suspended(steps) } else { Event::Ended(steps, error) };
         let mut follow_ups = Vec::new();
         let change = |job: &mut Job, changes: &mut Changes| {
             job.advance(event, Utc::now())?;
+            job.add_deliveries(posted);
             payloads.into_iter().for_each(|(step, payload)| changes.put_payload(keys::output(id, step), payload));
             if job.state == State::Completed {
                 job.release_checkpoint()
@@ -112,7 +124,10 @@ impl Jobs {
         };
         let ended = self.ledger.update(id, change).await;
         self.launch(follow_ups).await;
-        ended.map(|job| job.is_in_series.then(|| self.schedules.wake.notify_one())).map(drop)
+        let job = ended?;
+        job.is_in_series.then(|| self.schedules.wake.notify_one());
+        self.start_deliveries(&job);
+        if job.state == State::Queued { self.queue_woken(job).await } else { Ok(()) }
     }
 
     fn run_stored(&self, active: &Active) -> Result<Option<Finished>> {
@@ -130,13 +145,7 @@ impl Jobs {
         let arguments = active.plan.arguments(&job.options).map_err(Error::invalid)?;
         let (runtime, written) = (&self.lanes.of(job.priority).runtime, active.plan.written_variables(&arguments));
         if !written.is_empty() {
-            let scratch = self.ledger.store.scratch_folder().to_owned();
-            let context = lenswork_connect::Context {
-                runtime: runtime.clone(),
-                cancel: active.cancel.clone(),
-                scratch,
-                notices: Default::default(),
-            };
+            let context = self.connect_context(job.priority, active.cancel.clone());
             match self.settle_doubts(job.id, &written, &active.plan, &context) {
                 Err(_) if active.cancel.is_cancelled() => return Ok(None),
                 settled => settled.and_then(|()| self.ledger.require_unmoved(&job, &written))?,
@@ -227,11 +236,12 @@ impl Run<'_> {
     }
 
     fn finish(&self, outcome: Result<(), Failure>, mut steps: Vec<StepReport>) -> Option<Finished> {
+        let is_waiting = outcome.as_ref().is_err_and(|failure| failure.cause == Cause::Waiting);
         let error = match outcome {
-            Ok(()) => None,
+            Ok(()) | Err(Failure { cause: Cause::Waiting, .. }) => None,
             Err(Failure { cause, step, message }) => {
                 let reason = match cause {
-                    Cause::Cancelled => return None,
+                    Cause::Cancelled | Cause::Waiting => return None,
                     Cause::Input => Reason::InvalidInput,
                     Cause::Step => Reason::JobFailed,
                     Cause::Interrupted => Reason::Interrupted,
@@ -243,7 +253,13 @@ impl Run<'_> {
                 Some(JobError { reason, message, step })
             }
         };
-        Some(Finished { payloads: self.host.outputs(&steps), steps, error })
+        Some(Finished {
+            payloads: self.host.outputs(&steps),
+            posted: self.host.posted(&steps),
+            steps,
+            error,
+            is_waiting,
+        })
     }
 }
 

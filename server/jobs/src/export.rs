@@ -13,22 +13,40 @@ use lenswork_tables::{
 
 use crate::{Error, Jobs, Output, Reason, Result};
 
+pub enum Form {
+    /// With `raw`, as for [`write::open`].
+    File(Format, bool),
+    /// With its separator.
+    Text(String),
+}
+
 impl Jobs {
-    /// A file without a name, at its start, and its length. `raw` is as for [`write::open`].
+    /// A file without a name, at its start, and its length.
     pub async fn export(self: &Arc<Self>, output: Output, format: Format, raw: bool) -> Result<(File, u64)> {
-        let jobs = self.clone();
-        self.offload(output.priority, move || jobs.write_out(output, format, raw)).await
+        self.export_within(output, Form::File(format, raw), u64::MAX).await
     }
 
-    fn write_out(&self, output: Output, format: Format, raw: bool) -> Result<(File, u64)> {
+    /// It stops once the file is longer than `room`.
+    pub(crate) async fn export_within(self: &Arc<Self>, output: Output, form: Form, room: u64) -> Result<(File, u64)> {
+        let jobs = self.clone();
+        self.offload(output.priority, move || jobs.write_out(output, form, room)).await
+    }
+
+    fn write_out(&self, output: Output, form: Form, room: u64) -> Result<(File, u64)> {
         let store = &self.ledger.store;
         let mut file = tempfile::tempfile_in(store.scratch_folder()).map_err(unwritable)?;
         let mut batches = output.frames.map(|frame| ipc::decode(frame?.body).map_err(Error::damaged_output));
         let first = batches.next().ok_or_else(|| Error::damaged_output("it has no frames"))??;
         let destination = Box::new(file.try_clone().map_err(unwritable)?);
-        let (encoder, mut writer) = write::open(format, raw, first.schema_ref(), destination)?;
+        let (encoder, mut writer) = match form {
+            Form::File(format, raw) => write::open(format, raw, first.schema_ref(), destination)?,
+            Form::Text(separator) => write::open_text(&separator, first.schema_ref(), destination),
+        };
         writer.write(encoder(&first)?)?;
         for batch in batches {
+            if file.stream_position().map_err(unwritable)? > room {
+                break;
+            }
             store.check_room()?;
             writer.write(encoder(&batch?)?)?;
         }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 use chrono::{DateTime, Utc};
+use lenswork_connect::delivery::Letter;
 use lenswork_engine::{
-    Checkpoint, ChildEnd, ChildJob, Host, Level, StepReport, StepState, StoredFrames, View, dsa::VariableKey,
+    Checkpoint, ChildEnd, ChildJob, Dispatch, Host, Level, Standing, StepReport, StepState, StoredFrames, Terms, View,
+    dsa::VariableKey,
 };
 use lenswork_script::{Kind, Text};
 use lenswork_store::{Order, Payload, PayloadWriter, frames::Frames};
@@ -30,6 +32,7 @@ pub struct StoreHost<'a> {
     active: Option<&'a Active>,
     /// The outputs that are written, and not stored yet.
     written: Written,
+    posted: Mutex<Vec<(usize, Dispatch)>>,
     revisions: Mutex<Revisions>,
 }
 
@@ -38,7 +41,7 @@ type Written = Arc<Mutex<Vec<(usize, Payload)>>>;
 impl<'a> StoreHost<'a> {
     pub fn new(jobs: &'a Jobs, runtime: &'a Handle, active: Option<&'a Active>) -> Self {
         let revisions = active.map(|active| active.record.borrow().revisions.clone()).unwrap_or_default().into();
-        Self { jobs, runtime, active, written: Written::default(), revisions }
+        Self { jobs, runtime, active, written: Written::default(), posted: Mutex::default(), revisions }
     }
 
     /// The unstored outputs that have ended well.
@@ -47,13 +50,23 @@ impl<'a> StoreHost<'a> {
         self.written.lock().iter().filter(|(step, _)| has_ended(*step)).cloned().collect()
     }
 
+    /// The deliveries of the steps that have completed.
+    pub fn posted(&self, steps: &[StepReport]) -> Vec<(usize, Dispatch)> {
+        self.posted.lock().iter().filter(|(step, _)| steps[*step].state == StepState::Completed).cloned().collect()
+    }
+
+    fn record(&self) -> Result<Job, String> {
+        Ok(self.active.ok_or("the job is not stored")?.record.borrow().clone())
+    }
+
     fn store(&self, active: &Active, checkpoint: Checkpoint<'_>) -> Result<()> {
         let (ledger, is_fact, outputs) = (&self.jobs.ledger, checkpoint.is_fact, self.outputs(&checkpoint.reports));
         if active.cancel.is_cancelled() && !is_fact {
             return Err(Error::stopping());
         }
         let id = active.record.borrow().id;
-        let prepared = ledger.prepare(id, checkpoint, &outputs, self.revisions.lock().clone())?;
+        let posted = self.posted(&checkpoint.reports);
+        let prepared = ledger.prepare(id, checkpoint, &outputs, posted, self.revisions.lock().clone())?;
         let job = self.runtime.block_on(async {
             loop {
                 match ledger.store_checkpoint(active, &prepared).await {
@@ -66,6 +79,7 @@ impl<'a> StoreHost<'a> {
                 }
             }
         })?;
+        self.jobs.start_deliveries(&job);
         *self.revisions.lock() = job.revisions;
         self.written.lock().retain(|(step, _)| !outputs.iter().any(|(stored, _)| stored == step));
         Ok(())
@@ -166,13 +180,26 @@ impl Host for StoreHost<'_> {
     }
 
     fn run_child(&self, child: ChildJob<'_>) -> Result<ChildEnd, String> {
-        let parent = self.active.ok_or("the job is not stored")?.record.borrow().clone();
-        self.jobs.shared().run_child(&parent, child).map_err(|error| error.message)
+        self.jobs.shared().run_child(&self.record()?, child).map_err(|error| error.message)
     }
 
     fn has_child(&self, step: usize, index: u64) -> Result<bool, String> {
         let child = self.active.map(|active| active.record.borrow().id).map(|id| self.jobs.child_id(id, step, index));
         Ok(child.transpose().map_err(|error| error.message)?.flatten().is_some())
+    }
+
+    fn post(&self, step: usize, dispatch: Dispatch) {
+        self.posted.lock().push((step, dispatch));
+    }
+
+    fn review(&self, step: usize) -> Result<Standing, String> {
+        self.jobs.standing(&self.record()?, step).map_err(|error| error.message)
+    }
+
+    fn open_review(&self, step: usize, terms: Terms, notice: Option<Letter>) -> Result<(), String> {
+        let rows = self.written.lock().extract_if(.., |(written, _)| *written == step).last();
+        let (id, (_, rows)) = (self.record()?.id, rows.ok_or("the review has no rows")?);
+        self.runtime.block_on(self.jobs.open_review(id, step, terms, rows, notice)).map_err(|error| error.message)
     }
 }
 

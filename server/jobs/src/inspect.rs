@@ -4,21 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use chrono::Utc;
 use lenswork_engine::{Level, StepState};
-use lenswork_store::Order;
 use lenswork_tables::names::count;
 
-use crate::{Caller, Job, JobId, Jobs, LogEntry, Priority, Reason, Result, State, keys, record::Event};
-
-/// Which jobs to list.
-pub struct Filter {
-    pub caller: Caller,
-    pub dsa: Option<String>,
-    pub state: Option<State>,
-    pub parent: Option<JobId>,
-    /// Only ids below this.
-    pub before: JobId,
-    pub limit: usize,
-}
+use crate::{Job, JobId, Jobs, LogEntry, Reason, Result, State, record::Event};
 
 impl Jobs {
     /// The job as it is this moment.
@@ -27,7 +15,7 @@ impl Jobs {
     }
 
     /// Waits until the job has ended, or its record satisfies `is_enough`.
-    pub async fn wait_for(&self, id: JobId, is_enough: impl Fn(&Job) -> bool) -> Result<()> {
+    pub async fn wait_for(&self, id: JobId, mut is_enough: impl FnMut(&Job) -> bool) -> Result<()> {
         if let Some(active) = self.ledger.active(id) {
             let mut record = active.record.subscribe();
             self.unless_stopping(async {
@@ -46,56 +34,12 @@ impl Jobs {
         self.job(id)
     }
 
-    /// Matching jobs, newest first, and where the next page starts. A page of a rare kind may come short.
-    pub async fn list(self: &Arc<Self>, filter: Filter) -> Result<(Vec<Job>, Option<JobId>)> {
-        let jobs = self.clone();
-        self.offload(Priority::High, move || jobs.search(&filter)).await
-    }
-
-    fn search(&self, filter: &Filter) -> Result<(Vec<Job>, Option<JobId>)> {
-        const STRIDE: usize = 128;
-        const MOST_READ: usize = 100_000;
-        let matches = |job: &Job| {
-            job.id < filter.before
-                && filter.caller.may_see(job)
-                && filter.state.is_none_or(|state| state == job.state)
-                && filter.dsa.as_ref().is_none_or(|dsa| *dsa == job.dsa)
-        };
-        let (mut found, mut unread_below) = (Vec::new(), None);
-        if let Some(parent) = filter.parent {
-            let children = self.children_of(parent)?.into_iter().filter(|id| *id < filter.before);
-            found.extend(children.filter_map(|id| self.job(id).ok()).filter(matches).take(filter.limit + 1));
-        } else if filter.state.is_some_and(|state| !state.has_ended()) {
-            found.extend(
-                self.ledger.all_active().iter().map(|active| active.snapshot()).filter(matches).take(filter.limit + 1),
-            );
-        } else {
-            for _ in 0..MOST_READ / STRIDE {
-                let below = unread_below.unwrap_or(filter.before).0;
-                let records = self.ledger.scan(keys::range(keys::job, 0..below), Order::Descending, STRIDE)?;
-                unread_below = records.get(STRIDE - 1).map(|(key, _)| keys::id_in(key));
-                for (key, record) in records {
-                    let live = self.ledger.active(keys::id_in(&key)).map(|active| active.snapshot());
-                    found.extend(Some(live.map_or_else(|| serde_json::from_slice(&record), Ok)?).filter(matches));
-                }
-                if found.len() > filter.limit || unread_below.is_none() {
-                    break;
-                }
-            }
-        }
-        if found.len() > filter.limit {
-            found.truncate(filter.limit);
-            unread_below = found.last().map(|job| job.id);
-        }
-        Ok((found, unread_below))
-    }
-
     /// What the steps have logged, among entries that follow from the job's record and so need no storing.
     pub fn log(&self, id: JobId) -> Result<(Job, Vec<LogEntry>)> {
         let logged = self
             .ledger
             .active(id)
-            .map_or_else(|| self.stored_log(id), |active| Ok(active.log.lock().entries.clone()))?;
+            .map_or_else(|| self.ledger.stored_log(id), |active| Ok(active.log.lock().entries.clone()))?;
         let job = self.job(id)?;
         let entry = |time, level, step, message| LogEntry { time, level, step, message };
         let mut log = vec![entry(
@@ -110,7 +54,12 @@ impl Jobs {
             let [rows_in, rows_out, rejected] = step.rows;
             let message = format!("completed: {} in, {rows_out} out, {rejected} rejected", count(rows_in, "row"));
             log.extend(step.end.map(|time| {
-                entry(time, if rejected > 0 { Level::Warning } else { Level::Info }, Some(place), message)
+                entry(
+                    time,
+                    if rejected > 0 && step.kind != "review" { Level::Warning } else { Level::Info },
+                    Some(place),
+                    message,
+                )
             }));
         }
         log.extend(job.ended.map(|time| match &job.error {
@@ -123,29 +72,29 @@ impl Jobs {
         Ok((job, log))
     }
 
-    pub(crate) fn stored_log(&self, id: JobId) -> Result<Vec<LogEntry>> {
-        Ok(self
-            .ledger
-            .store
-            .get(&keys::log(id))?
-            .map(|log| serde_json::from_slice(&log))
-            .transpose()?
-            .unwrap_or_default())
-    }
-
-    /// Returns once the cancellation is durable. Cancelling twice is no error.
+    /// Returns once the cancellation is durable. Cancelling twice is no error. Of a job that has ended, it cancels the
+    /// deliveries that are still being tried.
     pub async fn cancel(self: &Arc<Self>, id: JobId) -> Result<Job> {
         let jobs = self.clone();
         let cancel = async move {
-            let mut stopped = None;
+            let (mut stopped, mut before) = (None, None);
             let change = |job: &mut Job, _: &mut _| {
-                stopped = jobs.ledger.active(id);
+                (stopped, before) = (jobs.ledger.active(id), Some(job.clone()));
+                if job.state.has_ended() && job.has_due_deliveries() {
+                    job.cancel_deliveries(Utc::now());
+                    return Ok(());
+                }
                 job.advance(
                     Event::Cancelled(stopped.as_ref().map(|active| active.progress.reports()).unwrap_or_default()),
                     Utc::now(),
                 )
             };
             let cancelled = jobs.ledger.update(id, change).await?;
+            match before {
+                Some(before) if before.state.has_ended() => jobs.stop_deliveries(id),
+                Some(before) => jobs.after_waking(&before, &cancelled).await?,
+                None => {}
+            }
             stopped.iter().for_each(|active| active.cancel.cancel());
             if stopped.is_some_and(|active| active.plan.runs_children()) {
                 jobs.cancel_children(id);

@@ -12,7 +12,7 @@ use lenswork_tables::{
     types,
 };
 
-use crate::{Caller, Error, Jobs, Priority, Reason, Result, record::InputForm, results::MAX_READ_ID_BYTES};
+use crate::{Caller, Delivery, Error, Jobs, Priority, Reason, Result, record::InputForm, results::MAX_READ_ID_BYTES};
 
 /// The most text that a request's description, parameters and ids may have together.
 pub const MAX_OPTION_BYTES: usize = 1 << 20;
@@ -25,6 +25,9 @@ pub struct Request {
     pub priority: Priority,
     pub description: String,
     pub request_id: String,
+    /// Where the results go, if not back to the caller. Empty means not given.
+    pub email: String,
+    pub ftp: String,
     pub options: Options,
 }
 
@@ -33,6 +36,7 @@ pub struct Intake {
     request: Request,
     plan: Arc<Plan>,
     arguments: Arguments,
+    deliveries: Vec<Delivery>,
     form: Form,
     writer: PayloadWriter,
     /// Of everything that the caller sent, if it gave a request id.
@@ -52,6 +56,7 @@ pub struct Submission {
     pub(crate) request: Request,
     pub plan: Arc<Plan>,
     pub(crate) arguments: Arguments,
+    pub(crate) deliveries: Vec<Delivery>,
     pub(crate) input: Input,
     /// The digests of the caller with its request id, and of the content.
     pub(crate) identity: Option<(String, blake3::Hash)>,
@@ -110,15 +115,18 @@ impl Jobs {
         }
         let plan = self.plan(&request.caller, &request.dsa).await?;
         let arguments = plan.arguments(&request.options).map_err(Error::invalid)?;
+        let deliveries = Delivery::of_request(&request.email, &request.ftp, &self.catalog.project().environment)?;
         self.ledger.store.check_room()?;
 
-        let content = (!request.request_id.is_empty())
-            .then(|| serde_json::to_vec(&(&request.dsa, request.priority, &request.description, &request.options)));
+        let content = (!request.request_id.is_empty()).then(|| {
+            serde_json::to_vec(&(&request.dsa, request.priority, &request.description, &request.options, &deliveries))
+        });
         let content = content.transpose()?.map(|options| Box::new(blake3::Hasher::new().update(&options).clone()));
         Ok(Intake {
             request,
             plan,
             arguments,
+            deliveries,
             form: Form::Nothing,
             writer: self.ledger.store.new_payload(),
             content,
@@ -242,7 +250,8 @@ impl Intake {
         let identity = self.content.map(|content| (request(), content.finalize()));
         // A small workbook or Parquet file can hold very many rows.
         let is_small = is_small && !matches!(input, Input::Payload(InputForm::File(_), _));
-        Ok(Submission { request: self.request, plan: self.plan, arguments: self.arguments, input, identity, is_small })
+        let Self { request, plan, arguments, deliveries, .. } = self;
+        Ok(Submission { request, plan, arguments, deliveries, input, identity, is_small })
     }
 }
 

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 
 use lenswork_engine::dsa::VariableKey;
 
-use crate::JobId;
+use crate::{Job, JobId};
 
 /// The highest id of a deleted job, so that no id is used twice.
 pub const LAST_DELETED: &[u8] = b"n";
@@ -27,6 +27,59 @@ pub fn job(id: JobId) -> Vec<u8> {
 /// There for as long as the job has not ended.
 pub fn unfinished(id: JobId) -> Vec<u8> {
     of_job(b'a', id)
+}
+
+/// There while it has a delivery that is to be tried.
+pub fn delivering(id: JobId) -> Vec<u8> {
+    of_job(b'y', id)
+}
+
+/// There while it has an open review.
+pub fn in_review(id: JobId) -> Vec<u8> {
+    of_job(b'g', id)
+}
+
+/// There if it has any review.
+pub fn reviewed(id: JobId) -> Vec<u8> {
+    of_job(b'w', id)
+}
+
+/// Holds what one call has decided in a review.
+pub fn rulings(id: JobId, step: usize, call: u32) -> Vec<u8> {
+    [&of_job(b'u', id)[..], &(step as u16).to_be_bytes(), &call.to_be_bytes()].concat()
+}
+
+/// No text has this byte.
+const TEXT_END: u8 = 0xFF;
+
+fn listing(job: &Job) -> Vec<u8> {
+    let texts =
+        [job.dsa.as_str(), &job.owner, job.state.name()].into_iter().flat_map(|it| it.bytes().chain([TEXT_END]));
+    [b'x'].into_iter().chain(texts).chain(job.id.0.to_be_bytes()).collect()
+}
+
+/// The key without its id; the DSA, the owner and the state's name; and the id.
+pub fn read_listing(key: &[u8]) -> (&[u8], [&str; 3], JobId) {
+    let group = &key[..key.len() - size_of::<u64>()];
+    let mut texts = group[1..].split(|byte| *byte == TEXT_END).map(|text| str::from_utf8(text).unwrap_or_default());
+    (group, std::array::from_fn(|_| texts.next().unwrap_or_default()), id_in(key))
+}
+
+/// The listings of one DSA, or of all.
+pub fn listings(dsa: Option<&str>) -> Range<Vec<u8>> {
+    dsa.map_or(b"x".to_vec()..b"y".to_vec(), |dsa| {
+        [b"x", dsa.as_bytes(), &[TEXT_END]].concat()..[b"x", dsa.as_bytes(), &[TEXT_END; 3]].concat()
+    })
+}
+
+/// All the keys without a value by which a job is found.
+pub fn indexes(job: &Job) -> Vec<Vec<u8>> {
+    let mut keys =
+        job.expires().map_or_else(|| vec![unfinished(job.id)], |time| vec![expiry(time, job.id), listing(job)]);
+    keys.extend(job.has_due_deliveries().then(|| delivering(job.id)));
+    keys.extend(job.has_open_review().then(|| in_review(job.id)));
+    keys.extend((!job.reviews.is_empty()).then(|| reviewed(job.id)));
+    keys
 }
 
 pub fn input(id: JobId) -> Vec<u8> {

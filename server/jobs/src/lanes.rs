@@ -12,7 +12,7 @@ use tokio::{
 };
 
 use crate::{
-    Jobs, LogEntry, Priority, Result,
+    Jobs, LogEntry, Priority, Result, State,
     ledger::Active,
     turns::{Claim, Line, Ticket},
 };
@@ -31,6 +31,15 @@ pub struct Lane {
 pub struct Queue {
     priority: Priority,
     jobs: mpsc::UnboundedReceiver<(Arc<Active>, Ticket)>,
+}
+
+/// How busy a priority is.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    pub slots: usize,
+    pub taken: usize,
+    pub queued: usize,
+    pub waiting: usize,
 }
 
 impl Lanes {
@@ -103,6 +112,18 @@ fn give_way(priority: Priority) {
 fn give_way(_: Priority) {}
 
 impl Jobs {
+    pub fn load(&self, priority: Priority) -> Load {
+        let slots = [self.slots.low, self.slots.medium, self.slots.high][priority as usize].get();
+        let taken = slots.min(Semaphore::MAX_PERMITS) - self.lanes.of(priority).slots.available_permits();
+        let mut load = Load { slots, taken, ..Load::default() };
+        for active in self.ledger.all_active() {
+            let job = active.record.borrow();
+            load.queued += usize::from(job.priority == priority && job.state == State::Queued);
+            load.waiting += usize::from(job.priority == priority && job.state == State::Waiting);
+        }
+        load
+    }
+
     /// A job that waits for its turn is not in its lane's queue yet, and so holds up no other.
     pub(crate) fn enqueue(&self, active: Arc<Active>) {
         let (job, plan) = (active.record.borrow().clone(), &active.plan);

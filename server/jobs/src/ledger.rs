@@ -16,7 +16,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::{MutexGuard, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Job, JobId, Result, State, keys, log::Log};
+use crate::{Error, Job, JobId, LogEntry, Result, State, keys, log::Log};
 
 const LOCKS: usize = 1024;
 
@@ -46,7 +46,7 @@ impl Active {
     /// The job with its steps as they are this moment.
     pub fn snapshot(&self) -> Job {
         let mut job = self.record.borrow().clone();
-        if !job.state.has_ended() {
+        if matches!(job.state, State::Queued | State::Running) {
             job.show_progress(self.progress.reports());
         }
         job
@@ -124,25 +124,35 @@ impl Ledger {
         self.request_locks[digest.bytes().fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % LOCKS)].lock().await
     }
 
-    /// Adds a new job to `changes`. Unless it has completed, the sources of its plan are stored too.
+    /// Adds a new job to `changes`. The sources of its plan are stored too.
     pub fn stage(&self, job: &Job, plan: &Plan, changes: &mut Changes) -> Result<()> {
-        if job.state != State::Completed && !self.pinned.read().contains(&plan.version) {
+        if !self.pinned.read().contains(&plan.version) {
             changes.put(keys::sources(&plan.version), serde_json::to_vec(&plan.sources)?);
         }
-        match job.expires() {
-            Some(expires) => changes.put(keys::expiry(expires, job.id), Bytes::new()),
-            None => changes.put(keys::unfinished(job.id), Bytes::new()),
-        }
+        keys::indexes(job).into_iter().for_each(|key| changes.put(key, Bytes::new()));
         changes.put(keys::job(job.id), serde_json::to_vec(job)?);
         Ok(())
     }
 
     /// For a job that was staged, and is committed.
     pub fn note_stored(&self, job: &Job) {
-        if job.state != State::Completed && !self.pinned.read().contains(&job.version) {
+        if !self.pinned.read().contains(&job.version) {
             self.pinned.write().insert(job.version.clone());
         }
         report_end(job);
+    }
+
+    pub fn stored_log(&self, id: JobId) -> Result<Vec<LogEntry>> {
+        Ok(self.store.get(&keys::log(id))?.map(|log| serde_json::from_slice(&log)).transpose()?.unwrap_or_default())
+    }
+
+    /// For a change in [`Self::update`], whether or not the job has ended.
+    pub fn add_to_log(&self, id: JobId, entry: LogEntry, changes: &mut Changes) -> Result<()> {
+        match self.active(id) {
+            Some(active) => active.log.lock().push(entry),
+            None => changes.put(keys::log(id), serde_json::to_vec(&[self.stored_log(id)?, vec![entry]].concat())?),
+        }
+        Ok(())
     }
 
     /// Changes a job, commits it with its indexes, and only then shows it. This must be run to its end.
@@ -157,20 +167,12 @@ impl Ledger {
         change: impl FnOnce(&mut Job, &mut Changes) -> Result<()>,
     ) -> Result<Job> {
         let (mut job, mut changes, active) = (self.get(id)?, Changes::default(), self.active(id));
-        let expired_before = job.expires();
+        let (had_ended, keys_before) = (job.state.has_ended(), keys::indexes(&job));
         change(&mut job, &mut changes)?;
 
-        let ends_now = job.state.has_ended() && expired_before.is_none();
-        if ends_now {
-            changes.remove(keys::unfinished(id));
-        }
-        if job.expires() != expired_before {
-            expired_before.into_iter().for_each(|before| changes.remove(keys::expiry(before, id)));
-            changes.put(
-                job.expires().map_or_else(|| keys::unfinished(id), |expires| keys::expiry(expires, id)),
-                Bytes::new(),
-            );
-        }
+        let (ends_now, keys_after) = (job.state.has_ended() && !had_ended, keys::indexes(&job));
+        keys_before.iter().filter(|key| !keys_after.contains(key)).for_each(|key| changes.remove(key.clone()));
+        keys_after.into_iter().filter(|key| !keys_before.contains(key)).for_each(|key| changes.put(key, Bytes::new()));
         if let Some(log) = active.as_ref().map(|active| active.log.lock().entries.clone()).filter(|log| !log.is_empty())
         {
             changes.put(keys::log(id), serde_json::to_vec(&log)?);

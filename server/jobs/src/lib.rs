@@ -1,4 +1,4 @@
-//! A job's life: accept, queue, run, resume, read, expire.
+//! A job's life: accept, queue, run, resume, review, deliver, read, expire.
 //!
 //! An id is returned only once its job would survive a power cut. Every later change is decided, then committed,
 //! and only then shown, so whatever a caller has seen of a job's end is still so after a crash.
@@ -8,6 +8,7 @@ mod caller;
 mod catalog;
 mod checkpoints;
 mod children;
+mod delivery;
 mod drafts;
 mod error;
 mod execute;
@@ -18,14 +19,18 @@ mod intake;
 mod keys;
 mod lanes;
 mod ledger;
+mod listing;
 mod log;
+mod peers;
 mod record;
 mod recover;
 mod results;
 mod retention;
+mod reviews;
 mod triggers;
 mod turns;
 mod variables;
+mod waiting;
 
 use std::{
     path::Path,
@@ -37,18 +42,24 @@ pub use accept::{Retrieval, Started};
 pub use caller::Caller;
 pub use catalog::Catalog;
 pub use children::Parent;
+use delivery::Courier;
+pub use delivery::{Delivery, DeliveryState};
 pub use error::{Error, Reason, Result};
-pub use inspect::Filter;
 pub use intake::{Intake, Request, Submission};
 use lanes::Lanes;
+pub use lanes::Load;
 use ledger::Ledger;
 pub use lenswork_engine::dsa::Priority;
 use lenswork_engine::project::Slots;
 pub use lenswork_store::SCRATCH_FOLDER;
 use lenswork_store::Store;
+pub use listing::Filter;
 pub use log::LogEntry;
+pub use peers::Peer;
 pub use record::{Job, JobError, JobId, State};
 pub use results::{Output, Read};
+use reviews::RulingsCache;
+pub use reviews::{Decisions, JobReview, Page, Review, ReviewRow, ReviewState, RowDecision};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use triggers::Schedules;
 pub use triggers::{Clock, ScheduleState};
@@ -63,6 +74,8 @@ pub struct Jobs {
     lanes: Lanes,
     turns: Turns,
     schedules: Schedules,
+    courier: Courier,
+    rulings: RulingsCache,
     /// For what must outlast a call that has only borrowed this.
     shared: Weak<Self>,
     /// Whether a command holds the folder for a while, and leaves the server's jobs to the server.
@@ -104,6 +117,8 @@ impl Jobs {
             lanes,
             turns: Turns::default(),
             schedules: Schedules::new(clock),
+            courier: Courier::default(),
+            rulings: RulingsCache::default(),
             shared: shared.clone(),
             is_guest,
             stopping: CancellationToken::new(),

@@ -18,6 +18,13 @@ pub struct LogEntry {
 }
 
 impl LogEntry {
+    /// If it shows a statement as that was sent: the words before it, and its text.
+    pub fn statement(&self) -> Option<(&str, &str)> {
+        let is_task =
+            |head: &str| head.starts_with("task `") && ["` reads from ", "` runs "].iter().any(|it| head.contains(it));
+        self.message.split_once(": ").filter(|(head, _)| head.starts_with("statement ") || is_task(head))
+    }
+
     pub(crate) fn now(level: Level, step: Option<usize>, message: String) -> Self {
         Self { time: Utc::now(), level, step, message }
     }

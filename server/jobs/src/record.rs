@@ -10,7 +10,7 @@ use lenswork_engine::{Options, Plan, Progress, StepReport, StepState, dsa::Reten
 use lenswork_tables::read::FileOptions;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Parent, Priority, Reason, Result, checkpoints::Revisions, keys};
+use crate::{Delivery, Error, Parent, Priority, Reason, Result, Review, checkpoints::Revisions, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
@@ -26,20 +26,26 @@ impl fmt::Display for JobId {
 pub enum State {
     Queued,
     Running,
+    /// For a review.
+    Waiting,
     Completed,
     Failed,
     Cancelled,
 }
 
 impl State {
+    pub const ALL: [Self; 6] =
+        [Self::Queued, Self::Running, Self::Waiting, Self::Completed, Self::Failed, Self::Cancelled];
+
     pub fn has_ended(self) -> bool {
-        !matches!(self, Self::Queued | Self::Running)
+        !matches!(self, Self::Queued | Self::Running | Self::Waiting)
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Queued => "queued",
             Self::Running => "running",
+            Self::Waiting => "waiting for review",
             Self::Completed => "completed",
             Self::Failed => "failed",
             Self::Cancelled => "cancelled",
@@ -74,7 +80,7 @@ pub struct Job {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub owner: String,
     /// Of the DSA, as it was when the job was accepted.
-    pub(crate) version: String,
+    pub version: String,
     pub priority: Priority,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
@@ -118,7 +124,14 @@ pub struct Job {
     /// Whether `on_failure` has started it, or a job that has led to it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) follows_failure: bool,
-    /// A child is kept past its retention for as long as its parent can be retried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deliveries: Vec<Delivery>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reviews: Vec<Review>,
+    /// Whether a review has ended since it last started, so that it must not stay waiting.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_woken: bool,
+    /// It is kept past its retention while it is being delivered, and a child for as long as its parent can be retried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) kept_until: Option<DateTime<Utc>>,
 }
@@ -133,6 +146,12 @@ pub(crate) enum Event {
     /// It has run to its end, or to an error.
     Ended(Vec<StepReport>, Option<JobError>),
     Cancelled(Vec<StepReport>),
+    /// It has done all that it can without its reviews.
+    Suspended(Vec<StepReport>),
+    /// One of its reviews, or one below it, has ended.
+    Woken,
+    /// Its parent has a slot for it again.
+    Called,
     /// The server stopped while it was queued or running.
     Recovered,
     /// Someone wants it to go on, after it failed or was cancelled.
@@ -167,11 +186,14 @@ impl Job {
             parent: None,
             is_in_series: false,
             follows_failure: false,
+            deliveries: Vec::new(),
+            reviews: Vec::new(),
+            is_woken: false,
             kept_until: None,
         }
     }
 
-    /// `queued -> running -> completed | failed | cancelled`. Only a retry leads back from an end.
+    /// `queued -> running -> (waiting -> queued ->) completed | failed | cancelled`. Only a retry leads back from an end.
     pub(crate) fn advance(&mut self, event: Event, now: DateTime<Utc>) -> Result<()> {
         let is_retry = matches!(event, Event::Retried);
         if is_retry && !self.state.has_ended() {
@@ -190,13 +212,23 @@ impl Job {
             return Err(Error::of_job(self.id, Reason::JobAlreadyEnded, message));
         }
         match event {
+            Event::Recovered if self.state == State::Waiting => {}
             Event::Recovered => self.state = State::Queued,
+            Event::Suspended(steps) => {
+                self.state = if self.is_woken { State::Queued } else { State::Waiting };
+                // It outlasts the command that has started it.
+                (self.steps, self.is_guest) = (steps, false);
+            }
+            Event::Woken if self.state != State::Waiting || self.waiting_parent().is_some() => self.is_woken = true,
+            Event::Woken | Event::Called if self.state == State::Waiting => self.state = State::Queued,
+            Event::Woken | Event::Called => {}
             Event::Retried => {
                 (self.state, self.ended, self.error, self.may_repeat) = (State::Queued, None, None, true);
                 self.steps = Progress::new(std::mem::take(&mut self.steps)).into_reports();
+                self.reviews.iter_mut().for_each(|review| review.renew(now));
             }
             Event::Started => {
-                self.state = State::Running;
+                (self.state, self.is_woken) = (State::Running, false);
                 // A resumed job keeps its time, so that `now()` is the same in all of its outputs.
                 self.started.get_or_insert(now);
             }
@@ -206,13 +238,14 @@ impl Job {
                 (self.steps, self.error) = (steps, error);
             }
             Event::Cancelled(steps) => {
-                self.state = State::Cancelled;
+                if std::mem::replace(&mut self.state, State::Cancelled) != State::Waiting {
+                    self.show_progress(steps);
+                }
                 self.error = Some(JobError {
                     reason: Reason::JobCancelled,
                     message: "the job was cancelled".to_owned(),
                     step: None,
                 });
-                self.show_progress(steps);
             }
         }
         if self.state.has_ended() {
@@ -245,6 +278,12 @@ impl Job {
     /// The places of the output steps.
     pub fn outputs(&self) -> impl Iterator<Item = usize> {
         self.steps.iter().enumerate().filter(|(_, step)| step.is_output()).map(|(place, _)| place)
+    }
+
+    /// The places of the steps that may have stored rows.
+    pub(crate) fn steps_with_rows(&self) -> impl Iterator<Item = usize> {
+        let mails = self.deliveries.iter().filter_map(|delivery| delivery.step);
+        self.outputs().chain(mails).chain(self.reviews.iter().map(|review| review.step))
     }
 
     pub fn is_retrieved(&self) -> bool {

@@ -6,7 +6,9 @@ use chrono::Utc;
 use lenswork_engine::{Level, Plan, project::Sources};
 use lenswork_store::{Changes, Order};
 
-use crate::{Error, Job, JobError, JobId, Jobs, LogEntry, Reason, Result, execute::Finished, keys, record::Event};
+use crate::{
+    Error, Job, JobError, JobId, Jobs, LogEntry, Reason, Result, State, execute::Finished, keys, record::Event,
+};
 
 /// By version, since thousands of jobs may share one.
 type Plans = HashMap<String, Result<Arc<Plan>>>;
@@ -19,6 +21,9 @@ impl Jobs {
         // One that has begun had the turn of its variables, and must get it again.
         jobs.sort_by_key(|job| job.kept.is_none());
         let (mut plans, mut resumed) = (Plans::new(), 0);
+        if !self.is_guest {
+            self.resume_deliveries()?;
+        }
         for job in jobs {
             if job.is_guest {
                 let message =
@@ -32,6 +37,13 @@ impl Jobs {
                 resumed += 1;
             }
         }
+        // A crash may have come between the end of a child's review and the word of it to the parent.
+        for parent in self.ledger.all_active().iter().filter(|active| active.plan.runs_children()) {
+            let job = parent.record.borrow().clone();
+            if job.state == State::Waiting {
+                self.move_waiting(job.id, Event::Woken).await?;
+            }
+        }
         if resumed > 0 {
             tracing::info!(jobs = resumed, "unfinished jobs resumed");
         }
@@ -42,7 +54,11 @@ impl Jobs {
         match plans.entry(job.version.clone()).or_insert_with(|| self.pinned_plan(&job.version)).clone() {
             Ok(plan) => {
                 job.advance(Event::Recovered, Utc::now())?;
-                self.queue_again(job, plan, "resumed after a restart of the server")?;
+                self.queue_again(
+                    job,
+                    plan,
+                    if self.is_guest { "resumed by a command" } else { "resumed after a restart of the server" },
+                )?;
             }
             Err(error) => self.give_up(job, Error { message: format!("it cannot be resumed: {error}"), ..error }).await,
         }
@@ -50,19 +66,35 @@ impl Jobs {
     }
 
     async fn give_up(&self, job: Job, Error { reason, message, .. }: Error) {
-        let error = Some(JobError { reason, message, step: None });
-        self.end(job.id, Finished { steps: job.steps, payloads: Vec::new(), error }).await;
+        let error = JobError { reason, message, step: None };
+        self.end(job.id, Finished::of_error(job.steps, error)).await;
     }
 
     fn queue_again(&self, job: Job, plan: Arc<Plan>, why: &str) -> Result<()> {
-        let log = self.stored_log(job.id)?.into_iter().chain([LogEntry::now(Level::Info, None, why.to_owned())]);
-        self.enqueue(self.ledger.activate(job, plan, log.collect(), self.stopping.child_token()));
+        let is_waiting = job.state == State::Waiting;
+        let again = (!is_waiting).then(|| LogEntry::now(Level::Info, None, why.to_owned()));
+        let log = self.ledger.stored_log(job.id)?.into_iter().chain(again);
+        let active = self.ledger.activate(job.clone(), plan, log.collect(), self.stopping.child_token());
+        self.watch_deadlines(&job);
+        if !is_waiting {
+            self.enqueue(active);
+        }
         Ok(())
     }
 
-    /// Lets a job that failed or was cancelled go on from its last checkpoint. Returns once that is durable.
+    /// Lets a job that failed or was cancelled go on from its last checkpoint, and has failed deliveries tried again.
+    /// Returns once that is durable.
     pub async fn retry(self: &Arc<Self>, id: JobId) -> Result<Job> {
-        self.retry_for(id, None).await
+        let (jobs, job) = (self.clone(), self.ledger.get(id)?);
+        if matches!(job.state, State::Failed | State::Cancelled) || !job.has_failed_deliveries() {
+            return self.retry_for(id, None).await;
+        }
+        let renew = |job: &mut Job, _: &mut Changes| {
+            job.renew_deliveries();
+            Ok(())
+        };
+        self.detached(async move { jobs.ledger.update(id, renew).await.inspect(|job| jobs.start_deliveries(job)) })
+            .await
     }
 
     /// `asking` is its parent, if that wants it.
@@ -83,19 +115,34 @@ impl Jobs {
                     ..LogEntry::now(Level::Error, error.step, format!("{}: {}", job.state.name(), error.message))
                 });
                 job.advance(Event::Retried, Utc::now())?;
+                job.renew_deliveries();
                 (job.is_guest, job.kept_until) = (jobs.is_guest, None);
                 job.parent.iter_mut().for_each(|parent| parent.is_alone = asking.is_none());
-                changes
-                    .put(keys::log(id), serde_json::to_vec(&[jobs.stored_log(id)?, Vec::from_iter(failure)].concat())?);
+                changes.put(
+                    keys::log(id),
+                    serde_json::to_vec(&[jobs.ledger.stored_log(id)?, Vec::from_iter(failure)].concat())?,
+                );
                 jobs.ledger.require_unmoved(
                     job,
                     &plan.written_variables(&plan.arguments(&job.options).map_err(Error::invalid)?),
                 )
             };
             let job = jobs.ledger.update_locked(id, change).await?;
+            jobs.start_deliveries(&job);
             jobs.queue_again(job.clone(), plan, "retried").map(|()| job)
         })
         .await
+    }
+
+    /// The DSA as it was when `job` was accepted.
+    pub async fn plan_of(self: &Arc<Self>, job: &Job) -> Result<Arc<Plan>> {
+        let current = self.catalog.project().dsas.get(&job.dsa).and_then(|plan| plan.clone().ok());
+        let active = self.ledger.active(job.id).map(|active| active.plan.clone());
+        let (jobs, version) = (self.clone(), job.version.clone());
+        match active.or(current).filter(|plan| plan.version == job.version) {
+            Some(plan) => Ok(plan),
+            None => self.offload(crate::Priority::High, move || jobs.pinned_plan(&version)).await,
+        }
     }
 
     fn pinned_plan(&self, version: &str) -> Result<Arc<Plan>> {

@@ -116,7 +116,18 @@ impl Jobs {
             job.require_completed()?;
         }
 
+        if read.wait && !read.again && job.is_sending(step) {
+            job = self.after_first_try(job.id, step).await?;
+        }
+
         let (id, report) = (job.id, &job.steps[step]);
+        if let Some(delivery) = job.delivery_of(step).filter(|_| !read.again) {
+            let (name, way, verb) =
+                (&report.name, delivery.way(), if delivery.ended.is_some() { "was" } else { "is being" });
+            let message =
+                format!("the output `{name}` of job {id} {verb} delivered {way}; set `again` to read it all the same");
+            return Err(Error::of_job(id, Reason::ResultsDelivered, message));
+        }
         if !read.again && job.retrieved.get(&step).is_some_and(|read_ids| !read_ids.contains(&read.read_id)) {
             let message = format!(
                 "the output `{}` of job {id} was already retrieved; set `again` to read it once more",
@@ -133,13 +144,13 @@ impl Jobs {
             );
             return Err(Error::of_job(id, Reason::InvalidInput, message));
         }
-        Output::open(
-            step,
-            report,
-            self.ledger.store.payload(&keys::output(id, step))?.as_ref(),
-            read.offset,
-            job.priority,
-        )
+        self.stored_output(&job, step, read.offset)
+    }
+
+    /// The rows that a step has stored, whatever has been retrieved.
+    pub fn stored_output(&self, job: &Job, step: usize, offset: u64) -> Result<Output> {
+        let payload = self.ledger.store.payload(&keys::output(job.id, step))?;
+        Output::open(step, &job.steps[step], payload.as_ref(), offset, job.priority)
     }
 
     /// For a read that has reached the end of an output.

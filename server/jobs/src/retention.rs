@@ -41,17 +41,24 @@ impl Jobs {
             if job.expires().is_none_or(|expires| keys::expiry(expires, id) != *key) {
                 continue;
             }
-            if job.parent.is_some_and(|parent| self.ledger.get(parent.id).is_ok_and(|it| it.state != State::Completed))
+            if job.has_due_deliveries()
+                || job
+                    .parent
+                    .is_some_and(|parent| self.ledger.get(parent.id).is_ok_and(|it| it.state != State::Completed))
             {
                 let later = *job.kept_until.insert(Utc::now() + TimeDelta::days(1));
                 changes.put(keys::expiry(later, id), Vec::new());
                 changes.put(keys::job(id), serde_json::to_vec(&job)?);
                 continue;
             }
+            self.delete_rulings(&job).await?;
             let checkpoint = job.release_checkpoint();
-            let outputs = job.outputs().map(|step| keys::output(id, step));
+            let outputs = std::collections::BTreeSet::from_iter(job.steps_with_rows())
+                .into_iter()
+                .map(|step| keys::output(id, step));
             let keys = [keys::job(id), keys::input(id), keys::log(id)]
                 .into_iter()
+                .chain(keys::indexes(&job))
                 .chain(outputs)
                 .chain(checkpoint)
                 .chain(job.parent.map(|parent| keys::child(parent.id, parent.step, parent.index)))

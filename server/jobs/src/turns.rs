@@ -19,6 +19,8 @@ pub enum Line {
     Job(JobId),
     /// The jobs of one DSA's schedule, or of its topic.
     Series(String),
+    /// The deliveries of one file name to one FTP place.
+    Upload(String, String),
 }
 
 #[derive(Clone)]

@@ -85,6 +85,12 @@ impl Reading<'_> {
             .for_each(note);
     }
 
+    /// Without the numbers, which are nothing that an author could add to a lens.
+    pub fn unparsed_words(&self) -> impl Iterator<Item = &str> {
+        let trimmed = self.unparsed.split_whitespace().map(|word| word.trim_matches(|sign| ",;:.()[]".contains(sign)));
+        trimmed.filter(|word| word.contains(char::is_alphabetic))
+    }
+
     /// `text` is the one that was read.
     pub fn explain(&self, text: &str) -> Explanation {
         let Some(item) = self.item else { return self.explain_terms(text) };

@@ -10,8 +10,8 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 use hyper_util::rt::TokioIo;
 use lenswork_api::{
-    job_service_client::JobServiceClient, schedule_service_client::ScheduleServiceClient,
-    variable_service_client::VariableServiceClient,
+    job_service_client::JobServiceClient, review_service_client::ReviewServiceClient,
+    schedule_service_client::ScheduleServiceClient, variable_service_client::VariableServiceClient,
 };
 use lenswork_engine::project::Environment;
 use lenswork_jobs::{Catalog, Jobs};
@@ -119,9 +119,18 @@ impl Link {
         self.guest.is_some()
     }
 
+    pub fn is_delivering(&self) -> bool {
+        self.guest.as_ref().is_some_and(|jobs| jobs.is_delivering())
+    }
+
     pub fn jobs(&self) -> Client {
         // A chunk is larger than usual only if a single row is.
         JobServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
+            .max_decoding_message_size(usize::MAX)
+    }
+
+    pub fn reviews(&self) -> ReviewServiceClient<InterceptedService<Channel, Bearer>> {
+        ReviewServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
             .max_decoding_message_size(usize::MAX)
     }
 

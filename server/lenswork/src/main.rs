@@ -10,6 +10,7 @@ mod lens;
 mod local;
 mod preview;
 mod progress;
+mod review;
 mod run;
 mod schedule;
 mod schema;
@@ -47,6 +48,8 @@ enum Command {
     Render(preview::Render),
     /// Start, follow and retry jobs
     Job(job::JobCommand),
+    /// Approve, edit and reject the rows that jobs hold for review
+    Review(review::ReviewCommand),
     /// Show and set the variables that last between jobs
     Variable(variable::VariableCommand),
     /// Show, pause and backfill schedules, and publish events
@@ -76,6 +79,7 @@ impl Command {
             Self::Variable(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
             Self::Job(command) => command.execute(),
+            Self::Review(command) => command.execute(),
             Self::Lens(command) => command.execute(),
             Self::Template(command) => command.execute(),
             Self::Token(command) => command.execute(),

@@ -116,7 +116,7 @@ impl Run {
             let client = &mut link.jobs();
             let job_id = start::submit(client, options, &self.job, input).await?;
             let outcome = tokio::select! {
-                outcome = start::follow(client, job_id) => outcome,
+                outcome = start::follow(link, job_id) => outcome,
                 () = crate::stop_signal()? => {
                     link.jobs().cancel_job(api::CancelJobRequest { job_id }).await?;
                     bail!("the job was interrupted");
@@ -127,9 +127,13 @@ impl Run {
                 let is_warning = entry.level() == api::LogLevel::Warning && !entry.message.starts_with("completed");
                 print_log(is_warning, self.log, &entry.step, &entry.message);
             }
-            outcome?;
+            ensure!(
+                outcome?.state() == api::JobState::Completed,
+                "job {job_id} waits for review; `lenswork review` decides, and `lenswork job results {job_id}` then has its rows"
+            );
             for (step, destination) in destinations {
-                let request = api::GetResultStepDataRequest { job_id, step: step.clone(), ..Default::default() };
+                let request =
+                    api::GetResultStepDataRequest { job_id, step: step.clone(), again: true, ..Default::default() };
                 results::download(client, request, destination).await?;
             }
             Ok(())

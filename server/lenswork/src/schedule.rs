@@ -149,7 +149,7 @@ async fn follow(link: &Link, ids: Vec<i64>, waits: bool) -> anyhow::Result<()> {
     ids.iter().try_for_each(|id| writeln!(stdout(), "{id}"))?;
     let mut outcome = Ok(());
     for id in ids.into_iter().filter(|_| waits || link.is_guest()) {
-        outcome = outcome.and(start::follow(&mut link.jobs(), id).await);
+        outcome = outcome.and(start::follow(link, id).await.map(drop));
     }
     outcome
 }

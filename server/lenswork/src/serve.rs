@@ -9,7 +9,7 @@ use std::{
 use clap::{Args, ValueEnum};
 use lenswork_engine::project::Environment;
 use lenswork_jobs::{Catalog, Jobs};
-use lenswork_service::Endpoint;
+use lenswork_service::{Endpoint, Pages};
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::EnvFilter;
 
@@ -90,7 +90,8 @@ async fn serve(
     data: PathBuf,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
-    let mut serving = tokio::spawn(endpoint.serve(jobs.clone(), data));
+    let pages = Pages { router: lenswork_console::router(jobs.clone()), refusal: lenswork_console::refusal };
+    let mut serving = tokio::spawn(endpoint.serve(jobs.clone(), data, pages));
     tokio::select! {
         served = &mut serving => return Ok(served??),
         () = stop => tracing::info!("stopping"),

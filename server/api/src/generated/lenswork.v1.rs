@@ -672,7 +672,7 @@ pub enum ErrorReason {
     /// An option, a parameter or the input is wrong.
     InvalidInput = 6,
     ResultsAlreadyRetrieved = 7,
-    /// Kept for results that went out by mail or FTP.
+    /// The results go out by mail or FTP.
     ResultsDelivered = 8,
     JobFailed = 9,
     JobCancelled = 10,
@@ -700,6 +700,11 @@ pub enum ErrorReason {
     /// The job is still queued or running.
     JobNotEnded = 22,
     VariableNotFound = 23,
+    /// There is no such review, or it is not for this caller.
+    ReviewNotFound = 24,
+    /// Someone has decided a row since the caller saw it. Nothing of the call was stored.
+    ReviewConflict = 25,
+    ReviewClosed = 26,
 }
 impl ErrorReason {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -732,6 +737,9 @@ impl ErrorReason {
             Self::CallNotFound => "ERROR_REASON_CALL_NOT_FOUND",
             Self::JobNotEnded => "ERROR_REASON_JOB_NOT_ENDED",
             Self::VariableNotFound => "ERROR_REASON_VARIABLE_NOT_FOUND",
+            Self::ReviewNotFound => "ERROR_REASON_REVIEW_NOT_FOUND",
+            Self::ReviewConflict => "ERROR_REASON_REVIEW_CONFLICT",
+            Self::ReviewClosed => "ERROR_REASON_REVIEW_CLOSED",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -763,6 +771,9 @@ impl ErrorReason {
             "ERROR_REASON_CALL_NOT_FOUND" => Some(Self::CallNotFound),
             "ERROR_REASON_JOB_NOT_ENDED" => Some(Self::JobNotEnded),
             "ERROR_REASON_VARIABLE_NOT_FOUND" => Some(Self::VariableNotFound),
+            "ERROR_REASON_REVIEW_NOT_FOUND" => Some(Self::ReviewNotFound),
+            "ERROR_REASON_REVIEW_CONFLICT" => Some(Self::ReviewConflict),
+            "ERROR_REASON_REVIEW_CLOSED" => Some(Self::ReviewClosed),
             _ => None,
         }
     }
@@ -791,10 +802,10 @@ pub struct JobOptions {
     /// Drops control characters from the input, but not tabs, line breaks or the separator.
     #[prost(bool, tag = "7")]
     pub filter_data: bool,
-    /// Must be empty: this server does not deliver results.
+    /// Mails the results to these addresses, which `mail.allow` must cover, and does not return them.
     #[prost(string, tag = "8")]
     pub email: ::prost::alloc::string::String,
-    /// Must be empty: this server does not deliver results.
+    /// Uploads the results to the place that has this name under `ftp`, and does not return them.
     #[prost(string, tag = "9")]
     pub ftp: ::prost::alloc::string::String,
     /// Makes a start safe to repeat: the same id from the same caller returns the same job; with other content, an error.
@@ -861,6 +872,39 @@ pub struct Job {
     /// For a child, the job whose `run` step has started it. A child without side effects has no job, and shows in that log.
     #[prost(int64, tag = "19")]
     pub parent_id: i64,
+    /// They go on after the job has completed.
+    #[prost(message, repeated, tag = "20")]
+    pub deliveries: ::prost::alloc::vec::Vec<Delivery>,
+}
+/// A mail, or an upload of files.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Delivery {
+    /// Empty for the job's own `email` or `ftp`, which sends all outputs.
+    #[prost(string, tag = "1")]
+    pub step: ::prost::alloc::string::String,
+    /// The recipients, if it is a mail.
+    #[prost(string, repeated, tag = "2")]
+    pub email: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// The place's name, if it is an upload.
+    #[prost(string, tag = "3")]
+    pub ftp: ::prost::alloc::string::String,
+    #[prost(enumeration = "DeliveryState", tag = "4")]
+    pub state: i32,
+    /// The names of its files, once it has been tried.
+    #[prost(string, repeated, tag = "5")]
+    pub files: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(int32, tag = "6")]
+    pub attempts: i32,
+    /// Why the last try failed.
+    #[prost(string, tag = "7")]
+    pub error: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "8")]
+    pub next_attempt_time: ::core::option::Option<::prost_types::Timestamp>,
+    #[prost(message, optional, tag = "9")]
+    pub end_time: ::core::option::Option<::prost_types::Timestamp>,
+    /// A try was cut off when it may have succeeded, so it may have arrived twice; a mail, under the same Message-ID.
+    #[prost(bool, tag = "10")]
+    pub may_be_repeated: bool,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct JobStep {
@@ -948,6 +992,8 @@ pub enum JobState {
     Completed = 3,
     Failed = 4,
     Cancelled = 5,
+    /// All that could be done without its reviews, or those of its children, is done.
+    WaitingForReview = 6,
 }
 impl JobState {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -962,6 +1008,7 @@ impl JobState {
             Self::Completed => "JOB_STATE_COMPLETED",
             Self::Failed => "JOB_STATE_FAILED",
             Self::Cancelled => "JOB_STATE_CANCELLED",
+            Self::WaitingForReview => "JOB_STATE_WAITING_FOR_REVIEW",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -973,6 +1020,7 @@ impl JobState {
             "JOB_STATE_COMPLETED" => Some(Self::Completed),
             "JOB_STATE_FAILED" => Some(Self::Failed),
             "JOB_STATE_CANCELLED" => Some(Self::Cancelled),
+            "JOB_STATE_WAITING_FOR_REVIEW" => Some(Self::WaitingForReview),
             _ => None,
         }
     }
@@ -989,6 +1037,8 @@ pub enum StepState {
     Cancelled = 5,
     /// Its `when` was false, what it reads did not complete, or the job ended before it began.
     Skipped = 6,
+    /// It, or a child of it, holds rows for review.
+    Waiting = 7,
 }
 impl StepState {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -1004,6 +1054,7 @@ impl StepState {
             Self::Failed => "STEP_STATE_FAILED",
             Self::Cancelled => "STEP_STATE_CANCELLED",
             Self::Skipped => "STEP_STATE_SKIPPED",
+            Self::Waiting => "STEP_STATE_WAITING",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -1016,6 +1067,45 @@ impl StepState {
             "STEP_STATE_FAILED" => Some(Self::Failed),
             "STEP_STATE_CANCELLED" => Some(Self::Cancelled),
             "STEP_STATE_SKIPPED" => Some(Self::Skipped),
+            "STEP_STATE_WAITING" => Some(Self::Waiting),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum DeliveryState {
+    Unspecified = 0,
+    /// It waits for its job, is under way, or will be tried again.
+    Pending = 1,
+    Delivered = 2,
+    /// It is given up, and its results can be read. RetryJob tries again.
+    Failed = 3,
+    /// Its job did not complete.
+    Skipped = 4,
+}
+impl DeliveryState {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Unspecified => "DELIVERY_STATE_UNSPECIFIED",
+            Self::Pending => "DELIVERY_STATE_PENDING",
+            Self::Delivered => "DELIVERY_STATE_DELIVERED",
+            Self::Failed => "DELIVERY_STATE_FAILED",
+            Self::Skipped => "DELIVERY_STATE_SKIPPED",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "DELIVERY_STATE_UNSPECIFIED" => Some(Self::Unspecified),
+            "DELIVERY_STATE_PENDING" => Some(Self::Pending),
+            "DELIVERY_STATE_DELIVERED" => Some(Self::Delivered),
+            "DELIVERY_STATE_FAILED" => Some(Self::Failed),
+            "DELIVERY_STATE_SKIPPED" => Some(Self::Skipped),
             _ => None,
         }
     }
@@ -1305,7 +1395,7 @@ pub struct GetResultStepDataRequest {
     /// The first row to send, from 0: resumes a broken stream.
     #[prost(int64, tag = "4")]
     pub offset: i64,
-    /// Reads results that were already retrieved.
+    /// Reads results that were already retrieved, or that are delivered.
     #[prost(bool, tag = "5")]
     pub again: bool,
     #[prost(enumeration = "Encoding", tag = "6")]
@@ -1721,7 +1811,7 @@ pub mod job_service_client {
                 .insert(GrpcMethod::new("lenswork.v1.JobService", "GetJobLog"));
             self.inner.unary(req, path, codec).await
         }
-        /// Stops a job and the statement that it is running.
+        /// Stops a job and the statement that it is running; of a completed job, the deliveries that are pending.
         pub async fn cancel_job(
             &mut self,
             request: impl tonic::IntoRequest<super::CancelJobRequest>,
@@ -1746,7 +1836,8 @@ pub mod job_service_client {
                 .insert(GrpcMethod::new("lenswork.v1.JobService", "CancelJob"));
             self.inner.unary(req, path, codec).await
         }
-        /// Lets a job that failed or was cancelled go on from the step that it was at, under the same id.
+        /// Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
+        /// job, it tries the failed deliveries again.
         pub async fn retry_job(
             &mut self,
             request: impl tonic::IntoRequest<super::RetryJobRequest>,
@@ -1948,7 +2039,7 @@ pub mod job_service_server {
             tonic::Response<super::GetJobLogResponse>,
             tonic::Status,
         >;
-        /// Stops a job and the statement that it is running.
+        /// Stops a job and the statement that it is running; of a completed job, the deliveries that are pending.
         async fn cancel_job(
             &self,
             request: tonic::Request<super::CancelJobRequest>,
@@ -1956,7 +2047,8 @@ pub mod job_service_server {
             tonic::Response<super::CancelJobResponse>,
             tonic::Status,
         >;
-        /// Lets a job that failed or was cancelled go on from the step that it was at, under the same id.
+        /// Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
+        /// job, it tries the failed deliveries again.
         async fn retry_job(
             &self,
             request: tonic::Request<super::RetryJobRequest>,
@@ -2844,6 +2936,991 @@ pub mod job_service_server {
     /// Generated gRPC service name
     pub const SERVICE_NAME: &str = "lenswork.v1.JobService";
     impl<T> tonic::server::NamedService for JobServiceServer<T> {
+        const NAME: &'static str = SERVICE_NAME;
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Review {
+    #[prost(int64, tag = "1")]
+    pub job_id: i64,
+    #[prost(string, tag = "2")]
+    pub step: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub dsa: ::prost::alloc::string::String,
+    #[prost(enumeration = "ReviewState", tag = "4")]
+    pub state: i32,
+    #[prost(string, tag = "5")]
+    pub instructions: ::prost::alloc::string::String,
+    /// The names of the tokens that may decide, beside admins. If empty, every reviewer may.
+    #[prost(string, repeated, tag = "6")]
+    pub reviewers: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, repeated, tag = "7")]
+    pub editable_fields: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(int64, tag = "8")]
+    pub row_count: i64,
+    #[prost(int64, tag = "9")]
+    pub approved_count: i64,
+    #[prost(int64, tag = "10")]
+    pub rejected_count: i64,
+    #[prost(message, optional, tag = "11")]
+    pub open_time: ::core::option::Option<::prost_types::Timestamp>,
+    #[prost(message, optional, tag = "12")]
+    pub deadline: ::core::option::Option<::prost_types::Timestamp>,
+    #[prost(message, optional, tag = "13")]
+    pub close_time: ::core::option::Option<::prost_types::Timestamp>,
+}
+/// A new value for one field of a row.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Edit {
+    #[prost(string, tag = "1")]
+    pub field: ::prost::alloc::string::String,
+    /// Digits with a point, and ISO dates. Not set for NULL.
+    #[prost(string, optional, tag = "2")]
+    pub value: ::core::option::Option<::prost::alloc::string::String>,
+}
+/// What someone has decided.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Decision {
+    /// Counts up from 1 within its review.
+    #[prost(int64, tag = "1")]
+    pub revision: i64,
+    #[prost(enumeration = "Verdict", tag = "2")]
+    pub verdict: i32,
+    /// Empty if the deadline has decided.
+    #[prost(string, tag = "3")]
+    pub reviewer: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "4")]
+    pub time: ::core::option::Option<::prost_types::Timestamp>,
+    #[prost(string, tag = "5")]
+    pub note: ::prost::alloc::string::String,
+    /// All that differ from the row as it came.
+    #[prost(message, repeated, tag = "6")]
+    pub edits: ::prost::alloc::vec::Vec<Edit>,
+    /// Set by ListDecisions.
+    #[prost(message, repeated, tag = "7")]
+    pub rows: ::prost::alloc::vec::Vec<RowRange>,
+}
+/// Row numbers, both ends included.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RowRange {
+    #[prost(int64, tag = "1")]
+    pub first: i64,
+    #[prost(int64, tag = "2")]
+    pub last: i64,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ReviewRow {
+    /// From 1.
+    #[prost(int64, tag = "1")]
+    pub row: i64,
+    /// With its edits.
+    #[prost(message, optional, tag = "2")]
+    pub record: ::core::option::Option<Record>,
+    /// The last one about this row, if there is one.
+    #[prost(message, optional, tag = "3")]
+    pub decision: ::core::option::Option<Decision>,
+    /// Set if it has edits: the row as it came.
+    #[prost(message, optional, tag = "4")]
+    pub original: ::core::option::Option<Record>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ListReviewsRequest {
+    /// 100 by default, 1,000 at most.
+    #[prost(int32, tag = "1")]
+    pub page_size: i32,
+    #[prost(string, tag = "2")]
+    pub page_token: ::prost::alloc::string::String,
+    /// Also those that are no longer open.
+    #[prost(bool, tag = "3")]
+    pub all: bool,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ListReviewsResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub reviews: ::prost::alloc::vec::Vec<Review>,
+    #[prost(string, tag = "2")]
+    pub next_page_token: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct GetReviewRequest {
+    #[prost(int64, tag = "1")]
+    pub job_id: i64,
+    #[prost(string, tag = "2")]
+    pub step: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct GetReviewResponse {
+    #[prost(message, optional, tag = "1")]
+    pub review: ::core::option::Option<Review>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ListReviewRowsRequest {
+    #[prost(int64, tag = "1")]
+    pub job_id: i64,
+    #[prost(string, tag = "2")]
+    pub step: ::prost::alloc::string::String,
+    /// 1,000 by default. A page also ends at about 1 MiB.
+    #[prost(int32, tag = "3")]
+    pub page_size: i32,
+    /// From the page before; it replaces `offset`.
+    #[prost(string, tag = "4")]
+    pub page_token: ::prost::alloc::string::String,
+    /// How many of the review's rows to pass over.
+    #[prost(int64, tag = "5")]
+    pub offset: i64,
+    /// Only rows with this verdict.
+    #[prost(enumeration = "Verdict", tag = "6")]
+    pub verdict: i32,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ListReviewRowsResponse {
+    #[prost(message, optional, tag = "1")]
+    pub review: ::core::option::Option<Review>,
+    #[prost(message, repeated, tag = "2")]
+    pub schema: ::prost::alloc::vec::Vec<Field>,
+    #[prost(message, repeated, tag = "3")]
+    pub rows: ::prost::alloc::vec::Vec<ReviewRow>,
+    #[prost(string, tag = "4")]
+    pub next_page_token: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct RowDecision {
+    #[prost(int64, tag = "1")]
+    pub row: i64,
+    #[prost(enumeration = "Verdict", tag = "2")]
+    pub verdict: i32,
+    /// They add to the row's earlier ones.
+    #[prost(message, repeated, tag = "3")]
+    pub edits: ::prost::alloc::vec::Vec<Edit>,
+    /// That of the row's decision as the caller last saw it, or 0. If it is another by now, the call fails with
+    /// REVIEW_CONFLICT.
+    #[prost(int64, tag = "4")]
+    pub revision: i64,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct DecideRowsRequest {
+    #[prost(int64, tag = "1")]
+    pub job_id: i64,
+    #[prost(string, tag = "2")]
+    pub step: ::prost::alloc::string::String,
+    #[prost(message, repeated, tag = "3")]
+    pub decisions: ::prost::alloc::vec::Vec<RowDecision>,
+    /// For all other rows that are still undecided.
+    #[prost(enumeration = "Verdict", tag = "4")]
+    pub rest: i32,
+    /// Why. A rejected row has it in its `error`.
+    #[prost(string, tag = "5")]
+    pub note: ::prost::alloc::string::String,
+    /// Who decides, on a server without tokens. A token's own name counts instead.
+    #[prost(string, tag = "6")]
+    pub reviewer: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct DecideRowsResponse {
+    #[prost(message, optional, tag = "1")]
+    pub review: ::core::option::Option<Review>,
+    /// The revision of each of `decisions`.
+    #[prost(int64, repeated, tag = "2")]
+    pub revisions: ::prost::alloc::vec::Vec<i64>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ListDecisionsRequest {
+    #[prost(int64, tag = "1")]
+    pub job_id: i64,
+    #[prost(string, tag = "2")]
+    pub step: ::prost::alloc::string::String,
+    /// 1,000 by default. A page also ends at about 1 MiB.
+    #[prost(int32, tag = "3")]
+    pub page_size: i32,
+    #[prost(string, tag = "4")]
+    pub page_token: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ListDecisionsResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub decisions: ::prost::alloc::vec::Vec<Decision>,
+    #[prost(string, tag = "2")]
+    pub next_page_token: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ExportExamplesRequest {
+    #[prost(int64, tag = "1")]
+    pub job_id: i64,
+    #[prost(string, tag = "2")]
+    pub step: ::prost::alloc::string::String,
+    #[prost(enumeration = "Encoding", tag = "3")]
+    pub encoding: i32,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ExportExamplesResponse {
+    #[prost(message, optional, tag = "1")]
+    pub chunk: ::core::option::Option<ResultChunk>,
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum ReviewState {
+    Unspecified = 0,
+    Open = 1,
+    /// Every row is decided.
+    Closed = 2,
+    /// Its deadline has failed the job, or the job has ended otherwise. RetryJob opens it again.
+    Abandoned = 3,
+}
+impl ReviewState {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Unspecified => "REVIEW_STATE_UNSPECIFIED",
+            Self::Open => "REVIEW_STATE_OPEN",
+            Self::Closed => "REVIEW_STATE_CLOSED",
+            Self::Abandoned => "REVIEW_STATE_ABANDONED",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "REVIEW_STATE_UNSPECIFIED" => Some(Self::Unspecified),
+            "REVIEW_STATE_OPEN" => Some(Self::Open),
+            "REVIEW_STATE_CLOSED" => Some(Self::Closed),
+            "REVIEW_STATE_ABANDONED" => Some(Self::Abandoned),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum Verdict {
+    Unspecified = 0,
+    /// In a decision, it takes back an earlier one with its edits.
+    Undecided = 1,
+    Approved = 2,
+    Rejected = 3,
+}
+impl Verdict {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Unspecified => "VERDICT_UNSPECIFIED",
+            Self::Undecided => "VERDICT_UNDECIDED",
+            Self::Approved => "VERDICT_APPROVED",
+            Self::Rejected => "VERDICT_REJECTED",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "VERDICT_UNSPECIFIED" => Some(Self::Unspecified),
+            "VERDICT_UNDECIDED" => Some(Self::Undecided),
+            "VERDICT_APPROVED" => Some(Self::Approved),
+            "VERDICT_REJECTED" => Some(Self::Rejected),
+            _ => None,
+        }
+    }
+}
+/// Generated client implementations.
+pub mod review_service_client {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    use tonic::codegen::http::Uri;
+    /// The rows that `review` steps hold for people. A review closes, and its job goes on, when every row is decided.
+    /// In each request, an empty `step` means the job's only review, or its only open one.
+    #[derive(Debug, Clone)]
+    pub struct ReviewServiceClient<T> {
+        inner: tonic::client::Grpc<T>,
+    }
+    impl ReviewServiceClient<tonic::transport::Channel> {
+        /// Attempt to create a new client by connecting to a given endpoint.
+        pub async fn connect<D>(dst: D) -> Result<Self, tonic::transport::Error>
+        where
+            D: TryInto<tonic::transport::Endpoint>,
+            D::Error: Into<StdError>,
+        {
+            let conn = tonic::transport::Endpoint::new(dst)?.connect().await?;
+            Ok(Self::new(conn))
+        }
+    }
+    impl<T> ReviewServiceClient<T>
+    where
+        T: tonic::client::GrpcService<tonic::body::Body>,
+        T::Error: Into<StdError>,
+        T::ResponseBody: Body<Data = Bytes> + std::marker::Send + 'static,
+        <T::ResponseBody as Body>::Error: Into<StdError> + std::marker::Send,
+    {
+        pub fn new(inner: T) -> Self {
+            let inner = tonic::client::Grpc::new(inner);
+            Self { inner }
+        }
+        pub fn with_origin(inner: T, origin: Uri) -> Self {
+            let inner = tonic::client::Grpc::with_origin(inner, origin);
+            Self { inner }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> ReviewServiceClient<InterceptedService<T, F>>
+        where
+            F: tonic::service::Interceptor,
+            T::ResponseBody: Default,
+            T: tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+                Response = http::Response<
+                    <T as tonic::client::GrpcService<tonic::body::Body>>::ResponseBody,
+                >,
+            >,
+            <T as tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+            >>::Error: Into<StdError> + std::marker::Send + std::marker::Sync,
+        {
+            ReviewServiceClient::new(InterceptedService::new(inner, interceptor))
+        }
+        /// Compress requests with the given encoding.
+        ///
+        /// This requires the server to support it otherwise it might respond with an
+        /// error.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.send_compressed(encoding);
+            self
+        }
+        /// Enable decompressing responses.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.accept_compressed(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_decoding_message_size(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_encoding_message_size(limit);
+            self
+        }
+        /// Lists the reviews that the caller may decide, newest first.
+        pub async fn list_reviews(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ListReviewsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListReviewsResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.ReviewService/ListReviews",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.ReviewService", "ListReviews"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_review(
+            &mut self,
+            request: impl tonic::IntoRequest<super::GetReviewRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetReviewResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.ReviewService/GetReview",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.ReviewService", "GetReview"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn list_review_rows(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ListReviewRowsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListReviewRowsResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.ReviewService/ListReviewRows",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.ReviewService", "ListReviewRows"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// Stores all of the decisions or none. Sending the same request again changes nothing.
+        pub async fn decide_rows(
+            &mut self,
+            request: impl tonic::IntoRequest<super::DecideRowsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::DecideRowsResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.ReviewService/DecideRows",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.ReviewService", "DecideRows"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// Lists every decision that was made, oldest first, also those that were changed later.
+        pub async fn list_decisions(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ListDecisionsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListDecisionsResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.ReviewService/ListDecisions",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.ReviewService", "ListDecisions"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// Streams the rows that people have approved, as the labelled examples that a lens is scored on.
+        pub async fn export_examples(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ExportExamplesRequest>,
+        ) -> std::result::Result<
+            tonic::Response<tonic::codec::Streaming<super::ExportExamplesResponse>>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/lenswork.v1.ReviewService/ExportExamples",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("lenswork.v1.ReviewService", "ExportExamples"));
+            self.inner.server_streaming(req, path, codec).await
+        }
+    }
+}
+/// Generated server implementations.
+pub mod review_service_server {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    /// Generated trait containing gRPC methods that should be implemented for use with ReviewServiceServer.
+    #[async_trait]
+    pub trait ReviewService: std::marker::Send + std::marker::Sync + 'static {
+        /// Lists the reviews that the caller may decide, newest first.
+        async fn list_reviews(
+            &self,
+            request: tonic::Request<super::ListReviewsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListReviewsResponse>,
+            tonic::Status,
+        >;
+        async fn get_review(
+            &self,
+            request: tonic::Request<super::GetReviewRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetReviewResponse>,
+            tonic::Status,
+        >;
+        async fn list_review_rows(
+            &self,
+            request: tonic::Request<super::ListReviewRowsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListReviewRowsResponse>,
+            tonic::Status,
+        >;
+        /// Stores all of the decisions or none. Sending the same request again changes nothing.
+        async fn decide_rows(
+            &self,
+            request: tonic::Request<super::DecideRowsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::DecideRowsResponse>,
+            tonic::Status,
+        >;
+        /// Lists every decision that was made, oldest first, also those that were changed later.
+        async fn list_decisions(
+            &self,
+            request: tonic::Request<super::ListDecisionsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ListDecisionsResponse>,
+            tonic::Status,
+        >;
+        /// Server streaming response type for the ExportExamples method.
+        type ExportExamplesStream: tonic::codegen::tokio_stream::Stream<
+                Item = std::result::Result<super::ExportExamplesResponse, tonic::Status>,
+            >
+            + std::marker::Send
+            + 'static;
+        /// Streams the rows that people have approved, as the labelled examples that a lens is scored on.
+        async fn export_examples(
+            &self,
+            request: tonic::Request<super::ExportExamplesRequest>,
+        ) -> std::result::Result<
+            tonic::Response<Self::ExportExamplesStream>,
+            tonic::Status,
+        >;
+    }
+    /// The rows that `review` steps hold for people. A review closes, and its job goes on, when every row is decided.
+    /// In each request, an empty `step` means the job's only review, or its only open one.
+    #[derive(Debug)]
+    pub struct ReviewServiceServer<T> {
+        inner: Arc<T>,
+        accept_compression_encodings: EnabledCompressionEncodings,
+        send_compression_encodings: EnabledCompressionEncodings,
+        max_decoding_message_size: Option<usize>,
+        max_encoding_message_size: Option<usize>,
+    }
+    impl<T> ReviewServiceServer<T> {
+        pub fn new(inner: T) -> Self {
+            Self::from_arc(Arc::new(inner))
+        }
+        pub fn from_arc(inner: Arc<T>) -> Self {
+            Self {
+                inner,
+                accept_compression_encodings: Default::default(),
+                send_compression_encodings: Default::default(),
+                max_decoding_message_size: None,
+                max_encoding_message_size: None,
+            }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> InterceptedService<Self, F>
+        where
+            F: tonic::service::Interceptor,
+        {
+            InterceptedService::new(Self::new(inner), interceptor)
+        }
+        /// Enable decompressing requests with the given encoding.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.accept_compression_encodings.enable(encoding);
+            self
+        }
+        /// Compress responses with the given encoding, if the client supports it.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.send_compression_encodings.enable(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.max_decoding_message_size = Some(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.max_encoding_message_size = Some(limit);
+            self
+        }
+    }
+    impl<T, B> tonic::codegen::Service<http::Request<B>> for ReviewServiceServer<T>
+    where
+        T: ReviewService,
+        B: Body + std::marker::Send + 'static,
+        B::Error: Into<StdError> + std::marker::Send + 'static,
+    {
+        type Response = http::Response<tonic::body::Body>;
+        type Error = std::convert::Infallible;
+        type Future = BoxFuture<Self::Response, Self::Error>;
+        fn poll_ready(
+            &mut self,
+            _cx: &mut Context<'_>,
+        ) -> Poll<std::result::Result<(), Self::Error>> {
+            Poll::Ready(Ok(()))
+        }
+        fn call(&mut self, req: http::Request<B>) -> Self::Future {
+            match req.uri().path() {
+                "/lenswork.v1.ReviewService/ListReviews" => {
+                    #[allow(non_camel_case_types)]
+                    struct ListReviewsSvc<T: ReviewService>(pub Arc<T>);
+                    impl<
+                        T: ReviewService,
+                    > tonic::server::UnaryService<super::ListReviewsRequest>
+                    for ListReviewsSvc<T> {
+                        type Response = super::ListReviewsResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ListReviewsRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ReviewService>::list_reviews(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ListReviewsSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.ReviewService/GetReview" => {
+                    #[allow(non_camel_case_types)]
+                    struct GetReviewSvc<T: ReviewService>(pub Arc<T>);
+                    impl<
+                        T: ReviewService,
+                    > tonic::server::UnaryService<super::GetReviewRequest>
+                    for GetReviewSvc<T> {
+                        type Response = super::GetReviewResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::GetReviewRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ReviewService>::get_review(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = GetReviewSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.ReviewService/ListReviewRows" => {
+                    #[allow(non_camel_case_types)]
+                    struct ListReviewRowsSvc<T: ReviewService>(pub Arc<T>);
+                    impl<
+                        T: ReviewService,
+                    > tonic::server::UnaryService<super::ListReviewRowsRequest>
+                    for ListReviewRowsSvc<T> {
+                        type Response = super::ListReviewRowsResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ListReviewRowsRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ReviewService>::list_review_rows(&inner, request)
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ListReviewRowsSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.ReviewService/DecideRows" => {
+                    #[allow(non_camel_case_types)]
+                    struct DecideRowsSvc<T: ReviewService>(pub Arc<T>);
+                    impl<
+                        T: ReviewService,
+                    > tonic::server::UnaryService<super::DecideRowsRequest>
+                    for DecideRowsSvc<T> {
+                        type Response = super::DecideRowsResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::DecideRowsRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ReviewService>::decide_rows(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = DecideRowsSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.ReviewService/ListDecisions" => {
+                    #[allow(non_camel_case_types)]
+                    struct ListDecisionsSvc<T: ReviewService>(pub Arc<T>);
+                    impl<
+                        T: ReviewService,
+                    > tonic::server::UnaryService<super::ListDecisionsRequest>
+                    for ListDecisionsSvc<T> {
+                        type Response = super::ListDecisionsResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ListDecisionsRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ReviewService>::list_decisions(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ListDecisionsSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/lenswork.v1.ReviewService/ExportExamples" => {
+                    #[allow(non_camel_case_types)]
+                    struct ExportExamplesSvc<T: ReviewService>(pub Arc<T>);
+                    impl<
+                        T: ReviewService,
+                    > tonic::server::ServerStreamingService<super::ExportExamplesRequest>
+                    for ExportExamplesSvc<T> {
+                        type Response = super::ExportExamplesResponse;
+                        type ResponseStream = T::ExportExamplesStream;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::ResponseStream>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ExportExamplesRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ReviewService>::export_examples(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ExportExamplesSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.server_streaming(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                _ => {
+                    Box::pin(async move {
+                        let mut response = http::Response::new(
+                            tonic::body::Body::default(),
+                        );
+                        let headers = response.headers_mut();
+                        headers
+                            .insert(
+                                tonic::Status::GRPC_STATUS,
+                                (tonic::Code::Unimplemented as i32).into(),
+                            );
+                        headers
+                            .insert(
+                                http::header::CONTENT_TYPE,
+                                tonic::metadata::GRPC_CONTENT_TYPE,
+                            );
+                        Ok(response)
+                    })
+                }
+            }
+        }
+    }
+    impl<T> Clone for ReviewServiceServer<T> {
+        fn clone(&self) -> Self {
+            let inner = self.inner.clone();
+            Self {
+                inner,
+                accept_compression_encodings: self.accept_compression_encodings,
+                send_compression_encodings: self.send_compression_encodings,
+                max_decoding_message_size: self.max_decoding_message_size,
+                max_encoding_message_size: self.max_encoding_message_size,
+            }
+        }
+    }
+    /// Generated gRPC service name
+    pub const SERVICE_NAME: &str = "lenswork.v1.ReviewService";
+    impl<T> tonic::server::NamedService for ReviewServiceServer<T> {
         const NAME: &'static str = SERVICE_NAME;
     }
 }

@@ -25,6 +25,8 @@ use crate::steps::{
     output::OutputConfig,
     procedure::TaskConfig,
     query::QueryConfig,
+    review::ReviewConfig,
+    send::MailConfig,
     variable::VariableConfig,
 };
 
@@ -127,10 +129,20 @@ pub struct Step {
     pub variable: Option<VariableConfig>,
     /// Runs another DSA, for each row or group of rows.
     pub run: Option<OrText<RunConfig>>,
+    /// Holds its rows until people approve, edit or reject them. Its ports are `approved` and `rejected`.
+    pub review: Option<ReviewConfig>,
+    /// Sends a mail, with its rows attached if it has any.
+    pub mail: Option<MailConfig>,
     /// Ends the job with this message if any row arrives.
     pub fail: Option<String>,
     /// A named result: a list of fields, or `all`.
     pub output: Option<OutputConfig>,
+    /// For an output: addresses to which it is mailed, with substitutions.
+    pub email: Option<Names>,
+    /// For an output: the place under `ftp` in `lenswork.yaml` to which it is uploaded.
+    pub ftp: Option<String>,
+    /// The name of the file that `email` and `ftp` send, with substitutions. Its extension decides the format.
+    pub file: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -112,6 +112,13 @@ impl Plan {
         });
         let params = params.collect::<Result<_, _>>()?;
 
+        for name in
+            self.nodes.iter().flat_map(|node| &node.needs.recipient_params).filter(|_| options.heritage.is_none())
+        {
+            let given = options.params.get(name).filter(|given| !given.trim().is_empty());
+            let checked = given.map(|given| self.environment.mailer()?.recipients(given, false)).transpose();
+            checked.map_err(|cause| format!("parameter `{name}`: {cause}"))?;
+        }
         match (&self.input, options.query_params.len()) {
             (InputKind::Query { params }, given) if *params != given => {
                 return Err(format!(

@@ -55,6 +55,10 @@ pub fn schemas(nodes: &mut [Node], order: &[usize], dsa: &Dsa, document: &mut Do
                 (input.clone(), input.and_then(|input| step.check(&input, &tables, &node.wanted, &mut mistakes)))
             }
             Body::Effect(effect) => (input.clone(), effect.check(input.as_ref(), &mut mistakes)),
+            Body::Review(review) => {
+                input.iter().for_each(|input| _ = review.fit(input, &mut mistakes));
+                (input.clone(), input)
+            }
             Body::Executor(executor) => {
                 let input = input.or_else(|| node.from.is_empty().then(|| Schema::empty().into()));
                 let is_read =

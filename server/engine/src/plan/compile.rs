@@ -88,6 +88,7 @@ impl Plan {
         let descendants = BTreeMap::from_iter(descendants.map(|plan| (plan.name(), plan.clone())));
         let writes_variables =
             !increments.is_empty() || variables.values().any(|used| used.is_written && used.variable.lasting);
+        let meets_people = nodes.iter().any(|node| node.needs.sends || node.kind == "review");
         Ok(Self {
             version: blake3::hash(&serde_json::to_vec(&sources).unwrap_or_default()).to_hex()[..32].to_owned(),
             stages: stages::arrange(&nodes, &order),
@@ -95,10 +96,11 @@ impl Plan {
             params: dsa.params,
             retention: dsa.retention,
             connections: nodes.iter().flat_map(Node::connections).cloned().collect(),
-            has_effects: writes_variables || nodes.iter().any(Node::has_lasting_effect),
-            has_state: nodes.iter().any(|node| {
-                node.is_ordered || node.stands_alone() || node.guards.when.is_some() || node.executor().is_some()
-            }),
+            has_effects: writes_variables || meets_people || nodes.iter().any(Node::has_lasting_effect),
+            has_state: meets_people
+                || nodes.iter().any(|node| {
+                    node.is_ordered || node.stands_alone() || node.guards.when.is_some() || node.executor().is_some()
+                }),
             depth: 1 + children.iter().map(|child| child.depth).max().unwrap_or(0),
             descendants: descendants.into_values().collect(),
             zone: dsa.timezone.unwrap_or_default(),
@@ -217,6 +219,9 @@ fn build_step(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document:
     match kinds.pop() {
         Some((kind, built)) if kinds.is_empty() => {
             report(mistakes, &["steps", name, kind], document);
+            let mut mistakes = Mistakes::default();
+            let built = built.map(|built| steps::send::add_delivery(step, built, builder, &mut mistakes));
+            report(mistakes, &["steps", name], document);
             return node(name, kind, built.filter(|_| !was_cut), guards, builder);
         }
         Some((last, _)) => {
@@ -243,11 +248,15 @@ fn guards(name: &str, step: &dsa::Step, builder: &mut Builder<'_>, document: &mu
         || step.lookup.is_some()
         || step.procedure.is_some()
         || step.run.is_some()
+        || step.mail.is_some()
         || step.variable.is_some();
     for (key, is_given) in [("retry", step.retry.is_some()), ("idempotent", step.idempotent)] {
         if is_given && !reaches_outside {
             report(key, &format!("`{key}` is for a step that reaches a database, a file or another DSA"));
         }
+    }
+    if step.review.is_some() && step.timeout.is_some() {
+        report("timeout", "a review has a `deadline`");
     }
     if step.output.is_some() && step.on_error == OnError::Continue {
         report(

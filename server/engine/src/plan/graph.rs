@@ -24,7 +24,11 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
         let node = &nodes[index];
         let takes_rows = node.built.as_ref().map(|built| match built.body {
             Body::Source(_) => false,
-            Body::Rows(_) => true,
+            Body::Rows(_) | Body::Review(_) => true,
+            Body::Effect(_) if node.kind == "mail" => match step.from.as_ref().map(Names::as_slice) {
+                Some(names) => !names.is_empty(),
+                None => graph.rows_above(index).is_some_and(|above| nodes[above].kind != "fail"),
+            },
             Body::Effect(_) => node.kind != "variable" && (node.kind != "procedure" || step.from.is_some()),
             Body::Executor(ref executor) => match step.from.as_ref().map(Names::as_slice) {
                 _ if executor.turns.is_some() => false,
@@ -118,11 +122,15 @@ fn wait_for_named_steps(nodes: &mut [Node], document: &mut Document) {
     }
 }
 
-/// No side effect happens while a `fail` step above it may still end the job.
+/// No side effect happens while a `fail` step above it may still end the job. Where the job may be suspended, outputs
+/// wait too: one that was written but held back would make its stage run again.
 fn wait_for_fail_steps(nodes: &mut [Node]) {
+    let may_suspend =
+        nodes.iter().any(|it| it.kind == "review" || it.executor().is_some_and(|it| it.child.has_reviews()));
+    let waits = |node: &Node| node.effect().is_some() || node.kind == "review" || may_suspend && node.kind == "output";
     let guards: Vec<usize> = (0..nodes.len()).filter(|&index| nodes[index].kind == "fail").collect();
     for index in 0..nodes.len() {
-        let above = guards.iter().copied().filter(|&guard| nodes[index].effect().is_some() && guard < index);
+        let above = guards.iter().copied().filter(|&guard| waits(&nodes[index]) && guard < index);
         let above: Vec<usize> = above.filter(|&guard| !waits_for(nodes, guard, index)).collect();
         nodes[index].after.extend(above);
     }
@@ -172,7 +180,7 @@ impl Graph<'_> {
         let Node { name, built, kind, .. } = &self.nodes[self.node(&self.nodes[index].name)?];
         match built.as_ref().map(|built| built.ports.as_slice()) {
             Some([]) => Err(format!("the step `{name}` gives no rows")),
-            Some(ports) if !ports[0].is_empty() && *kind != "run" => Err(format!(
+            Some(ports) if !ports[0].is_empty() && !matches!(*kind, "run" | "review") => Err(format!(
                 "the rows of `{name}` leave by its ports: {}",
                 names::list(ports.iter().map(|port| format!("{name}.{port}")))
             )),
@@ -190,7 +198,7 @@ impl Graph<'_> {
             .enumerate()
             .filter(|(_, name)| !name.is_empty())
             .map(|(at, name)| (name.as_str(), Outlet::Rows(at)));
-        let rejected = (!matches!(self.nodes[node].kind, "sql" | "variable" | "write" | "run"))
+        let rejected = (!matches!(self.nodes[node].kind, "sql" | "variable" | "write" | "run" | "mail"))
             .then_some(("rejected", Outlet::Rejected));
         let (names, outlets): (Vec<&str>, Vec<Outlet>) =
             named.chain(rejected).chain([("stats", Outlet::Stats)]).unzip();

@@ -6,6 +6,7 @@ mod compile;
 mod graph;
 mod increments;
 mod needs;
+mod outline;
 mod stages;
 mod starts;
 mod variables;
@@ -23,6 +24,7 @@ pub(crate) use increments::Increment;
 use indexmap::IndexMap;
 use lenswork_tables::{Field, names, read::Layout};
 pub(crate) use needs::{Needs, OwnedRoles, TextId, Written};
+pub use outline::Edge;
 use serde::{Deserialize, Serialize};
 pub(crate) use stages::Stage;
 pub(crate) use variables::Used;
@@ -151,7 +153,7 @@ impl Node {
     /// Whether it is a stage by itself, so that it can fail or run again without any other step.
     pub fn stands_alone(&self) -> bool {
         let Guards { continues_on_error, retry, timeout, .. } = &self.guards;
-        self.effect().is_some() || *continues_on_error || retry.is_some() || timeout.is_some()
+        self.effect().is_some() || self.kind == "review" || *continues_on_error || retry.is_some() || timeout.is_some()
     }
 
     pub fn reads(&self) -> impl Iterator<Item = Port> {
@@ -198,6 +200,11 @@ impl Plan {
     /// It, and the DSAs that it runs.
     pub(crate) fn below(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.descendants.iter().map(|plan| &**plan))
+    }
+
+    /// Whether a job of it may have to wait for people.
+    pub fn has_reviews(&self) -> bool {
+        self.below().flat_map(|plan| &plan.nodes).any(|node| node.kind == "review")
     }
 
     pub fn runs_children(&self) -> bool {

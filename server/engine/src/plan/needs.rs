@@ -23,6 +23,12 @@ pub struct Needs {
     pub incremental: Option<String>,
     /// Whether it takes its rows for all that its table is to hold.
     pub deletes_others: bool,
+    /// Whether it sends mail or files.
+    pub sends: bool,
+    /// The parameters that are recipients as they stand, and so can be checked before a job exists.
+    pub recipient_params: Vec<String>,
+    /// The field that its lens reads.
+    pub lens_text: Option<String>,
 }
 
 /// A variable that a step names in a key of its own.

@@ -61,6 +61,24 @@ impl Lenses {
         Ok(lenses.compile(&name))
     }
 
+    /// The lenses of the project at `root`, none of them compiled yet.
+    pub fn of_project(root: &Path) -> Self {
+        Self::new(super::read_folder(root, "lenses", &mut Vec::new()))
+    }
+
+    /// Its own, and then the built-in ones.
+    pub fn names(&self) -> Vec<String> {
+        let own = self.files.keys().map(String::as_str).filter(|name| !name.starts_with(BUILT_IN_FOLDER));
+        let all: indexmap::IndexSet<&str> = own.chain(BUILT_IN.map(|(name, _)| name)).collect();
+        all.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The error is that it is missing, or its first mistake.
+    pub fn get(&mut self, name: &str) -> Result<Arc<Lens>, String> {
+        let name = self.find(name)?;
+        self.compile(&name).map(|compiled| compiled.lens.clone()).map_err(|problems| problems[0].to_string())
+    }
+
     /// The name under which the lens `name` can be compiled. A lens that imports its own name means the built-in one.
     pub(crate) fn find(&mut self, name: &str) -> Result<String, String> {
         if let Some(folder) = self.folder.as_ref().filter(|_| !self.files.contains_key(name)) {
@@ -75,8 +93,7 @@ impl Lenses {
             return Ok(name.to_owned());
         }
         let Some((name, text)) = built_in else {
-            let own = self.files.keys().map(String::as_str).filter(|name| !name.starts_with(BUILT_IN_FOLDER));
-            let hint = names::hint(name, BTreeSet::from_iter(own.chain(BUILT_IN.map(|(name, _)| name))));
+            let hint = names::hint(name, BTreeSet::from_iter(self.names()));
             return Err(format!("there is no lens `{name}` in lenses/ or built in; {hint}"));
         };
         let name = format!("{BUILT_IN_FOLDER}{name}");

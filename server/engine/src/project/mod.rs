@@ -23,7 +23,7 @@ pub use followers::FAILURE_FIELDS;
 pub use lenses::{Compiled, Lenses};
 pub(crate) use library::Library;
 pub use library::{Sources, no_dsa, resolve};
-pub use settings::{Environment, SETTINGS_FILE, Settings, Slots};
+pub use settings::{Environment, Patience, SETTINGS_FILE, Settings, Slots};
 pub use templates::Templates;
 pub use variables::Declarations;
 use walkdir::WalkDir;

@@ -6,17 +6,26 @@ use std::{
     num::{NonZeroU64, NonZeroUsize},
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use indexmap::IndexMap;
-use lenswork_connect::{Connection, Database, kafka::Broker};
+use lenswork_connect::{
+    Connection, Database,
+    delivery::{MailConfig, Mailer, Site, SiteConfig},
+    kafka::Broker,
+};
 use lenswork_script::Calendar;
 use lenswork_tables::names;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CalendarConfig, Tls, Token};
-use crate::{Problem, dsa::Variable, yaml::Document};
+use crate::{
+    Problem,
+    dsa::{Span, Variable},
+    yaml::Document,
+};
 
 pub const SETTINGS_FILE: &str = "lenswork.yaml";
 
@@ -42,6 +51,14 @@ pub struct Settings {
     pub min_free_disk_mb: u64,
     /// Databases and Kafka, by name.
     pub connections: IndexMap<String, Connection>,
+    /// The server that sends mail.
+    pub mail: Option<MailConfig>,
+    /// The places to which results can be uploaded, by name.
+    pub ftp: IndexMap<String, SiteConfig>,
+    /// How long mail and uploads are tried.
+    pub delivery: Patience,
+    /// The address at which people open the console, for the links in mail.
+    pub public_url: Option<String>,
     /// Which days are worked, by a name that a DSA's `calendar` gives.
     pub calendars: IndexMap<String, CalendarConfig>,
     /// Variables that no single DSA declares, by name.
@@ -64,6 +81,10 @@ impl Default for Settings {
             step_memory_mb: const { NonZeroU64::new(256).unwrap() },
             min_free_disk_mb: 256,
             connections: IndexMap::new(),
+            mail: None,
+            ftp: IndexMap::new(),
+            delivery: Patience::default(),
+            public_url: None,
             calendars: IndexMap::new(),
             variables: IndexMap::new(),
             project: None,
@@ -91,13 +112,32 @@ impl Default for Slots {
     }
 }
 
-/// What a project's DSAs share: where it is, its settings and its databases.
+/// How long a delivery is tried.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(rename = "Delivery")]
+pub struct Patience {
+    /// It is given up after this long. By default `24h`.
+    pub retry_for: Span,
+    /// A try ends when its server has been silent for this long. By default `60s`.
+    pub timeout: Span,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self { retry_for: Span(Duration::from_hours(24)), timeout: Span(Duration::from_secs(60)) }
+    }
+}
+
+/// What a project's DSAs share: where it is, its settings, and the servers that those name.
 pub struct Environment {
     pub root: PathBuf,
     pub settings: Settings,
     /// `None` for one whose entry has a mistake.
     databases: BTreeMap<String, Option<Arc<Database>>>,
     brokers: BTreeMap<String, Broker>,
+    mailer: Option<Mailer>,
+    sites: BTreeMap<String, Site>,
 }
 
 impl Environment {
@@ -108,6 +148,8 @@ impl Environment {
             settings: Settings::default(),
             databases: BTreeMap::new(),
             brokers: BTreeMap::new(),
+            mailer: None,
+            sites: BTreeMap::new(),
         }
     }
 
@@ -143,6 +185,13 @@ impl Environment {
                         .insert(name.clone(), Database::new(connection, root).map_err(report).ok().map(Arc::new))
                 }
             }
+        }
+        let mailer = environment.settings.mail.as_ref().map(|config| Mailer::new(config, root));
+        environment.mailer =
+            mailer.and_then(|it| it.map_err(|(key, cause)| document.report(&["mail", key], cause)).ok());
+        for (name, config) in &environment.settings.ftp {
+            let site = Site::new(config, root).map_err(|(key, cause)| document.report(&["ftp", name, key], cause));
+            environment.sites.extend(site.map(|site| (name.clone(), site)));
         }
         for (name, variable) in &environment.settings.variables {
             variable.check(name, &mut document);
@@ -191,6 +240,37 @@ impl Environment {
         self.brokers
             .get(name)
             .ok_or_else(|| format!("there is no connection `{name}` to Kafka in {SETTINGS_FILE}; {}", hint()))
+    }
+
+    /// What a connection leads to. Its URL may hold a secret, and so is no part of this.
+    pub fn describe(&self, connection: &str) -> String {
+        match (self.broker(connection), self.database(connection)) {
+            (Ok(broker), _) => format!("Kafka at `{}`", broker.addresses().join(",")),
+            (_, Ok(database)) => {
+                let (user, name) = database.user_and_name();
+                let parts = [("", name), (" as", user)]
+                    .map(|(word, it)| if it.is_empty() { it } else { format!("{word} `{it}`") });
+                format!("{}{}", database.dialect().name(), parts.concat())
+            }
+            (_, Err(cause)) => cause,
+        }
+    }
+
+    pub fn mailer(&self) -> Result<&Mailer, String> {
+        self.mailer.as_ref().ok_or_else(|| match self.settings.mail {
+            Some(_) => format!("`mail` has a mistake in {SETTINGS_FILE}"),
+            None => format!("no mail can be sent, since {SETTINGS_FILE} has no `mail`"),
+        })
+    }
+
+    pub fn site(&self, name: &str) -> Result<&Site, String> {
+        self.sites.get(name).ok_or_else(|| match self.settings.ftp.contains_key(name) {
+            true => format!("the FTP place `{name}` has a mistake in {SETTINGS_FILE}"),
+            false => {
+                let (quoted, hint) = (names::list([name]), names::hint(name, self.sites.keys()));
+                format!("there is no {quoted} under `ftp` in {SETTINGS_FILE}; {hint}")
+            }
+        })
     }
 
     pub(crate) fn step_memory_bytes(&self) -> usize {

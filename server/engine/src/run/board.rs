@@ -1,7 +1,7 @@
 //! What the stages of a job share, and the checkpoints that store it.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::{Arc, atomic::Ordering},
 };
 
@@ -18,6 +18,9 @@ use crate::plan::{Outlet, Port};
 #[derive(Default)]
 pub struct Board {
     pub has_ended: Vec<bool>,
+    /// The stages that wait for people, or for a stage that does.
+    pub parked: BTreeSet<usize>,
+    pub is_suspended: bool,
     pub spools: HashMap<Port, Arc<Spool>>,
     /// Outputs that are written, but wait for a `fail` step above them.
     held: Vec<usize>,
@@ -171,6 +174,7 @@ impl Run<'_> {
             last_key: board.last_key,
             statements: self.statements.load(Ordering::Relaxed),
             flight: board.flight.clone(),
+            is_suspended: board.is_suspended,
         };
         let spools = new_keys.iter().zip(&new).chain(landing_keys.iter().zip(landing));
         self.host.checkpoint(Checkpoint {

@@ -87,11 +87,14 @@ impl<'a> StepContext<'a> {
         Ok(())
     }
 
-    /// A child that fails is no error here.
+    /// A child that fails is no error here; one that waits for a review is.
     pub fn run_child(&self, child: Child<'_>) -> Result<Ended> {
         let Child { plan, suffix, index, rows_in, keeps_log, .. } = child;
         let began = Instant::now();
         let (end, output) = if self.stores(plan) { self.run_stored(child)? } else { self.run_here(child)? };
+        if end.is_waiting {
+            return Err(Error::Waiting);
+        }
         let mut ended = Ended {
             index,
             job: end.id,

@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::{Cause, Error, Failure, Identity, Level, Mark, Note, Result, Run, Scope, Tally};
+use super::{BatchReadings, Cause, Error, Failure, Identity, Level, Mark, Note, Result, Run, Scope, Tally};
 use crate::{
     Arguments, InputKind,
     expr::Scalars,
@@ -116,7 +116,20 @@ impl<'a> StepContext<'a> {
     }
 
     pub fn count_rows_in(&self, rows: u64) {
-        self.run.progress.count(&[self.node], &[[rows, 0, 0]]);
+        self.count([rows, 0, 0]);
+    }
+
+    /// Adds to its rows in, out and rejected.
+    pub fn count(&self, rows: [u64; 3]) {
+        self.run.progress.count(&[self.node], &[rows]);
+    }
+
+    pub fn count_readings(&self, readings: BatchReadings) {
+        self.run.progress.count_readings(self.node, readings);
+    }
+
+    pub fn keeps_rejected(&self) -> bool {
+        self.plan_node().keeps_rejected
     }
 
     pub fn tally(&self, change: impl FnOnce(&mut Tally)) {
@@ -212,6 +225,7 @@ impl<'a> StepContext<'a> {
             Error::Stopped => {
                 return Failure { cause: Cause::Cancelled, step: None, message: "the job was cancelled".to_owned() };
             }
+            Error::Waiting => (Cause::Waiting, error.to_string()),
             Error::Failed(message) if self.node == 0 => {
                 let is_callers = matches!(self.run.plan.input, InputKind::Rows { .. });
                 (if is_callers { Cause::Input } else { Cause::Step }, format!("input: {message}"))

@@ -15,6 +15,8 @@ pub enum Error {
     Interrupted(String),
     #[error("the job was stopped")]
     Stopped,
+    #[error("it waits for a review")]
+    Waiting,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -77,6 +79,8 @@ pub enum Cause {
     /// A step was cut off, and its changes may or may not have been made.
     Interrupted,
     Cancelled,
+    /// No failure: it has stored a checkpoint, from which it goes on when a review has closed.
+    Waiting,
     /// A bug.
     Internal,
 }

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use arrow::datatypes::SchemaRef;
-use lenswork_connect::Receipt;
+use lenswork_connect::{Receipt, delivery::Letter};
 use lenswork_script::Text;
 use lenswork_tables::{
     ipc::Frame,
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::{Spool, StepReport};
-use crate::{Options, Plan, dsa::VariableKey};
+use crate::{Options, Plan, Rulings, Terms, dsa::VariableKey};
 
 /// Steps are known by their place: the input is 0. The defaults are those of a host that stores nothing.
 pub trait Host: Sync {
@@ -66,6 +66,50 @@ pub trait Host: Sync {
     fn has_child(&self, _step: usize, _index: u64) -> Result<bool, String> {
         Ok(false)
     }
+
+    /// Takes on a delivery, which holds once its step has completed.
+    fn post(&self, step: usize, _dispatch: Dispatch) {
+        self.log(step, Level::Info, "nothing is sent, since this job is not stored".to_owned());
+    }
+
+    fn review(&self, _step: usize) -> Result<Standing, String> {
+        Ok(Standing::Unattended)
+    }
+
+    /// Stores a review of the rows that the step has written as an output does. `notice` has only its recipients.
+    fn open_review(&self, _step: usize, _terms: Terms, _notice: Option<Letter>) -> Result<(), String> {
+        Err("no reviews are stored".to_owned())
+    }
+}
+
+/// What a step sends. This is stored with its job, so a field may be added only with a default.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dispatch {
+    pub target: Target,
+    /// By default, the host names it.
+    pub file: Option<String>,
+    /// Whether the step has written rows to go with it.
+    pub has_rows: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// Where its subject is empty, the host writes one.
+    Mail(Letter),
+    /// The name of a place in the settings.
+    Ftp(String),
+}
+
+/// How far a step's review has come.
+pub enum Standing {
+    /// Nobody can be asked, so all rows count as approved.
+    Unattended,
+    Unopened,
+    Open,
+    /// With the number of undecided rows.
+    Overdue(u64),
+    Decided(Arc<Rulings>),
 }
 
 pub struct ChildJob<'a> {
@@ -100,6 +144,8 @@ pub struct ChildEnd {
     pub id: Option<u64>,
     pub time: Option<Duration>,
     pub error: Option<String>,
+    /// It has not ended, but waits for a review.
+    pub is_waiting: bool,
     pub steps: Vec<StepReport>,
     pub log: Vec<Logged>,
     pub output: Option<Table>,
@@ -129,6 +175,8 @@ pub struct Checkpoint<'a> {
     pub doubt: Option<Doubt>,
     /// It records what has already happened, and so must be stored even if the job has been cancelled.
     pub is_fact: bool,
+    /// The job lets go of its variables after it, and reads them anew when it goes on.
+    pub is_suspension: bool,
 }
 
 impl Checkpoint<'_> {

@@ -76,13 +76,22 @@ impl Run<'_> {
                 }
                 None => continue,
             };
-            let (key, step) = (
-                self.plan.mark_key(increment, self.arguments),
-                self.plan.nodes[committing.unwrap_or(increment.step)].name.clone(),
-            );
-            changes.push(VariableChange { key, detail: Some(serde_json::to_string(&mark)?), value: mark.value, step });
+            changes.push(self.mark_change(increment, mark, committing.unwrap_or(increment.step))?);
         }
         Ok(changes)
+    }
+
+    /// The marks behind which all rows are loaded or stored with the job, whatever becomes of them.
+    pub(super) fn marks_of_held_rows(&self) -> Result<Vec<VariableChange>> {
+        let has_failed = |step: &usize| self.progress.report(*step).state == StepState::Failed;
+        let whole = self.plan.increments.iter().filter(|increment| !increment.readers.iter().any(has_failed));
+        let marks = whole.filter_map(|it| Some((it, self.board.lock().marks.get(&it.step)?.clone())));
+        marks.map(|(increment, [_, new])| self.mark_change(increment, new, increment.step)).collect()
+    }
+
+    fn mark_change(&self, increment: &Increment, mark: Mark, step: usize) -> Result<VariableChange> {
+        let (key, step) = (self.plan.mark_key(increment, self.arguments), self.plan.nodes[step].name.clone());
+        Ok(VariableChange { key, detail: Some(serde_json::to_string(&mark)?), value: mark.value, step })
     }
 
     /// In one commit with the outputs, so that no row is behind a mark without being among them.

@@ -26,6 +26,8 @@ pub struct Memory<S = State> {
     pub last_key: u32,
     pub statements: u64,
     pub flight: Option<Flight>,
+    /// Whether the job has let go of its turns here.
+    pub is_suspended: bool,
 }
 
 /// What steps hand on to each other, beside rows.

@@ -10,8 +10,10 @@ mod host;
 mod marks;
 mod memory;
 mod ordered;
+mod people;
 mod preview;
 mod progress;
+mod readings;
 mod relay;
 mod spool;
 mod stage;
@@ -35,7 +37,10 @@ use datafusion::common::ScalarValue;
 pub(crate) use desk::{Desk, cell};
 pub use error::{Cause, Failure};
 pub(crate) use error::{Error, Result, contain_panic};
-pub use host::{Again, Checkpoint, ChildEnd, ChildJob, Doubt, Host, Level, StoredFrames, VariableChange, View};
+pub use host::{
+    Again, Checkpoint, ChildEnd, ChildJob, Dispatch, Doubt, Host, Level, Standing, StoredFrames, Target,
+    VariableChange, View,
+};
 use lenswork_script::JobFacts;
 use lenswork_tables::read::{Table, Unit};
 pub(crate) use marks::Mark;
@@ -44,6 +49,8 @@ use memory::State;
 use parking_lot::{Condvar, Mutex};
 pub use progress::{Progress, StepReport, StepState};
 pub(crate) use progress::{Tally, stats_schema};
+pub(crate) use readings::BatchReadings;
+pub use readings::Readings;
 pub(crate) use spool::{Concatenation, Spool, Spooler};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
@@ -87,16 +94,20 @@ pub struct Identity<'a> {
 }
 
 impl Plan {
-    /// Runs the job to its end. Its progress then has the last state of every step.
+    /// Runs the job to its end, or until it can only [wait](Cause::Waiting). Its progress then has the last state of every step.
     pub fn run(&self, job: Job<'_>, host: &dyn Host) -> Result<(), Failure> {
         let (progress, memory) = (job.progress, job.memory);
         let mut run = Run::new(self, job, host);
         let outcome = error::contain_panic(|| run.start(memory)).and_then(|()| {
             run.all_stages();
             let failure = run.board.lock().failure.take();
-            failure.map_or_else(|| run.move_last_marks(), Err)
+            let is_parked = !run.board.lock().parked.is_empty();
+            failure.or_else(|| is_parked.then(|| run.suspend())).map_or_else(|| run.move_last_marks(), Err)
         });
-        progress.end(outcome.as_ref().err().and_then(|failure| failure.step));
+        match &outcome {
+            Err(Failure { cause: Cause::Waiting, .. }) => {}
+            _ => progress.end(outcome.as_ref().err().and_then(|failure| failure.step)),
+        }
         outcome
     }
 }
@@ -199,16 +210,23 @@ impl<'a> Run<'a> {
     fn one_stage(&self, index: usize) {
         let stage = &self.plan.stages[index];
         let mut board = self.board.lock();
+        let is_parked = |board: &Board| stage.waits_for.iter().any(|other| board.parked.contains(other));
         self.stage_ended.wait_while(&mut board, |board| {
-            board.failure.is_none() && stage.waits_for.iter().any(|&other| !board.has_ended[other])
+            board.failure.is_none() && !is_parked(board) && stage.waits_for.iter().any(|&other| !board.has_ended[other])
         });
         if board.failure.is_some() || board.has_ended[index] {
             return;
         }
+        let must_wait = is_parked(&board);
         drop(board);
 
-        if let Err(failure) = error::contain_panic(|| self.complete(index, guards::run(self, stage)?)) {
-            self.fail(&failure);
+        match (!must_wait).then(|| error::contain_panic(|| self.complete(index, guards::run(self, stage)?))) {
+            Some(Ok(())) => {}
+            Some(Err(failure)) if failure.cause != Cause::Waiting => self.fail(&failure),
+            parked => {
+                parked.into_iter().for_each(|_| self.progress.wait(stage.members[0]));
+                self.board.lock().parked.insert(index);
+            }
         }
         self.stage_ended.notify_all();
     }

@@ -12,6 +12,7 @@ use lenswork_tables::types;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::{BatchReadings, Readings};
 use crate::{Plan, rows::Rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ use crate::{Plan, rows::Rows};
 pub enum StepState {
     Pending,
     Running,
+    /// For people to decide.
+    Waiting,
     Completed,
     Failed,
     /// Stopped part-way.
@@ -41,6 +44,8 @@ pub struct StepReport {
     pub changes: Option<[u64; 3]>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tally: Option<Box<Tally>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub readings: Option<Box<Readings>>,
     #[serde(with = "ts_microseconds_option")]
     pub start: Option<DateTime<Utc>>,
     #[serde(with = "ts_microseconds_option")]
@@ -86,7 +91,7 @@ impl StepReport {
     pub fn abandon(&mut self, now: DateTime<Utc>) {
         match self.state {
             StepState::Pending => self.state = StepState::Skipped,
-            StepState::Running => (self.state, self.end) = (StepState::Cancelled, Some(now)),
+            StepState::Running | StepState::Waiting => (self.state, self.end) = (StepState::Cancelled, Some(now)),
             _ => {}
         }
     }
@@ -102,6 +107,7 @@ impl Plan {
             rows: [0; 3],
             changes: None,
             tally: None,
+            readings: None,
             start: None,
             end: None,
         });
@@ -140,7 +146,7 @@ impl Progress {
             let report = &mut reports[step];
             if !(report.is_output() && report.state == StepState::Completed) {
                 (report.state, report.rows, report.start, report.end) = (StepState::Running, [0; 3], Some(now), None);
-                report.tally = None;
+                (report.tally, report.readings) = (None, None);
             }
         }
     }
@@ -158,6 +164,14 @@ impl Progress {
         let report = &mut self.0.lock()[step];
         report.state = StepState::Completed;
         report.end.get_or_insert_with(Utc::now);
+    }
+
+    pub(super) fn wait(&self, step: usize) {
+        self.0.lock()[step].state = StepState::Waiting;
+    }
+
+    pub(super) fn count_readings(&self, step: usize, readings: BatchReadings) {
+        self.0.lock()[step].readings.get_or_insert_default().include(readings);
     }
 
     pub(super) fn set_changes(&self, step: usize, changes: Option<[u64; 3]>) {

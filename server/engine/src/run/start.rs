@@ -57,6 +57,9 @@ impl Run<'_> {
                 _ => memory.flight = Some(flight),
             }
         }
+        if memory.is_suspended {
+            self.take_turn_again(&mut memory).map_err(internal)?;
+        }
         if self.may_repeat {
             self.renew_variables(&mut memory, context).map_err(internal)?;
         }

@@ -167,7 +167,7 @@ impl Desk<'_> {
 }
 
 impl StepContext<'_> {
-    fn store(&self, board: &mut super::Board, landing: &[(Port, Arc<Spool>)]) -> Result<()> {
+    pub(super) fn store(&self, board: &mut super::Board, landing: &[(Port, Arc<Spool>)]) -> Result<()> {
         let stored = self.run.store(board, Checkpoint::default(), landing);
         stored.map_err(|error| self.check_stop().err().unwrap_or(error.within("a checkpoint cannot be stored")))
     }

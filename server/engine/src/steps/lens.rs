@@ -19,7 +19,7 @@ use crate::{
     dsa::Names,
     problem::Mistakes,
     rows::{Assignment, Outcome, Rows},
-    run::{Result, StepContext},
+    run::{BatchReadings, Result, StepContext},
 };
 
 const FIELDS: [&str; 5] = ["description", "category", "quality", "attributes", "unparsed"];
@@ -77,6 +77,7 @@ pub fn build(config: &LensConfig, builder: &mut Builder<'_>, mistakes: &mut Mist
         typed.push(found.map_or((name.clone(), FieldKind::Text), |(name, kind)| (name.to_owned(), kind)));
     }
     let (text, category) = (config.text.clone(), config.category.clone());
+    builder.needs.lens_text = Some(text.clone());
     let reads = Fields::named(category.iter().chain([&text]));
     Some(Built::of_rows(Cached::new(LensStep { lenses, text, category, typed }), reads))
 }
@@ -126,14 +127,18 @@ impl Operator for LensOperator {
         let mut reader = Reader::new(&self.step.lenses, &context.arguments().locales);
         let mut columns = Columns::new(&self.step.typed, texts.len());
         let needs_reading = self.is_wanted[1..].contains(&true) || !self.step.typed.is_empty();
+        let mut readings = BatchReadings::default();
         for (row, text) in texts.iter().enumerate() {
             let known = categories.as_ref().filter(|known| known.is_valid(row)).map_or("", |known| known.value(row));
             if needs_reading {
-                columns.push(reader.read(text.unwrap_or_default(), known), text.is_some(), self.is_wanted[3])?;
+                let reading = reader.read(text.unwrap_or_default(), known);
+                text.into_iter().for_each(|_| readings.count(reading));
+                columns.push(reading, text.is_some(), self.is_wanted[3])?;
             } else {
                 columns.descriptions.append_option(text.map(|text| reader.describe(text, known)));
             }
         }
+        needs_reading.then(|| context.count_readings(readings));
         let fill =
             |column: ArrayRef| if column.is_empty() { new_null_array(column.data_type(), rows.len()) } else { column };
         Ok(Outcome::of(self.assignment.apply(rows, columns.finish().into_iter().map(fill))?))

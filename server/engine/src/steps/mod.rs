@@ -2,6 +2,7 @@
 //!
 //! A step is a [`Source`], which makes rows; a [`RowStep`], which takes a batch and gives batches; or an [`Effect`],
 //! which changes something outside the job and so must happen once. A `run` step is an effect unless it can stream.
+//! A `review` is none of them: it changes nothing outside, and parks its stage until people have decided.
 
 pub mod executor;
 pub mod fail;
@@ -14,7 +15,9 @@ pub mod map;
 pub mod output;
 pub mod procedure;
 pub mod query;
+pub mod review;
 pub mod route;
+pub mod send;
 pub mod sql;
 pub mod variable;
 
@@ -45,6 +48,7 @@ pub enum Body {
     Rows(Box<dyn RowStep>),
     Effect(Box<dyn Effect>),
     Executor(Box<executor::Executor>),
+    Review(Box<review::Review>),
 }
 
 /// What a step says about itself, from which the plan is made.
@@ -257,7 +261,7 @@ pub struct Builder<'a> {
     pub needs: Needs,
 }
 
-pub const KINDS: [&str; 15] = [
+pub const KINDS: [&str; 17] = [
     "map",
     "filter",
     "route",
@@ -271,6 +275,8 @@ pub const KINDS: [&str; 15] = [
     "procedure",
     "variable",
     "run",
+    "review",
+    "mail",
     "fail",
     "output",
 ];
@@ -319,6 +325,8 @@ impl Builder<'_> {
             step.procedure.as_ref().map(|tasks| procedure::build(tasks, self, mistakes)),
             step.variable.as_ref().map(|config| variable::build(config, self, mistakes)),
             step.run.as_ref().map(|config| executor::build(config, self, mistakes)),
+            step.review.as_ref().map(|config| Some(review::build(config, self, mistakes))),
+            step.mail.as_ref().map(|config| Some(send::build_mail(config, self, mistakes))),
             step.fail.as_ref().map(|message| Some(fail::build(message, self))),
             step.output.as_ref().map(|config| output::build(config, mistakes)),
         ];

@@ -32,7 +32,7 @@ impl Jobs {
     }
 
     /// A job of the DSA that `job` has as its `on_failure`. One that follows from a failure makes none, so that they end.
-    pub(super) fn alert(&self, job: &Job, step: Option<usize>, error: &str) -> Result<Option<Draft>> {
+    pub(crate) fn alert(&self, job: &Job, step: Option<usize>, error: &str) -> Result<Option<Draft>> {
         let project = self.catalog.project();
         let plan = |name: &str| project.dsas.get(name)?.as_ref().ok();
         let Some(name) = plan(&job.dsa).and_then(|it| it.starts.on_failure.as_deref()).filter(|_| !job.follows_failure)

@@ -79,7 +79,7 @@ impl Jobs {
                 self.move_on(&key, stored.replace(next.clone().into()), next, drafts).await?;
                 // The backlog stays in Kafka, and not in the queue.
                 for id in ids {
-                    self.wait_for(id, |_| false).await?;
+                    self.wait_for(id, |job| job.state == crate::State::Waiting).await?;
                 }
             }
         }

@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use super::ScheduleState;
 use crate::{
-    Caller, Error, JobId, Jobs, Reason, Result,
+    Caller, Error, JobId, Jobs, Reason, Result, State,
     drafts::{Draft, JOBS_PER_COMMIT},
     keys,
 };
@@ -93,7 +93,7 @@ impl Jobs {
             )?);
             state.is_unsaved = true;
         }
-        if let Some(time) = state.advance(now, running.is_some()) {
+        if let Some(time) = state.advance(now, running.is_some_and(|job| job.state != State::Waiting)) {
             state.position.last_job = Some(drafts.push_mut(self.draft_planned(state, time, "schedule")).job.id);
             state.position.late_at = state.timetable().late_after.and_then(|span| now.checked_add_signed(span));
         }

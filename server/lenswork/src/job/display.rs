@@ -7,7 +7,8 @@ use prost_types::Timestamp;
 
 /// `JOB_STATE_QUEUED` as `queued`.
 pub fn word(constant: &str) -> String {
-    constant.rsplit('_').next().unwrap_or(constant).to_lowercase()
+    let word = constant.split_once("_STATE_").or(constant.rsplit_once('_')).map_or(constant, |(_, word)| word);
+    word.to_lowercase().replace('_', " ")
 }
 
 pub fn time(time: Option<Timestamp>) -> String {
@@ -16,10 +17,12 @@ pub fn time(time: Option<Timestamp>) -> String {
 }
 
 /// Callers write descriptions, and must not be able to steer an operator's terminal with them.
-pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+pub fn table(rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>) -> String {
     let mut table = Table::new();
     table.load_style(NOTHING);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| cell.replace(char::is_control, " "))));
+    table.add_rows(
+        rows.into_iter().map(|row| Vec::from_iter(row.into_iter().map(|cell| cell.replace(char::is_control, " ")))),
+    );
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     table.trim_fmt()
 }
@@ -51,6 +54,7 @@ pub fn job(job: &api::Job) -> String {
         ("expires", time(job.expire_time)),
     ];
     let facts = facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.to_owned(), value]);
+    let facts = facts.chain(job.deliveries.iter().map(|it| ["delivery".to_owned(), delivery(it)]));
 
     let header = ["STEP", "KIND", "STATE", "IN", "OUT", "REJECTED", "TIME", ""].map(String::from);
     let steps = job.input.iter().chain(&job.steps).map(|step| {
@@ -66,6 +70,29 @@ pub fn job(job: &api::Job) -> String {
         [step.name.clone(), step.kind.clone(), state, rows_in, rows_out, rejected, duration, changes.join(", ")]
     });
     format!("{}\n\n{}", table(facts), table([header].into_iter().chain(steps)))
+}
+
+pub fn delivery(delivery: &api::Delivery) -> String {
+    let to = if delivery.ftp.is_empty() { delivery.email.join(", ") } else { format!("`{}`", delivery.ftp) };
+    let parts = [
+        (": ", delivery.files.join(", ")),
+        (
+            "; ",
+            if delivery.error.is_empty() {
+                String::new()
+            } else {
+                format!("try {}: {}", delivery.attempts, delivery.error)
+            },
+        ),
+        ("; next at ", time(delivery.next_attempt_time)),
+        ("; ", if delivery.may_be_repeated { "it may have arrived twice" } else { "" }.to_owned()),
+    ];
+    let parts: String = parts
+        .iter()
+        .filter(|(_, part)| !part.is_empty())
+        .map(|(before, part)| [before, part.as_str()].concat())
+        .collect();
+    format!("to {to}, {}{parts}", word(delivery.state().as_str_name()))
 }
 
 pub fn log(entries: &[api::LogEntry]) -> String {

@@ -31,7 +31,7 @@ enum Action {
         #[arg(long)]
         dsa: Option<String>,
         /// Only jobs in this state
-        #[arg(long, ignore_case = true, value_parser = ["queued", "running", "completed", "failed", "cancelled"])]
+        #[arg(long, ignore_case = true, value_parser = ["queued", "running", "waiting", "completed", "failed", "cancelled"])]
         state: Option<String>,
         /// Only the children of this job
         #[arg(long, value_name = "ID")]
@@ -46,9 +46,9 @@ enum Action {
     Results(results::Results),
     /// Print a job's log
     Log { id: i64 },
-    /// Cancel a job
+    /// Cancel a job, or the deliveries of one that has completed
     Cancel { id: i64 },
-    /// Let a job that failed or was cancelled go on from the step that it was at
+    /// Let a job that failed or was cancelled go on from the step that it was at, or try its failed deliveries again
     Retry {
         id: i64,
         /// Wait for the job to end, and fail unless it completes
@@ -74,11 +74,12 @@ impl Action {
     async fn call(self, link: &Link) -> anyhow::Result<()> {
         let mut client = link.jobs();
         let text = match self {
-            Self::Start(start) => return start.execute(&mut client).await,
+            Self::Start(start) => return start.execute(link).await,
             Self::Results(results) => return results.execute(&mut client).await,
             Self::List { dsa, state, parent, limit } => {
                 let state =
-                    state.and_then(|it| api::JobState::from_str_name(&format!("JOB_STATE_{}", it.to_uppercase())));
+                    state.map(|it| format!("JOB_STATE_{}", it.to_uppercase().replace("WAITING", "WAITING_FOR_REVIEW")));
+                let state = state.and_then(|name| api::JobState::from_str_name(&name));
                 let (dsa, state, parent_id) =
                     (dsa.unwrap_or_default(), state.unwrap_or_default().into(), parent.unwrap_or(0));
                 display::jobs(
@@ -96,23 +97,30 @@ impl Action {
             Self::Log { id } => {
                 display::log(&client.get_job_log(api::GetJobLogRequest { job_id: id }).await?.into_inner().entries)
             }
-            Self::Cancel { id } => client
-                .cancel_job(api::CancelJobRequest { job_id: id })
-                .await
-                .map(|_| format!("job {id} is cancelled"))?,
+            Self::Cancel { id } => {
+                match client.cancel_job(api::CancelJobRequest { job_id: id }).await?.into_inner().job {
+                    Some(job) if job.state() != api::JobState::Cancelled => {
+                        format!("the deliveries of job {id} are cancelled")
+                    }
+                    _ => format!("job {id} is cancelled"),
+                }
+            }
             Self::Retry { id, wait } => {
                 client.retry_job(api::RetryJobRequest { job_id: id }).await?;
                 if !wait && !link.is_guest() {
                     return Ok(writeln!(stdout(), "job {id} is queued")?);
                 }
-                start::follow(&mut client, id).await.map(|()| format!("job {id} has completed"))?
+                match start::follow(link, id).await?.state() {
+                    api::JobState::WaitingForReview => format!("job {id} waits for review"),
+                    _ => format!("job {id} has completed"),
+                }
             }
         };
         Ok(writeln!(stdout(), "{text}")?)
     }
 }
 
-async fn get(client: &mut Client, id: i64) -> Result<api::Job, Status> {
+pub async fn get(client: &mut Client, id: i64) -> Result<api::Job, Status> {
     Ok(client.get_job(api::GetJobRequest { job_id: id, wait: None }).await?.into_inner().job.unwrap_or_default())
 }
 

@@ -5,7 +5,7 @@ use std::pin::pin;
 use anyhow::Context;
 use bytes::Bytes;
 use clap::Args;
-use futures::{StreamExt, TryStreamExt};
+use futures::{Stream, StreamExt, TryStreamExt};
 use lenswork_api as api;
 use lenswork_tables::ipc;
 use tonic::Status;
@@ -18,7 +18,7 @@ pub struct Results {
     id: i64,
     #[command(flatten)]
     output: OutputArguments,
-    /// Read results that were already retrieved
+    /// Read results that were already retrieved, or that are delivered
     #[arg(long)]
     again: bool,
     /// Fail, and do not wait, if the results are not there yet
@@ -61,11 +61,16 @@ pub async fn download(
     destination: Destination,
 ) -> anyhow::Result<()> {
     let request = api::GetResultStepDataRequest { encoding: api::Encoding::Arrow.into(), ..request };
-    let replies = client.get_result_step_data(request).await?.into_inner();
-    let mut frames = pin!(
-        replies
-            .try_filter_map(async |reply| Ok(reply.chunk.map(|chunk| chunk.arrow).filter(|frame| !frame.is_empty())))
-    );
+    write(client.get_result_step_data(request).await?.into_inner().map_ok(|reply| reply.chunk), destination).await
+}
+
+/// `chunks` hold Arrow.
+pub async fn write(
+    chunks: impl Stream<Item = Result<Option<api::ResultChunk>, Status>>,
+    destination: Destination,
+) -> anyhow::Result<()> {
+    let mut frames =
+        pin!(chunks.try_filter_map(async |chunk| Ok(chunk.map(|it| it.arrow).filter(|frame| !frame.is_empty()))));
     let first = frames.try_next().await?.context("the server sent no schema")?;
     let (encoder, mut writer) = destination.open(ipc::decode(first.clone())?.schema_ref())?;
 

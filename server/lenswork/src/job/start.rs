@@ -1,6 +1,6 @@
 //! `lenswork job start`.
 
-use std::io::Read;
+use std::{io::Read, time::Duration};
 
 use anyhow::{Context, bail};
 use clap::Args;
@@ -13,6 +13,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use super::{Client, display};
 use crate::{
     arguments::{JobArguments, open_input},
+    connection::Link,
     progress::{self, ProgressLine},
 };
 
@@ -32,23 +33,32 @@ pub struct Start {
     /// Makes the command safe to repeat: the same id gives the same job
     #[arg(long, value_name = "ID")]
     request_id: Option<String>,
-    /// Wait for the job to end, and fail unless it completes
+    /// Mail the results to these addresses, and do not return them
+    #[arg(long, value_name = "ADDRESS")]
+    email: Vec<String>,
+    /// Upload the results to this place of lenswork.yaml, and do not return them
+    #[arg(long, value_name = "NAME")]
+    ftp: Option<String>,
+    /// Wait for the job and its deliveries to end, and fail unless all succeed
     #[arg(long)]
     wait: bool,
 }
 
 impl Start {
-    pub async fn execute(self, client: &mut Client) -> anyhow::Result<()> {
+    pub async fn execute(self, link: &Link) -> anyhow::Result<()> {
+        let client = &mut link.jobs();
         let options = api::JobOptions {
             dsa: self.dsa,
             priority: api::Priority::from_word(&self.priority).unwrap_or_default().into(),
             description: self.description.unwrap_or_default(),
             request_id: self.request_id.unwrap_or_default(),
+            email: self.email.join(","),
+            ftp: self.ftp.unwrap_or_default(),
             ..Default::default()
         };
         let id = submit(client, options, &self.job, self.job.input.as_deref().map(open_input).transpose()?).await?;
         println!("{id}");
-        if self.wait { follow(client, id).await } else { Ok(()) }
+        if self.wait { follow(link, id).await.map(drop) } else { Ok(()) }
     }
 }
 
@@ -112,12 +122,17 @@ async fn upload(
     }
 }
 
-pub async fn follow(client: &mut Client, id: i64) -> anyhow::Result<()> {
-    let line = ProgressLine::new();
+/// Waits for a job and its deliveries, and fails unless all succeed. A command that holds the data folder cannot wait
+/// for a review, since nobody could decide it meanwhile; so the job may come back waiting.
+pub async fn follow(link: &Link, id: i64) -> anyhow::Result<api::Job> {
+    const INTERVAL: Duration = Duration::from_millis(50);
+    let (line, client) = (ProgressLine::new(), &mut link.jobs());
     let mut updates = client.watch_job(api::WatchJobRequest { job_id: id }).await?.into_inner();
     while let Some(job) = updates.message().await?.and_then(|update| update.job) {
         let state = display::word(job.state().as_str_name());
-        if let Some(error) = job.error {
+        if link.is_guest() && job.state() == api::JobState::WaitingForReview {
+            break;
+        } else if let Some(error) = job.error {
             let mark = if error.reason() == api::ErrorReason::Interrupted { " (INTERRUPTED)" } else { "" };
             bail!("job {id} {state}: {}{mark}", error.message);
         }
@@ -128,5 +143,17 @@ pub async fn follow(client: &mut Client, id: i64) -> anyhow::Result<()> {
             .map(|step| (step.name.as_str(), step.kind.as_str(), step.rows_in as u64));
         line.show(format!("{state}: {}", progress::counts(steps)));
     }
-    Ok(())
+    loop {
+        let (is_delivering, job) = (link.is_delivering(), super::get(client, id).await?);
+        let is_due = |it: &&api::Delivery| !it.step.is_empty() || job.state() == api::JobState::Completed;
+        let find = |state| job.deliveries.iter().filter(is_due).find(|it| it.state() == state).map(display::delivery);
+        match (find(api::DeliveryState::Pending), find(api::DeliveryState::Failed)) {
+            // They may be those of its children.
+            _ if is_delivering => {}
+            (Some(pending), _) if !link.is_guest() => line.show(format!("delivery {pending}")),
+            (_, Some(failed)) => bail!("job {id}: delivery {failed}"),
+            _ => return Ok(job),
+        }
+        tokio::time::sleep(INTERVAL).await;
+    }
 }

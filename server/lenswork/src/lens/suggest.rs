@@ -32,10 +32,7 @@ impl Suggest {
         self.input.open(&[])?.read(&[&self.input.text], |batch| {
             for text in as_text(batch.column(0))?.iter().flatten() {
                 row += 1;
-                let unparsed = reader.read(text, "").unparsed.split_whitespace();
-                let trimmed = unparsed.map(|word| word.trim_matches(|sign| ",;:.()[]".contains(sign)));
-                // A number is nothing that an author could add.
-                for written in trimmed.filter(|word| word.contains(char::is_alphabetic)) {
+                for written in reader.read(text, "").unparsed_words() {
                     let example = || text.chars().take(80).collect();
                     let new = || Word { written: written.to_owned(), rows: 0, last_row: 0, example: example() };
                     let word = words.entry(written.to_lowercase()).or_insert_with(new);

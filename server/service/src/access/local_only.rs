@@ -15,7 +15,8 @@ pub fn check(request: &Parts) -> Result<()> {
         values.any(|value| !Uri::try_from(value.as_bytes()).is_ok_and(|uri| uri.host().is_some_and(is_local)))
     };
     // A link or an image sends no `Origin`, and a download would retrieve the results.
-    let is_cross_site = request.headers.get("sec-fetch-site").is_some_and(|site| site == "cross-site");
+    let is_cross_site = request.headers.get("sec-fetch-site").is_some_and(|site| site == "cross-site")
+        && !super::browser::is_visit(request);
     let cause = if FORWARDING_HEADERS.iter().any(|name| request.headers.contains_key(*name)) {
         "it was forwarded by a proxy"
     } else if request.uri.host().is_some_and(|host| !is_local(host)) || names_stranger(header::HOST) {

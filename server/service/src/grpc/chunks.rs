@@ -12,6 +12,10 @@ use lenswork_tables::{
 /// A record's and a field's tag and length, at most.
 const OVERHEAD_BYTES: usize = 5;
 
+pub fn fields(schema: &arrow::datatypes::Schema) -> Vec<api::Field> {
+    schema.fields().iter().map(|it| api::Field { name: it.name().clone(), r#type: type_name(it.data_type()) }).collect()
+}
+
 pub struct Chunks {
     pub output: Output,
     as_arrow: bool,
@@ -65,10 +69,7 @@ impl Chunks {
     fn decode(&mut self, frame: lenswork_store::frames::Frame, chunk: &mut api::ResultChunk) -> Result<RecordBatch> {
         let batch = ipc::decode(frame.body).map_err(Error::damaged_output)?;
         if !std::mem::replace(&mut self.has_sent_schema, true) {
-            let fields = batch.schema_ref().fields().iter();
-            chunk.schema = fields
-                .map(|field| api::Field { name: field.name().clone(), r#type: type_name(field.data_type()) })
-                .collect();
+            chunk.schema = fields(batch.schema_ref());
         }
         let skipped = ((self.offset - frame.first_row) as usize).min(batch.num_rows());
         Ok(if skipped == 0 { batch } else { batch.slice(skipped, batch.num_rows() - skipped) })

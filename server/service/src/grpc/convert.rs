@@ -2,8 +2,8 @@
 
 use chrono::{DateTime, Datelike, Utc};
 use lenswork_api as api;
-use lenswork_engine::{Level, Options, StepReport, StepState};
-use lenswork_jobs::{Caller, Error, Job, LogEntry, Priority, Request, Result, State};
+use lenswork_engine::{Level, Options, StepReport, StepState, Target};
+use lenswork_jobs::{Caller, Delivery, DeliveryState, Error, Job, LogEntry, Priority, Request, Result, State};
 use prost_types::Timestamp;
 
 use crate::status;
@@ -14,7 +14,8 @@ const PRIORITIES: [(Priority, api::Priority); 3] = [
     (Priority::High, api::Priority::High),
 ];
 
-const STATES: [(State, api::JobState); 5] = [
+const STATES: [(State, api::JobState); 6] = [
+    (State::Waiting, api::JobState::WaitingForReview),
     (State::Queued, api::JobState::Queued),
     (State::Running, api::JobState::Running),
     (State::Completed, api::JobState::Completed),
@@ -23,7 +24,7 @@ const STATES: [(State, api::JobState); 5] = [
 ];
 
 /// Our value for an enum's number, unless that is 0.
-fn from_wire<T: Copy, W: Copy + Into<i32>>(
+pub fn from_wire<T: Copy, W: Copy + Into<i32>>(
     table: &[(T, W)],
     number: i32,
     what: &str,
@@ -35,7 +36,7 @@ fn from_wire<T: Copy, W: Copy + Into<i32>>(
     }
 }
 
-fn to_wire<T: PartialEq, W: Copy + Into<i32>>(table: &[(T, W)], value: T) -> i32 {
+pub fn to_wire<T: PartialEq, W: Copy + Into<i32>>(table: &[(T, W)], value: T) -> i32 {
     table.iter().find(|(ours, _)| *ours == value).map_or(0, |(_, wire)| (*wire).into())
 }
 
@@ -53,11 +54,6 @@ pub fn request(caller: Caller, options: Option<api::JobOptions>, query_params: V
     let given = options
         .filter(|options| !options.dsa.is_empty())
         .ok_or_else(|| Error::invalid("`options.dsa` must name the DSA to run"))?;
-    if !given.email.is_empty() || !given.ftp.is_empty() {
-        return Err(Error::invalid(
-            "this server does not deliver results; leave `email` and `ftp` empty, and read the results",
-        ));
-    }
     let priority =
         from_wire(&PRIORITIES, given.priority, "priority", "PRIORITY_LOW, PRIORITY_MEDIUM or PRIORITY_HIGH")?;
     let plan_time = given.plan_time.map(|time| {
@@ -82,6 +78,8 @@ pub fn request(caller: Caller, options: Option<api::JobOptions>, query_params: V
         priority: priority.unwrap_or(Priority::Medium),
         description: given.description,
         request_id: given.request_id,
+        email: given.email,
+        ftp: given.ftp,
         options,
     })
 }
@@ -115,6 +113,7 @@ pub fn job(job: Job) -> api::Job {
         expire_time: job.expires().map(time),
         input: steps.next().filter(|input| !input.kind.is_empty()),
         steps: steps.collect(),
+        deliveries: job.deliveries.iter().map(|it| delivery(&job, it)).collect(),
         dsa: job.dsa,
         owner: job.owner,
         parent_id: job.parent.map_or(0, |parent| parent.id.0 as i64),
@@ -125,10 +124,36 @@ pub fn job(job: Job) -> api::Job {
     }
 }
 
+fn delivery(job: &Job, delivery: &Delivery) -> api::Delivery {
+    let state = match job.state_of(delivery) {
+        DeliveryState::Pending => api::DeliveryState::Pending,
+        DeliveryState::Delivered => api::DeliveryState::Delivered,
+        DeliveryState::Failed => api::DeliveryState::Failed,
+        DeliveryState::Skipped => api::DeliveryState::Skipped,
+    };
+    let (email, ftp) = match &delivery.dispatch.target {
+        Target::Mail(letter) => (letter.to.clone(), String::new()),
+        Target::Ftp(name) => (Vec::new(), name.clone()),
+    };
+    api::Delivery {
+        step: step_name(job, delivery.step),
+        state: state.into(),
+        files: delivery.files.clone(),
+        attempts: delivery.attempts as i32,
+        error: delivery.error.clone(),
+        next_attempt_time: delivery.next.map(time),
+        end_time: delivery.ended.map(time),
+        may_be_repeated: delivery.may_be_repeated,
+        email,
+        ftp,
+    }
+}
+
 fn step(report: &StepReport, results_retrieved: bool) -> api::JobStep {
     let state = match report.state {
         StepState::Pending => api::StepState::Pending,
         StepState::Running => api::StepState::Running,
+        StepState::Waiting => api::StepState::Waiting,
         StepState::Completed => api::StepState::Completed,
         StepState::Failed => api::StepState::Failed,
         StepState::Cancelled => api::StepState::Cancelled,

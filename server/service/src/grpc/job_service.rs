@@ -172,6 +172,7 @@ async fn list(jobs: &Arc<Jobs>, caller: Caller, request: api::ListJobsRequest) -
     let filter = Filter {
         caller,
         dsa: Some(request.dsa).filter(|dsa| !dsa.is_empty()),
+        owner: None,
         state: convert::state(request.state)?,
         parent: Some(JobId(request.parent_id as u64)).filter(|id| id.0 > 0),
         before: JobId(results::page_position(&request.page_token)?.unwrap_or(u64::MAX)),

@@ -5,6 +5,7 @@ mod chunks;
 pub mod convert;
 mod job_service;
 mod results;
+mod reviews;
 mod schedules;
 pub mod start;
 mod uploads;
@@ -13,7 +14,8 @@ mod variables;
 use std::sync::Arc;
 
 use lenswork_api::{
-    MAX_MESSAGE_BYTES, catalog_service_server, job_service_server, schedule_service_server, variable_service_server,
+    MAX_MESSAGE_BYTES, catalog_service_server, job_service_server, review_service_server, schedule_service_server,
+    variable_service_server,
 };
 use lenswork_jobs::{Caller, Error, Jobs, Reason};
 use tonic::{Request, Response, Status, service::Routes};
@@ -36,6 +38,10 @@ pub async fn services(jobs: &Arc<Jobs>) -> Result<(axum::Router, HealthReporter)
             .add_service(catalog_service_server::CatalogServiceServer::new(catalog::Handlers(jobs.clone())))
             .add_service(variable_service_server::VariableServiceServer::new(variables::Handlers(jobs.clone())))
             .add_service(schedule_service_server::ScheduleServiceServer::new(schedules::Handlers(jobs.clone())))
+            .add_service(
+                review_service_server::ReviewServiceServer::new(reviews::Handlers(jobs.clone()))
+                    .max_decoding_message_size(MAX_MESSAGE_BYTES),
+            )
             .add_service(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);
@@ -47,6 +53,7 @@ pub async fn report(health: &HealthReporter, status: ServingStatus) {
         "",
         job_service_server::SERVICE_NAME,
         catalog_service_server::SERVICE_NAME,
+        review_service_server::SERVICE_NAME,
         schedule_service_server::SERVICE_NAME,
         variable_service_server::SERVICE_NAME,
     ] {

@@ -34,7 +34,12 @@ fn kept_alive<T: Send + 'static>(
 }
 
 /// The stream is pulled as the caller reads, so a slow one holds a chunk or two and no more.
-fn send(jobs: Arc<Jobs>, output: Output, offset: u64, as_arrow: bool) -> impl Stream<Item = Result<api::ResultChunk>> {
+pub fn send(
+    jobs: Arc<Jobs>,
+    output: Output,
+    offset: u64,
+    as_arrow: bool,
+) -> impl Stream<Item = Result<api::ResultChunk>> {
     futures::stream::try_unfold((jobs, Chunks::new(output, offset, as_arrow, None)), |(jobs, chunks)| async move {
         if chunks.is_done() {
             return Ok(None);
@@ -167,7 +172,7 @@ fn send_all(
     }))
 }
 
-/// Waits for the job to complete, and then retrieves the output `step`, or all if that is empty.
+/// Waits for the job to complete, and then retrieves the output `step`, or, if that is empty, all that are not delivered.
 fn retrieve_all(
     jobs: Arc<Jobs>,
     id: JobId,
@@ -180,7 +185,7 @@ fn retrieve_all(
         let job = jobs.job(id)?;
         job.require_completed()?;
         let named = if step.is_empty() { None } else { Some(job.output(Some(&step))?) };
-        let wanted: Vec<usize> = job.outputs().filter(|output| named.is_none_or(|named| named == *output)).collect();
+        let wanted: Vec<usize> = job.outputs().filter(|output| named.map_or_else(|| !job.is_sent(*output), |named| named == *output)).collect();
         if wanted.is_empty() {
             yield run_reply(id, "", Default::default());
         }

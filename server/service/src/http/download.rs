@@ -1,4 +1,4 @@
-//! `GET /v1/jobs/{id}/results/{step}.{format}`.
+//! `GET /v1/jobs/{id}/results/{step}.{format}`, and the same for a review's examples.
 
 use std::{io, sync::Arc};
 
@@ -30,14 +30,31 @@ pub async fn get(
     mut query: Query,
 ) -> Result<Response, Failure> {
     let Path((id, file)) = path?;
-    let unnamed = || Error::invalid("the path must end in a step and a format, such as cleaned.csv");
-    let (step, extension) = file.rsplit_once('.').ok_or_else(unnamed)?;
-    let (format, raw) = (extension.parse().map_err(Error::invalid)?, query.flag("raw")?);
+    let ((step, format), raw) = (step_and_format(&file)?, query.flag("raw")?);
     let (wait, again, read_id) = (query.flag("wait")?, query.flag("again")?, query.text("read_id")?);
     query.finish()?;
     let read = Read { job: jobs.job_of(&caller, id)?, step: Some(step.to_owned()), wait, offset: 0, again, read_id };
     let output = jobs.open_output(&read).await?;
     Ok(send(jobs, output, format, raw, Some(read).filter(|_| method != Method::HEAD)).await?)
+}
+
+pub async fn examples(
+    State(jobs): State<Arc<Jobs>>,
+    Extension(caller): Extension<Caller>,
+    path: Result<Path<(i64, String)>, PathRejection>,
+    mut query: Query,
+) -> Result<Response, Failure> {
+    let Path((id, file)) = path?;
+    let ((step, format), raw) = (step_and_format(&file)?, query.flag("raw")?);
+    query.finish()?;
+    let examples = jobs.examples(jobs.review(&caller, id, step)?).await?;
+    Ok(send(jobs, examples, format, raw, None).await?)
+}
+
+fn step_and_format(file: &str) -> Result<(&str, Format)> {
+    let unnamed = || Error::invalid("the path must end in a step and a format, such as cleaned.csv");
+    let (step, extension) = file.rsplit_once('.').ok_or_else(unnamed)?;
+    Ok((step, extension.parse().map_err(Error::invalid)?))
 }
 
 /// Answers with `output` as a file. If all of it is sent, it counts as retrieved by `read`.
@@ -55,7 +72,7 @@ pub async fn send(jobs: Arc<Jobs>, output: Output, format: Format, raw: bool, re
     };
     let file_name = format!("{name}.{}", format.name());
     let headers = [
-        (header::CONTENT_TYPE, media_type(format).to_owned()),
+        (header::CONTENT_TYPE, format.media_type().to_owned()),
         (header::CONTENT_LENGTH, length.to_string()),
         (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{file_name}\"; filename*=UTF-8''{file_name}")),
     ];
@@ -78,15 +95,5 @@ fn parts(
             }
             yield part.freeze();
         }
-    }
-}
-
-fn media_type(format: Format) -> &'static str {
-    match format {
-        Format::Tsv => "text/tab-separated-values; charset=utf-8",
-        Format::Csv => "text/csv; charset=utf-8",
-        Format::Jsonl => "application/jsonl; charset=utf-8",
-        Format::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-        Format::Parquet => "application/vnd.apache.parquet",
     }
 }

@@ -17,9 +17,13 @@ pub use failure::Failure;
 use http::{HeaderValue, header};
 use lenswork_jobs::{Error, Jobs, Reason};
 
-fn routes() -> [(&'static str, MethodRouter<Arc<Jobs>>); 2] {
-    // A DSA's name may have slashes. `curl -T` sends a PUT.
-    [("/v1/dsas/{*name_and_run}", post(run::run).put(run::run)), ("/v1/jobs/{id}/results/{file}", get(download::get))]
+fn routes() -> [(&'static str, MethodRouter<Arc<Jobs>>); 3] {
+    [
+        // A DSA's name may have slashes. `curl -T` sends a PUT.
+        ("/v1/dsas/{*name_and_run}", post(run::run).put(run::run)),
+        ("/v1/jobs/{id}/results/{file}", get(download::get)),
+        ("/v1/reviews/{id}/examples/{file}", get(download::examples)),
+    ]
 }
 
 /// Every path that is not an RPC's.
@@ -44,8 +48,8 @@ pub fn router(jobs: Arc<Jobs>, grpc: Router) -> Result<Router, crate::Error> {
 
 fn no_such_call(request: &Request) -> Failure {
     let message = format!(
-        "there is no {} {}; there are POST /lenswork.v1.SERVICE/METHOD, POST /v1/dsas/NAME/run and \
-         GET /v1/jobs/ID/results/STEP.FORMAT",
+        "there is no {} {}; there are POST /lenswork.v1.SERVICE/METHOD, POST /v1/dsas/NAME/run, \
+         GET /v1/jobs/ID/results/STEP.FORMAT, and the console at /",
         request.method(),
         request.uri().path()
     );

@@ -20,8 +20,10 @@ use crate::grpc::{convert, start::Part};
 
 /// How the results are to be sent.
 struct Wanted {
-    /// None if the DSA has no output.
+    /// None if no output is to come back.
     step: Option<String>,
+    /// Whether the caller has asked for that output, which must then not be one that is delivered.
+    is_named: bool,
     format: Format,
     raw: bool,
 }
@@ -42,25 +44,31 @@ pub async fn run(
     let file_options = api::FileOptions { encoding: query.text("encoding")?, sheet: query.text("sheet")? };
     let (step, format, raw) = (query.text("step")?, query.text("format")?, query.flag("raw")?);
     let format = if format.is_empty() { Format::Tsv } else { format.parse().map_err(Error::invalid)? };
+    let is_detached = query.flag("detach")?;
     query.finish()?;
+    let is_sent = !(options.email.is_empty() && options.ftp.is_empty());
 
     let mut intake = jobs.intake(convert::request(caller, Some(options), query_params)?).await?;
     let plan = intake.plan().clone();
+    let is_named = !step.is_empty();
     let step = match Some(step.as_str()).filter(|step| !step.is_empty()) {
-        None if plan.outputs.is_empty() => None,
+        None if plan.outputs.is_empty() || is_detached || is_sent => None,
         name => Some(plan.output(name).map_err(Error::from)?.name.clone()),
     };
     if let InputKind::Rows { .. } = plan.input {
         intake = Part { file_options: Some(file_options), ..Part::default() }.feed(&jobs, intake).await?;
     }
     let submission = jobs.seal(receive(&jobs, intake, request.into_body()).await?).await?;
-    let wanted = Wanted { step, format, raw };
-    if jobs.stores_nothing(&submission) {
+    let wanted = Wanted { step, is_named, format, raw };
+    if jobs.stores_nothing(&submission) && !is_detached {
         return Ok(run_unstored(jobs, submission, wanted).await?);
     }
     let read_id = submission.read_id();
     let id = jobs.start(submission, None).await?.id;
-    let response = results(jobs, id, read_id, wanted).await.map_err(Failure::from);
+    let response = match is_detached {
+        true => Ok((StatusCode::ACCEPTED, format!("{id}\n")).into_response()),
+        false => results(jobs, id, read_id, wanted).await.map_err(Failure::from),
+    };
     Ok(([("lenswork-job-id", id.to_string())], response).into_response())
 }
 
@@ -91,7 +99,8 @@ fn job_options(dsa: &str, query: &mut Query) -> Result<api::JobOptions> {
         request_id: query.text("request_id")?,
         plan_time: plan_time.transpose()?.map(|time| std::time::SystemTime::from(time).into()),
         event_data: query.all("event_data").pop(),
-        ..Default::default()
+        email: query.text("email")?,
+        ftp: query.text("ftp")?,
     })
 }
 
@@ -116,8 +125,11 @@ async fn run_unstored(jobs: Arc<Jobs>, submission: Submission, wanted: Wanted) -
 
 async fn results(jobs: Arc<Jobs>, id: JobId, read_id: String, wanted: Wanted) -> Result<Response> {
     jobs.wait_for(id, |_| false).await?;
-    jobs.job(id)?.require_completed()?;
-    let Some(step) = wanted.step else { return Ok(StatusCode::NO_CONTENT.into_response()) };
+    let job = jobs.job(id)?;
+    job.require_completed()?;
+    let is_returned =
+        |step: &String| wanted.is_named || !job.output(Some(step)).is_ok_and(|output| job.is_sent(output));
+    let Some(step) = wanted.step.filter(is_returned) else { return Ok(StatusCode::NO_CONTENT.into_response()) };
     let read = Read { job: id, step: Some(step), wait: false, offset: 0, again: false, read_id };
     let output = jobs.open_output(&read).await?;
     download::send(jobs, output, wanted.format, wanted.raw, Some(read)).await

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use arrow::{
     array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, NullBufferBuilder, PrimitiveArray, StringViewArray},
-    datatypes::{Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType},
+    compute::{CastOptions, cast_with_options},
+    datatypes::{DataType, Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType},
 };
 pub use spelling::{Spelling, decimal_mark, parse_locale};
 
@@ -83,6 +84,16 @@ pub fn texts(texts: &StringViewArray, kind: FieldType, spelling: Spelling) -> Pa
 pub fn value(text: &str, kind: FieldType, spelling: Spelling) -> Result<ArrayRef, String> {
     let mut parsed = texts(&StringViewArray::from_iter_values([text]), kind, spelling);
     parsed.bad.pop().map_or(Ok(parsed.values), |(_, cause)| Err(cause))
+}
+
+/// Converts what a program would write to the type of a column that exists. The first value that does not fit is an error.
+pub fn into_type(values: &StringViewArray, data_type: &DataType) -> Result<ArrayRef> {
+    let kind = crate::types::type_name(data_type).parse().map_err(crate::Error::Invalid)?;
+    let parsed = texts(values, kind, Spelling::PROGRAM);
+    if let Some((_, cause)) = parsed.bad.into_iter().next() {
+        return Err(crate::Error::Invalid(cause));
+    }
+    Ok(cast_with_options(&parsed.values, data_type, &CastOptions { safe: false, ..Default::default() })?)
 }
 
 struct ColumnReader<'a> {

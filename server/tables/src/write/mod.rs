@@ -52,6 +52,16 @@ impl Format {
         }
     }
 
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Tsv => "text/tab-separated-values; charset=utf-8",
+            Self::Csv => "text/csv; charset=utf-8",
+            Self::Jsonl => "application/jsonl; charset=utf-8",
+            Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+            Self::Parquet => "application/vnd.apache.parquet",
+        }
+    }
+
     /// The format that a file's extension asks for. Without an extension, and for `.txt`, it is TSV.
     pub fn of_path(path: &Path) -> Result<Self, String> {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
@@ -78,17 +88,30 @@ pub fn open(
     schema: &SchemaRef,
     destination: Destination,
 ) -> Result<(Encoder, Box<dyn Writer>)> {
-    let bytes =
-        |header, encoder: Encoder, destination| Ok((encoder, Box::new(ByteWriter { header, destination }) as _));
     match format {
-        Format::Tsv | Format::Csv => {
-            let dialect = if format == Format::Tsv { separated::Dialect::TSV } else { separated::Dialect::csv(raw) };
-            bytes(dialect.header(schema), Arc::new(move |batch| dialect.encode(batch).map(Piece::Bytes)), destination)
+        Format::Tsv => Ok(open_text("\t", schema, destination)),
+        Format::Csv => Ok(open_dialect(separated::Dialect::csv(raw), schema, destination)),
+        Format::Jsonl => {
+            let encoder: Encoder = Arc::new(|batch| jsonl::encode(batch).map(Piece::Bytes));
+            Ok((encoder, Box::new(ByteWriter { header: Vec::new(), destination })))
         }
-        Format::Jsonl => bytes(Vec::new(), Arc::new(|batch| jsonl::encode(batch).map(Piece::Bytes)), destination),
         Format::Xlsx => xlsx::open(schema, destination),
         Format::Parquet => parquet::open(schema, destination),
     }
+}
+
+/// Like TSV, with any separator.
+pub fn open_text(separator: &str, schema: &SchemaRef, destination: Destination) -> (Encoder, Box<dyn Writer>) {
+    open_dialect(separated::Dialect::text(separator), schema, destination)
+}
+
+fn open_dialect(
+    dialect: separated::Dialect,
+    schema: &SchemaRef,
+    destination: Destination,
+) -> (Encoder, Box<dyn Writer>) {
+    let writer = ByteWriter { header: dialect.header(schema), destination };
+    (Arc::new(move |batch| dialect.encode(batch).map(Piece::Bytes)), Box::new(writer))
 }
 
 struct ByteWriter {

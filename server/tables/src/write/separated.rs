@@ -7,34 +7,36 @@ use arrow::{
 
 use crate::{Result, text::columns_as_text};
 
-#[derive(Clone, Copy)]
 pub struct Dialect {
-    separator: u8,
+    separator: String,
     /// CSV quotes any field that holds a quote; TSV only one that starts with it.
     is_csv: bool,
     defuses_formulas: bool,
 }
 
 impl Dialect {
-    pub const TSV: Self = Self { separator: b'\t', is_csv: false, defuses_formulas: false };
-
-    pub fn csv(raw: bool) -> Self {
-        Self { separator: b',', is_csv: true, defuses_formulas: !raw }
+    pub fn text(separator: &str) -> Self {
+        Self { separator: separator.to_owned(), is_csv: false, defuses_formulas: false }
     }
 
-    pub fn header(self, schema: &Schema) -> Vec<u8> {
+    pub fn csv(raw: bool) -> Self {
+        Self { separator: ",".to_owned(), is_csv: true, defuses_formulas: !raw }
+    }
+
+    pub fn header(&self, schema: &Schema) -> Vec<u8> {
         let names: Vec<_> =
             schema.fields().iter().map(|field| StringViewArray::from_iter_values([field.name()])).collect();
         self.encode_texts(&names, 1)
     }
 
-    pub fn encode(self, batch: &RecordBatch) -> Result<Vec<u8>> {
+    pub fn encode(&self, batch: &RecordBatch) -> Result<Vec<u8>> {
         Ok(self.encode_texts(&columns_as_text(batch.columns())?, batch.num_rows()))
     }
 
-    fn encode_texts(self, columns: &[StringViewArray], rows: usize) -> Vec<u8> {
+    fn encode_texts(&self, columns: &[StringViewArray], rows: usize) -> Vec<u8> {
         if !self.is_csv
-            && let Some(bytes) = self.encode_unquoted(columns, rows)
+            && let &[separator] = self.separator.as_bytes()
+            && let Some(bytes) = Self::encode_unquoted(separator, columns, rows)
         {
             return bytes;
         }
@@ -43,16 +45,16 @@ impl Dialect {
             for column in columns {
                 let text = if column.is_null(row) { "" } else { column.value(row) };
                 self.write_field(text, columns.len(), &mut bytes);
-                bytes.push(self.separator);
+                bytes.extend_from_slice(self.separator.as_bytes());
             }
-            bytes.pop();
+            bytes.truncate(bytes.len().saturating_sub(self.separator.len()));
             bytes.push(b'\n');
         }
         bytes
     }
 
     /// Writes every field as it is, and then checks once for the whole batch that none needed quotes.
-    fn encode_unquoted(self, columns: &[StringViewArray], rows: usize) -> Option<Vec<u8>> {
+    fn encode_unquoted(separator: u8, columns: &[StringViewArray], rows: usize) -> Option<Vec<u8>> {
         const INLINE: usize = 12;
         let mut bytes = vec![0; unquoted_size(columns, rows) + INLINE];
         let (mut end, mut opens_with_quote) = (0, false);
@@ -67,23 +69,31 @@ impl Dialect {
                     bytes[end..end + length].copy_from_slice(column.value(row).as_bytes());
                 }
                 opens_with_quote |= (view >> 32) as u8 == b'"';
-                bytes[end + length] = self.separator;
+                bytes[end + length] = separator;
                 end += length + 1;
             }
             bytes[end - 1] = b'\n';
         }
         bytes.truncate(end);
         let count = |byte| memchr::memchr_iter(byte, &bytes).count();
-        let is_clean = !opens_with_quote && count(self.separator) + count(b'\n') + count(b'\r') == rows * columns.len();
+        let is_clean = !opens_with_quote && count(separator) + count(b'\n') + count(b'\r') == rows * columns.len();
         is_clean.then_some(bytes)
     }
 
-    fn write_field(self, text: &str, width: usize, bytes: &mut Vec<u8>) {
+    fn would_split(&self, text: &str) -> bool {
+        match *self.separator.as_bytes() {
+            [separator] => memchr::memchr3(separator, b'\n', b'\r', text.as_bytes()).is_some(),
+            // A longer separator may also begin in the text and end after it.
+            _ => {
+                text.contains(['\n', '\r']) || [text, &self.separator].concat().find(&self.separator) < Some(text.len())
+            }
+        }
+    }
+
+    fn write_field(&self, text: &str, width: usize, bytes: &mut Vec<u8>) {
         let has_quote =
             if self.is_csv { memchr::memchr(b'"', text.as_bytes()).is_some() } else { text.starts_with('"') };
-        let needs_quotes = has_quote
-            || memchr::memchr3(self.separator, b'\n', b'\r', text.as_bytes()).is_some()
-            || self.is_csv && width == 1 && text.is_empty();
+        let needs_quotes = has_quote || self.would_split(text) || self.is_csv && width == 1 && text.is_empty();
         if needs_quotes {
             bytes.push(b'"');
         }
@@ -129,9 +139,14 @@ mod tests {
     }
 
     #[test]
+    fn a_long_separator_splits_no_field() {
+        assert_eq!(written(Dialect::text("||"), &["a|b", "c|", "d||e", "=1"]), "a|b||\"c|\"||\"d||e\"||=1\n");
+    }
+
+    #[test]
     fn tsv_quotes_only_what_it_must() {
-        assert_eq!(written(Dialect::TSV, &["=1", "1/2\"", "a,b"]), "=1\t1/2\"\ta,b\n");
-        assert_eq!(written(Dialect::TSV, &["\"a\" b", "1/2\""]), "\"\"\"a\"\" b\"\t1/2\"\n");
-        assert_eq!(written(Dialect::TSV, &["a\tb", "c\r"]), "\"a\tb\"\t\"c\r\"\n");
+        assert_eq!(written(Dialect::text("\t"), &["=1", "1/2\"", "a,b"]), "=1\t1/2\"\ta,b\n");
+        assert_eq!(written(Dialect::text("\t"), &["\"a\" b", "1/2\""]), "\"\"\"a\"\" b\"\t1/2\"\n");
+        assert_eq!(written(Dialect::text("\t"), &["a\tb", "c\r"]), "\"a\tb\"\t\"c\r\"\n");
     }
 }

@@ -31,6 +31,9 @@ class ErrorCode(enum.IntEnum):
     CALL_NOT_FOUND = 21
     JOB_NOT_ENDED = 22
     VARIABLE_NOT_FOUND = 23
+    REVIEW_NOT_FOUND = 24
+    REVIEW_CONFLICT = 25
+    REVIEW_CLOSED = 26
 
 
 class ErrorConstants:
@@ -61,3 +64,6 @@ class ErrorConstants:
     CALL_NOT_FOUND: Final = ErrorCode.CALL_NOT_FOUND
     JOB_NOT_ENDED: Final = ErrorCode.JOB_NOT_ENDED
     VARIABLE_NOT_FOUND: Final = ErrorCode.VARIABLE_NOT_FOUND
+    REVIEW_NOT_FOUND: Final = ErrorCode.REVIEW_NOT_FOUND
+    REVIEW_CONFLICT: Final = ErrorCode.REVIEW_CONFLICT
+    REVIEW_CLOSED: Final = ErrorCode.REVIEW_CLOSED

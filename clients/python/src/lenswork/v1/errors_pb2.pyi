@@ -37,7 +37,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """An option, a parameter or the input is wrong."""
     ERROR_REASON_RESULTS_ALREADY_RETRIEVED: _ErrorReason.ValueType  # 7
     ERROR_REASON_RESULTS_DELIVERED: _ErrorReason.ValueType  # 8
-    """Kept for results that went out by mail or FTP."""
+    """The results go out by mail or FTP."""
     ERROR_REASON_JOB_FAILED: _ErrorReason.ValueType  # 9
     ERROR_REASON_JOB_CANCELLED: _ErrorReason.ValueType  # 10
     ERROR_REASON_INTERRUPTED: _ErrorReason.ValueType  # 11
@@ -64,6 +64,11 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_JOB_NOT_ENDED: _ErrorReason.ValueType  # 22
     """The job is still queued or running."""
     ERROR_REASON_VARIABLE_NOT_FOUND: _ErrorReason.ValueType  # 23
+    ERROR_REASON_REVIEW_NOT_FOUND: _ErrorReason.ValueType  # 24
+    """There is no such review, or it is not for this caller."""
+    ERROR_REASON_REVIEW_CONFLICT: _ErrorReason.ValueType  # 25
+    """Someone has decided a row since the caller saw it. Nothing of the call was stored."""
+    ERROR_REASON_REVIEW_CLOSED: _ErrorReason.ValueType  # 26
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call or a job failed. A failed call carries a google.rpc.ErrorInfo whose `reason` is one of these names
@@ -84,7 +89,7 @@ ERROR_REASON_INVALID_INPUT: ErrorReason.ValueType  # 6
 """An option, a parameter or the input is wrong."""
 ERROR_REASON_RESULTS_ALREADY_RETRIEVED: ErrorReason.ValueType  # 7
 ERROR_REASON_RESULTS_DELIVERED: ErrorReason.ValueType  # 8
-"""Kept for results that went out by mail or FTP."""
+"""The results go out by mail or FTP."""
 ERROR_REASON_JOB_FAILED: ErrorReason.ValueType  # 9
 ERROR_REASON_JOB_CANCELLED: ErrorReason.ValueType  # 10
 ERROR_REASON_INTERRUPTED: ErrorReason.ValueType  # 11
@@ -111,6 +116,11 @@ ERROR_REASON_CALL_NOT_FOUND: ErrorReason.ValueType  # 21
 ERROR_REASON_JOB_NOT_ENDED: ErrorReason.ValueType  # 22
 """The job is still queued or running."""
 ERROR_REASON_VARIABLE_NOT_FOUND: ErrorReason.ValueType  # 23
+ERROR_REASON_REVIEW_NOT_FOUND: ErrorReason.ValueType  # 24
+"""There is no such review, or it is not for this caller."""
+ERROR_REASON_REVIEW_CONFLICT: ErrorReason.ValueType  # 25
+"""Someone has decided a row since the caller saw it. Nothing of the call was stored."""
+ERROR_REASON_REVIEW_CLOSED: ErrorReason.ValueType  # 26
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
 
 @_typing.final

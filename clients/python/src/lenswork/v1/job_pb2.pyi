@@ -56,6 +56,8 @@ class _JobStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobState.Val
     JOB_STATE_COMPLETED: _JobState.ValueType  # 3
     JOB_STATE_FAILED: _JobState.ValueType  # 4
     JOB_STATE_CANCELLED: _JobState.ValueType  # 5
+    JOB_STATE_WAITING_FOR_REVIEW: _JobState.ValueType  # 6
+    """All that could be done without its reviews, or those of its children, is done."""
 
 class JobState(_JobState, metaclass=_JobStateEnumTypeWrapper): ...
 
@@ -65,6 +67,8 @@ JOB_STATE_RUNNING: JobState.ValueType  # 2
 JOB_STATE_COMPLETED: JobState.ValueType  # 3
 JOB_STATE_FAILED: JobState.ValueType  # 4
 JOB_STATE_CANCELLED: JobState.ValueType  # 5
+JOB_STATE_WAITING_FOR_REVIEW: JobState.ValueType  # 6
+"""All that could be done without its reviews, or those of its children, is done."""
 Global___JobState: _TypeAlias = JobState  # noqa: Y015
 
 class _StepState:
@@ -82,6 +86,8 @@ class _StepStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_StepState.V
     """Stopped part-way, because the job was cancelled or another step failed."""
     STEP_STATE_SKIPPED: _StepState.ValueType  # 6
     """Its `when` was false, what it reads did not complete, or the job ended before it began."""
+    STEP_STATE_WAITING: _StepState.ValueType  # 7
+    """It, or a child of it, holds rows for review."""
 
 class StepState(_StepState, metaclass=_StepStateEnumTypeWrapper): ...
 
@@ -94,7 +100,36 @@ STEP_STATE_CANCELLED: StepState.ValueType  # 5
 """Stopped part-way, because the job was cancelled or another step failed."""
 STEP_STATE_SKIPPED: StepState.ValueType  # 6
 """Its `when` was false, what it reads did not complete, or the job ended before it began."""
+STEP_STATE_WAITING: StepState.ValueType  # 7
+"""It, or a child of it, holds rows for review."""
 Global___StepState: _TypeAlias = StepState  # noqa: Y015
+
+class _DeliveryState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DeliveryStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DeliveryState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DELIVERY_STATE_UNSPECIFIED: _DeliveryState.ValueType  # 0
+    DELIVERY_STATE_PENDING: _DeliveryState.ValueType  # 1
+    """It waits for its job, is under way, or will be tried again."""
+    DELIVERY_STATE_DELIVERED: _DeliveryState.ValueType  # 2
+    DELIVERY_STATE_FAILED: _DeliveryState.ValueType  # 3
+    """It is given up, and its results can be read. RetryJob tries again."""
+    DELIVERY_STATE_SKIPPED: _DeliveryState.ValueType  # 4
+    """Its job did not complete."""
+
+class DeliveryState(_DeliveryState, metaclass=_DeliveryStateEnumTypeWrapper): ...
+
+DELIVERY_STATE_UNSPECIFIED: DeliveryState.ValueType  # 0
+DELIVERY_STATE_PENDING: DeliveryState.ValueType  # 1
+"""It waits for its job, is under way, or will be tried again."""
+DELIVERY_STATE_DELIVERED: DeliveryState.ValueType  # 2
+DELIVERY_STATE_FAILED: DeliveryState.ValueType  # 3
+"""It is given up, and its results can be read. RetryJob tries again."""
+DELIVERY_STATE_SKIPPED: DeliveryState.ValueType  # 4
+"""Its job did not complete."""
+Global___DeliveryState: _TypeAlias = DeliveryState  # noqa: Y015
 
 class _LogLevel:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -165,9 +200,9 @@ class JobOptions(_message.Message):
     filter_data: _builtins.bool
     """Drops control characters from the input, but not tabs, line breaks or the separator."""
     email: _builtins.str
-    """Must be empty: this server does not deliver results."""
+    """Mails the results to these addresses, which `mail.allow` must cover, and does not return them."""
     ftp: _builtins.str
-    """Must be empty: this server does not deliver results."""
+    """Uploads the results to the place that has this name under `ftp`, and does not return them."""
     request_id: _builtins.str
     """Makes a start safe to repeat: the same id from the same caller returns the same job; with other content, an error."""
     input_locale: _builtins.str
@@ -252,6 +287,7 @@ class Job(_message.Message):
     OWNER_FIELD_NUMBER: _builtins.int
     PLAN_TIME_FIELD_NUMBER: _builtins.int
     PARENT_ID_FIELD_NUMBER: _builtins.int
+    DELIVERIES_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     dsa: _builtins.str
     state: Global___JobState.ValueType
@@ -291,6 +327,10 @@ class Job(_message.Message):
 
     @_builtins.property
     def plan_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def deliveries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Delivery]:
+        """They go on after the job has completed."""
+
     def __init__(
         self,
         *,
@@ -313,14 +353,75 @@ class Job(_message.Message):
         owner: _builtins.str = ...,
         plan_time: _timestamp_pb2.Timestamp | None = ...,
         parent_id: _builtins.int = ...,
+        deliveries: _abc.Iterable[Global___Delivery] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "input", b"input", "plan_time", b"plan_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "description", b"description", "dsa", b"dsa", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "id", b"id", "input", b"input", "locale", b"locale", "owner", b"owner", "params", b"params", "parent_id", b"parent_id", "plan_time", b"plan_time", "priority", b"priority", "results_retrieved", b"results_retrieved", "separator", b"separator", "start_time", b"start_time", "state", b"state", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "deliveries", b"deliveries", "description", b"description", "dsa", b"dsa", "end_time", b"end_time", "error", b"error", "expire_time", b"expire_time", "id", b"id", "input", b"input", "locale", b"locale", "owner", b"owner", "params", b"params", "parent_id", b"parent_id", "plan_time", b"plan_time", "priority", b"priority", "results_retrieved", b"results_retrieved", "separator", b"separator", "start_time", b"start_time", "state", b"state", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Job: _TypeAlias = Job  # noqa: Y015
+
+@_typing.final
+class Delivery(_message.Message):
+    """A mail, or an upload of files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_FIELD_NUMBER: _builtins.int
+    EMAIL_FIELD_NUMBER: _builtins.int
+    FTP_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    ATTEMPTS_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    NEXT_ATTEMPT_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    MAY_BE_REPEATED_FIELD_NUMBER: _builtins.int
+    step: _builtins.str
+    """Empty for the job's own `email` or `ftp`, which sends all outputs."""
+    ftp: _builtins.str
+    """The place's name, if it is an upload."""
+    state: Global___DeliveryState.ValueType
+    attempts: _builtins.int
+    error: _builtins.str
+    """Why the last try failed."""
+    may_be_repeated: _builtins.bool
+    """A try was cut off when it may have succeeded, so it may have arrived twice; a mail, under the same Message-ID."""
+    @_builtins.property
+    def email(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The recipients, if it is a mail."""
+
+    @_builtins.property
+    def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of its files, once it has been tried."""
+
+    @_builtins.property
+    def next_attempt_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        step: _builtins.str = ...,
+        email: _abc.Iterable[_builtins.str] | None = ...,
+        ftp: _builtins.str = ...,
+        state: Global___DeliveryState.ValueType = ...,
+        files: _abc.Iterable[_builtins.str] | None = ...,
+        attempts: _builtins.int = ...,
+        error: _builtins.str = ...,
+        next_attempt_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        may_be_repeated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "next_attempt_time", b"next_attempt_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "email", b"email", "end_time", b"end_time", "error", b"error", "files", b"files", "ftp", b"ftp", "may_be_repeated", b"may_be_repeated", "next_attempt_time", b"next_attempt_time", "state", b"state", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Delivery: _TypeAlias = Delivery  # noqa: Y015
 
 @_typing.final
 class JobStep(_message.Message):

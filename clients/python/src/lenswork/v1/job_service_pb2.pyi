@@ -746,7 +746,7 @@ class GetResultStepDataRequest(_message.Message):
     offset: _builtins.int
     """The first row to send, from 0: resumes a broken stream."""
     again: _builtins.bool
-    """Reads results that were already retrieved."""
+    """Reads results that were already retrieved, or that are delivered."""
     encoding: _rows_pb2.Encoding.ValueType
     read_id: _builtins.str
     """Chosen by the caller. A read with the same id may always be repeated or resumed."""

@@ -197,14 +197,15 @@ class JobServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CancelJob(self, request, context):
-        """Stops a job and the statement that it is running.
+        """Stops a job and the statement that it is running; of a completed job, the deliveries that are pending.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RetryJob(self, request, context):
-        """Lets a job that failed or was cancelled go on from the step that it was at, under the same id.
+        """Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
+        job, it tries the failed deliveries again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -54,9 +54,11 @@ class JobServiceStub:
     """Sends the job now, and again whenever it changes, until it has ended."""
     GetJobLog: _grpc.UnaryUnaryMultiCallable[_job_service_pb2.GetJobLogRequest, _job_service_pb2.GetJobLogResponse]
     CancelJob: _grpc.UnaryUnaryMultiCallable[_job_service_pb2.CancelJobRequest, _job_service_pb2.CancelJobResponse]
-    """Stops a job and the statement that it is running."""
+    """Stops a job and the statement that it is running; of a completed job, the deliveries that are pending."""
     RetryJob: _grpc.UnaryUnaryMultiCallable[_job_service_pb2.RetryJobRequest, _job_service_pb2.RetryJobResponse]
-    """Lets a job that failed or was cancelled go on from the step that it was at, under the same id."""
+    """Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
+    job, it tries the failed deliveries again.
+    """
     GetResultData: _grpc.UnaryStreamMultiCallable[_job_service_pb2.GetResultDataRequest, _job_service_pb2.GetResultDataResponse]
     """Streams the only output of a completed job."""
     GetResultStepData: _grpc.UnaryStreamMultiCallable[_job_service_pb2.GetResultStepDataRequest, _job_service_pb2.GetResultStepDataResponse]
@@ -90,9 +92,11 @@ class JobServiceAsyncStub(JobServiceStub):
     """Sends the job now, and again whenever it changes, until it has ended."""
     GetJobLog: _aio.UnaryUnaryMultiCallable[_job_service_pb2.GetJobLogRequest, _job_service_pb2.GetJobLogResponse]  # type: ignore[assignment]
     CancelJob: _aio.UnaryUnaryMultiCallable[_job_service_pb2.CancelJobRequest, _job_service_pb2.CancelJobResponse]  # type: ignore[assignment]
-    """Stops a job and the statement that it is running."""
+    """Stops a job and the statement that it is running; of a completed job, the deliveries that are pending."""
     RetryJob: _aio.UnaryUnaryMultiCallable[_job_service_pb2.RetryJobRequest, _job_service_pb2.RetryJobResponse]  # type: ignore[assignment]
-    """Lets a job that failed or was cancelled go on from the step that it was at, under the same id."""
+    """Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
+    job, it tries the failed deliveries again.
+    """
     GetResultData: _aio.UnaryStreamMultiCallable[_job_service_pb2.GetResultDataRequest, _job_service_pb2.GetResultDataResponse]  # type: ignore[assignment]
     """Streams the only output of a completed job."""
     GetResultStepData: _aio.UnaryStreamMultiCallable[_job_service_pb2.GetResultStepDataRequest, _job_service_pb2.GetResultStepDataResponse]  # type: ignore[assignment]
@@ -195,7 +199,7 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _job_service_pb2.CancelJobRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_job_service_pb2.CancelJobResponse, _abc.Awaitable[_job_service_pb2.CancelJobResponse]]:
-        """Stops a job and the statement that it is running."""
+        """Stops a job and the statement that it is running; of a completed job, the deliveries that are pending."""
 
     @_abc_1.abstractmethod
     def RetryJob(
@@ -203,7 +207,9 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _job_service_pb2.RetryJobRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_job_service_pb2.RetryJobResponse, _abc.Awaitable[_job_service_pb2.RetryJobResponse]]:
-        """Lets a job that failed or was cancelled go on from the step that it was at, under the same id."""
+        """Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
+        job, it tries the failed deliveries again.
+        """
 
     @_abc_1.abstractmethod
     def GetResultData(

@@ -2,7 +2,11 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, mpsc},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
 };
 
 use arrow::{array::Array, datatypes::SchemaRef};
@@ -101,11 +105,20 @@ impl<'a> Runs<'a> {
         })
     }
 
-    /// Runs a child for each call that `next` gives. No copy gets less than a whole group.
+    /// Runs a child for each call that `next` gives. No copy gets less than a whole group, and a child that waits for a
+    /// review holds up no other.
     pub fn all(&self, mut next: impl FnMut() -> Result<Option<Call>>) -> Result<()> {
-        let run = |call| self.one(call).and_then(|(ended, first)| self.ports.lock().push(ended, first));
+        let has_waiting = AtomicBool::new(false);
+        let run = |call| match self.one(call) {
+            Err(Error::Waiting) => {
+                has_waiting.store(true, Ordering::Relaxed);
+                Ok(())
+            }
+            ran => ran.and_then(|(ended, first)| self.ports.lock().push(ended, first)),
+        };
+        let at_end = || if has_waiting.load(Ordering::Relaxed) { Err(Error::Waiting) } else { Ok(()) };
         if self.executor.copies == 1 {
-            return std::iter::from_fn(|| next().transpose()).try_for_each(|call| run(call?));
+            return std::iter::from_fn(|| next().transpose()).try_for_each(|call| run(call?)).and_then(|()| at_end());
         }
         let (calls, queue) = mpsc::sync_channel(self.executor.copies);
         let (queue, failure) = (Arc::new(Mutex::new(queue)), Mutex::new(None));
@@ -131,7 +144,7 @@ impl<'a> Runs<'a> {
                     .try_for_each(move |it| calls.send(it?).map_err(|_| Error::Stopped)),
             );
         });
-        failure.into_inner().map_or(Ok(()), Err)
+        failure.into_inner().map_or_else(at_end, Err)
     }
 
     /// Returns how the child has ended, and its group's first row.

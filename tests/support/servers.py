@@ -1,6 +1,7 @@
 """Real servers on loopback, and proxies that make them misbehave."""
 
 import contextlib
+import json
 import os
 import shutil
 import socket
@@ -43,10 +44,14 @@ def make_certificate(folder):
     return folder
 
 
+class Refused(Exception):
+    pass
+
+
 class Server:
     """`lenswork serve` on a copy of a project, from `with` on."""
 
-    def __init__(self, folder, source=Path(__file__).parent / "project", *, database=None, certificate=None):
+    def __init__(self, folder, source=ROOT / "tests/clients/project", *, database=None, certificate=None):
         self.folder, self.port = folder, free_port()
         self.url = f"https://localhost:{self.port}" if certificate else f"http://127.0.0.1:{self.port}"
         shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".lenswork"))
@@ -77,6 +82,16 @@ class Server:
         self.__exit__()
         self.__enter__()
 
+    def call(self, method, token="", **request):
+        """A unary RPC, such as JobService/GetJob. An error raises Refused."""
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        request = urllib.request.Request(f"{self.url}/lenswork.v1.{method}", json.dumps(request).encode(), headers)
+        try:
+            with urllib.request.urlopen(request, timeout=60) as answer:
+                return json.load(answer)
+        except urllib.error.HTTPError as error:
+            raise Refused("{reason}: {message}".format(**json.load(error))) from None
+
     def has_job(self, job_id):
         try:
             urllib.request.urlopen(f"{self.url}/lenswork.v1.JobService/GetJob", b'{"jobId": %d}' % job_id).close()
@@ -97,7 +112,8 @@ class Proxy:
     def __init__(self, server, is_due, fault=lambda: None):
         self.server, self.is_due, self.fault = server, is_due, fault
         self.listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self.listener.getsockname()[1]}"
+        self.port = self.listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
         self.sent = self.answered = 0
         self.has_struck = False
 
