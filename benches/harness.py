@@ -59,9 +59,8 @@ def run(*command: str | Path) -> Run:
 
 
 @contextlib.contextmanager
-def serve(project: Path) -> Iterator[Server]:
-    """A server with default settings and an empty data folder."""
-    shutil.rmtree(project / ".lenswork", ignore_errors=True)
+def serve(project: Path, keep: bool = False) -> Iterator[Server]:
+    """A server with default settings. Its data folder is deleted at the end, unless it is to `keep` it for the next."""
     log = project / "server.log"
     with log.open("w") as errors:
         child = subprocess.Popen(["lenswork", "serve", str(project), "--listen", "127.0.0.1:0"], stderr=errors)
@@ -74,7 +73,8 @@ def serve(project: Path) -> Iterator[Server]:
     finally:
         child.terminate()
         child.wait()
-        shutil.rmtree(project / ".lenswork")
+        if not keep:
+            shutil.rmtree(project / ".lenswork")
 
 
 @contextlib.contextmanager

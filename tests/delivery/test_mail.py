@@ -96,10 +96,12 @@ def test_the_mail_step_keeps_text_as_text_and_names_outside_ascii_whole(tmp_path
       out: {output: [id]}
       none: {from: input, filter: "false"}
       quiet: {mail: {to: a@example.com, subject: none}}
+      silent: {mail: {to: a@example.com, only_with_rows: true}}
     """
     with Project(tmp_path / "p", settings(mail), stock=dsa) as project:
         job = project.start("stock", ["1\t=库"], params={"plant": "Köln\r\nBcc: x@example.org"})
         assert project.rows(job) == [["1"]]
+        assert len(project.reach(job, "COMPLETED")["deliveries"]) == 2
         full, empty = sorted(mail.messages(2), key=lambda it: it["Subject"])
         assert (full["Subject"], full["Bcc"]) == ("Bestand Köln  Bcc: x@example.org", None)
         assert full.get_body().get_content().splitlines() == ["Grüße", ".", "Köln", "Bcc: x@example.org"]

@@ -4,9 +4,11 @@ import { byId, localTime } from "./console.js";
 import { APPROVED, REJECTED, Rows, UNDECIDED } from "./review-rows.js";
 
 const ROW_PX = 34;
-const LETTER_PX = 7;
+const WIDEST_PX = 300;
 /** Browsers cannot scroll through much more. */
 const TALLEST_PX = 8e6;
+/** The first rows, by which the columns get their widths. */
+const SAMPLE = 200;
 const REFRESH_MS = 3000;
 
 const [card, grid, said, note, reviewer] = ["review", "grid", "said", "note", "reviewer"].map(byId);
@@ -39,10 +41,12 @@ function verdictOf(row) {
 
 function drawHead() {
   const line = element("tr", "row", "");
-  const sample = Array.from({ length: 50 }, (_, at) => rows.at(at)).filter(Boolean);
+  const sample = Array.from({ length: SAMPLE }, (_, at) => rows.at(at)).filter(Boolean);
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `14px ${getComputedStyle(grid).fontFamily}`;
   const columns = rows.fields.map(({ name }, at) => {
-    const longest = Math.max(name.length, ...sample.map((row) => row.cells[at]?.length ?? 4));
-    return [name, 28 + LETTER_PX * Math.min(Math.max(longest, isEditable(at) ? 12 : 0), 40)];
+    const widths = [name, ...sample.map((row) => row.cells[at] ?? "NULL")].map((text) => ruler.measureText(text.slice(0, 80)).width);
+    return [name, 34 + Math.ceil(Math.min(Math.max(...widths, isEditable(at) ? 90 : 0), WIDEST_PX))];
   });
   const numberWidth = Math.max(44, 24 + 8 * count(rows.total).length);
   grid.style.setProperty("--number-width", `${numberWidth}px`);
@@ -215,7 +219,7 @@ async function stayCurrent() {
   }
 }
 
-await rows.refresh(0, 200);
+await rows.refresh(0, SAMPLE);
 drawHead();
 grid.addEventListener("keydown", (event) => (draft ? onEditorKey(event) : onGridKey(event)) && event.preventDefault());
 grid.addEventListener("mousedown", (event) => onPress(event) && event.preventDefault());

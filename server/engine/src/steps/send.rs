@@ -33,6 +33,9 @@ pub struct MailConfig {
     body: String,
     /// The attachment's name, whose extension decides the format. By default, the step's.
     file: Option<String>,
+    /// Sends no mail unless there are rows.
+    #[serde(default)]
+    only_with_rows: bool,
 }
 
 /// Addresses with substitutions.
@@ -93,6 +96,7 @@ struct Mail {
     subject: TextId,
     body: TextId,
     file: Option<TextId>,
+    only_with_rows: bool,
 }
 
 pub fn build_mail(config: &MailConfig, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Built {
@@ -101,6 +105,7 @@ pub fn build_mail(config: &MailConfig, builder: &mut Builder<'_>, mistakes: &mut
         subject: builder.text(&config.subject, Tags::All, &["mail", "subject"]).0,
         body: builder.text(&config.body, Tags::All, &["mail", "body"]).0,
         file: take_name(config.file.as_ref(), &["mail", "file"], builder, mistakes),
+        only_with_rows: config.only_with_rows,
     })))
 }
 
@@ -121,6 +126,8 @@ impl Effect for Mail {
         let (file, rows) = (make_name(self.file, &mut work.desk)?, work.input.as_ref().map_or(0, |input| input.len()));
         if letter.to.is_empty() {
             context.log("there is no recipient, and so no mail".to_owned());
+        } else if self.only_with_rows && rows == 0 {
+            context.log("there are no rows, and so no mail".to_owned());
         } else {
             work.input.iter().filter(|_| rows > 0).try_for_each(|input| context.hand_over(input.clone()))?;
             context.post(Dispatch { target: Target::Mail(letter), file, has_rows: rows > 0 });
