@@ -1,7 +1,7 @@
 """The Python client of Lenswork. `lenswork.aio` has the same for asyncio, and `lenswork.v1` the generated stubs."""
 
 from . import aio
-from ._blocking import Job, TransformServer
+from ._blocking import Job, Review, ReviewRow, TransformServer
 from ._input import Data
 from ._request import RunOptions
 from .catalog import Dsa, Field, Param
@@ -16,13 +16,16 @@ from .errors import (
     UnavailableError,
 )
 from .records import TransformedField, TransformedRecord, TransformedRecords
-from .status import JobStatus, JobStep, LogEntry
+from .reviews import Decision
+from .status import Delivery, JobStatus, JobStep, LogEntry
 from .v1.error_codes import ErrorCode
 from .variables import Variable
 
 __all__ = [
     "AccessError",
     "Data",
+    "Decision",
+    "Delivery",
     "Dsa",
     "ErrorCode",
     "Field",
@@ -37,6 +40,8 @@ __all__ = [
     "LogEntry",
     "NotFoundError",
     "Param",
+    "Review",
+    "ReviewRow",
     "RunOptions",
     "TransformServer",
     "TransformedField",

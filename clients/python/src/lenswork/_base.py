@@ -74,7 +74,7 @@ class JobBase(ErrorConstants, Generic[Server]):
         self.filter_data = False
         """Whether control characters are dropped from the input."""
         self.email = ""
-        """An address to which the results go, in place of the caller."""
+        """Addresses, separated by commas, to which the results go in place of the caller."""
         self.ftp = ""
         """The FTP configuration to which the results go, in place of the caller."""
         self.params: dict[str, object] = {}

@@ -10,8 +10,9 @@ from typing_extensions import Self
 
 from . import _read, aio
 from ._base import JobBase, ServerBase
+from ._review_base import ReviewBase, ReviewRowBase
 from ._transport import BlockingTransport, finish
-from .status import JobStep
+from .status import Delivery, JobStep
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -67,6 +68,14 @@ class TransformServer(ServerBase):
         """The job with this id."""
         return Job._of(self, finish(_read.status(self._transport, job_id)))
 
+    def list_reviews(self, *, all: bool = False, limit: int | None = 100, reviewer: str = "") -> list[Review]:
+        """The open reviews that the caller may decide, or `all` of them, newest first. `limit=None` sets no limit."""
+        return finish(Review._list(self._transport, all, limit, reviewer))
+
+    def get_review(self, job_id: int, step: str | None = None, *, reviewer: str = "") -> Review:
+        """A job's review `step`, or else its only one or only open one. `reviewer` counts if there are no tokens."""
+        return finish(Review._get(self._transport, job_id, step, reviewer))
+
     def __enter__(self) -> Self:
         return self
 
@@ -97,6 +106,11 @@ class Job(JobBase[TransformServer]):
         return self.status().steps
 
     @property
+    def deliveries(self) -> tuple[Delivery, ...]:
+        """The job's mails and uploads as they are now."""
+        return self.status().deliveries
+
+    @property
     def is_done(self) -> bool:
         """Whether the job has ended by now: completed, failed or cancelled."""
         return self.status().is_done
@@ -105,3 +119,37 @@ class Job(JobBase[TransformServer]):
     def is_results_retrieved(self) -> bool:
         """Whether every output has been read to its end by now."""
         return self.status().is_results_retrieved
+
+
+class Review(ReviewBase):
+    """The rows that a `review` step holds. Its state and counts are as of its last read of rows, or decision."""
+
+    __slots__ = ()
+
+    decide = _blocking(aio.Review.decide)
+    approve_rest = _blocking(aio.Review.approve_rest)
+    reject_rest = _blocking(aio.Review.reject_rest)
+    history = _blocking(aio.Review.history)
+    examples = _blocking(aio.Review.examples)
+
+    def rows(self, *, undecided: bool = False) -> Generator[ReviewRow, None, None]:
+        """Give every row, or the `undecided` ones, and hold only a page of them. They may be decided meanwhile."""
+        return (ReviewRow(self, *found) for found in _iterating(ReviewBase._rows)(self, undecided))
+
+    def row(self, number: int) -> ReviewRow:
+        """The row with this number, from 1, as it is now."""
+        return ReviewRow(self, *finish(self._row(number)))
+
+
+class ReviewRow(ReviewRowBase):
+    """One row of a review, as it was read or as this object has decided it. `row["qty"]` is a typed value.
+
+    A decision raises with `REVIEW_CONFLICT` if there has been another since. `Review.row` then gives the row anew.
+    """
+
+    __slots__ = ()
+
+    approve = _blocking(aio.ReviewRow.approve)
+    reject = _blocking(aio.ReviewRow.reject)
+    edit = _blocking(aio.ReviewRow.edit)
+    undo = _blocking(aio.ReviewRow.undo)

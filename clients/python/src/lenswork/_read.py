@@ -21,6 +21,7 @@ from .status import JobStatus, read_status
 from .v1 import job_service_pb2 as api
 from .v1 import rows_pb2
 from .v1.error_codes import ErrorCode
+from .v1.review_service_pb2 import ExportExamplesRequest, ExportExamplesResponse
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -99,6 +100,23 @@ async def read_batches(transport: Transport, output: Output) -> AsyncGenerator[T
                 if chunk:
                     yield output.records([chunk])
             return
+        except grpc.RpcError as failure:
+            await patience.recover(failure)
+        finally:
+            stream.cancel()
+
+
+async def read_examples(transport: Transport, job_id: int, step: str) -> TransformedRecords:
+    """A broken read begins again, since decisions may have changed the rows."""
+    request, patience = ExportExamplesRequest(job_id=job_id, step=step, encoding=_wire.encoding()), Patience(transport)
+    while True:
+        output, stream = Output(job_id, step, separator="", read_id=""), transport.open(request)
+        try:
+            while (message := await stream.read()) is not None:
+                reply, arrow = _wire.parse(ExportExamplesResponse, message)
+                if chunk := output.take(reply.chunk, arrow):
+                    output.chunks.append(chunk)
+            return output.records(output.chunks)
         except grpc.RpcError as failure:
             await patience.recover(failure)
         finally:

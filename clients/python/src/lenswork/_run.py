@@ -26,7 +26,7 @@ _CANCEL_TIMEOUT = 2
 
 
 class Run:
-    """With `step`, it is about that output; without, about all."""
+    """With `step`, it is about that output; without, about all that are not delivered."""
 
     def __init__(self, transport: Transport, request: JobRequest, step: str | None, *, is_resumable: bool) -> None:
         self._transport = transport
@@ -43,9 +43,9 @@ class Run:
             with open_input(self._request) as (first, rest):
                 if not first.last:
                     self._job_id = await start_opened(self._transport, self._request, first, rest)
-                elif await self._run_in_one_call(first):
+                elif await self._run_in_one_call(first) and (self._outputs or not only_one or not self._job_id):
                     return {name: output.records(output.chunks) for name, output in self._outputs.items()}
-            names = await self._completed_outputs()
+            names = await self._completed_outputs(only_one)
         if only_one:
             self._only(names)
         return {name: await read_all(self._transport, self._output(name)) for name in names}
@@ -60,7 +60,7 @@ class Run:
         async with self._cancelling():
             with open_input(self._request) as (first, rest):
                 self._job_id = await start_opened(self._transport, self._request, first, rest)
-            name = self._only(await self._completed_outputs())
+            name = self._only(await self._completed_outputs(only_one=True))
         return self._output(name) if name else None
 
     async def _run_in_one_call(self, part: Part) -> bool:
@@ -93,18 +93,26 @@ class Run:
                         self._output(reply.step).chunks.append(chunk)
                 return True
             except grpc.RpcError as failure:
-                await patience.recover(failure)
+                try:
+                    await patience.recover(failure)
+                except LensworkError as problem:
+                    # Unlike this call, a read waits for the delivery's first try, and gives the rows if that fails.
+                    if problem.code != ErrorCode.RESULTS_DELIVERED or not self._job_id:
+                        raise
             finally:
                 stream.cancel()
         return False
 
-    async def _completed_outputs(self) -> list[str]:
+    async def _completed_outputs(self, only_one: bool) -> list[str]:
         job = await status(self._transport, self._job_id, wait=math.inf)
         if job.error:
             raise job.error
         names = [step.name for step in job.steps if step.is_output_step]
         if not self._step:
-            return names
+            sent = {delivery.step for delivery in job.deliveries}
+            returned = [name for name in names if not sent & {"", name}]
+            # With nothing else to give, a read says where the rows went. No rows would look like an empty result.
+            return names if only_one and not returned else returned
         # The server words the error for a name that is no output.
         return [name for name in names if name.lower() == self._step.lower()] or [self._step]
 

@@ -18,17 +18,22 @@ import grpc.aio
 from google.protobuf.message import Message
 
 from ._endpoint import Endpoint
+from .v1 import job_service_pb2, review_service_pb2
 from .v1.catalog_service_pb2_grpc import CatalogServiceStub
-from .v1.job_service_pb2 import DESCRIPTOR
 from .v1.job_service_pb2_grpc import JobServiceStub
+from .v1.review_service_pb2_grpc import ReviewServiceStub
 from .v1.variable_service_pb2_grpc import VariableServiceStub
 
 T = TypeVar("T")
 Request = TypeVar("Request")
 Response = TypeVar("Response")
 
-_JOB_SERVICE = DESCRIPTOR.services_by_name["JobService"]
-_PATHS = {method.input_type.name: f"/{_JOB_SERVICE.full_name}/{method.name}" for method in _JOB_SERVICE.methods}
+_PATHS = {
+    method.input_type.name: f"/{service.full_name}/{method.name}"
+    for module in (job_service_pb2, review_service_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+}
 
 
 class Stubs:
@@ -37,6 +42,7 @@ class Stubs:
         # Typed as the blocking ones for both kinds of channel, since only a transport calls them.
         self.jobs = JobServiceStub(cast(grpc.Channel, channel))
         self.catalog = CatalogServiceStub(cast(grpc.Channel, channel))
+        self.reviews = ReviewServiceStub(cast(grpc.Channel, channel))
         self.variables = VariableServiceStub(cast(grpc.Channel, channel))
 
 
@@ -69,7 +75,7 @@ class Transport(abc.ABC):
         return Stubs(library.insecure_channel(target, options))
 
     def _begin_stream(self, request: Message) -> Any:
-        """Call the method of JobService that takes `request`."""
+        """Call the method that takes `request`."""
         method = self.stubs.channel.unary_stream(_PATHS[request.DESCRIPTOR.name], type(request).SerializeToString)
         return method(request, metadata=self.endpoint.metadata)
 

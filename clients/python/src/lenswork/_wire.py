@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, TypeVar
 from . import _extras
 from .v1 import job_service_pb2 as api
 from .v1 import rows_pb2
+from .v1.review_service_pb2 import ExportExamplesResponse
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Reply = TypeVar("Reply", api.RunJobResponse, api.GetResultDataResponse, api.GetResultStepDataResponse)
+Reply = TypeVar(
+    "Reply", api.RunJobResponse, api.GetResultDataResponse, api.GetResultStepDataResponse, ExportExamplesResponse
+)
 
 # Wire types, the low three bits of a tag. Any other is a varint.
 _SIZED = 2

@@ -1,4 +1,4 @@
-"""The client for asyncio. `lenswork.TransformServer` and `lenswork.Job` are these classes made blocking.
+"""The client for asyncio. The classes of the same names in `lenswork` are these made blocking.
 
 Their methods run with the blocking object as `self` too. So each uses only what `_base` gives, and never calls
 another public method.
@@ -13,6 +13,7 @@ from collections.abc import AsyncGenerator, Iterable, Mapping
 from typing_extensions import Self, Unpack
 
 from . import _input, _read
+from ._aio_reviews import Review, ReviewRow
 from ._base import JobBase, ServerBase
 from ._enums import from_word
 from ._input import Data
@@ -24,14 +25,14 @@ from ._transport import AsyncioTransport, Transport
 from .catalog import Dsa, read_dsa
 from .errors import LensworkError, UnavailableError
 from .records import TransformedRecords
-from .status import JobState, JobStatus, JobStep, LogEntry, read_log_entry, read_status
+from .status import Delivery, JobState, JobStatus, JobStep, LogEntry, read_log_entry, read_status
 from .v1 import catalog_service_pb2 as catalog
 from .v1 import job_pb2
 from .v1 import job_service_pb2 as api
 from .v1 import variable_service_pb2 as variables
 from .variables import Variable, read_variable
 
-__all__ = ["Job", "TransformServer"]
+__all__ = ["Job", "Review", "ReviewRow", "TransformServer"]
 
 _PING_TIMEOUT = 2
 _LARGEST_PAGE = 1000
@@ -51,13 +52,16 @@ class TransformServer(ServerBase):
         `data` is rows (sequences by position, mappings by name, or separated lines), a pandas, Polars or Arrow table,
         or a file (its path, its bytes, or open as binary). Interrupting the call cancels the job, unless it has a
         `request_id`.
+
+        An output that goes out by mail or FTP does not count. If it is named, or the only one, this raises with
+        `RESULTS_DELIVERED`, unless the delivery has failed.
         """
         return await _run(self._transport, dsa, data, step, options).only_result()
 
     async def run_all(
         self, dsa: str, data: Data | None = None, **options: Unpack[RunOptions]
     ) -> dict[str, TransformedRecords]:
-        """Like `run`, but return every output by its name."""
+        """Like `run`, but return every output by its name, except those that go out by mail or FTP."""
         return await _run(self._transport, dsa, data, None, options).results()
 
     async def stream(
@@ -131,6 +135,14 @@ class TransformServer(ServerBase):
         request = variables.ResetVariableRequest(name=name, per=param_texts(per))
         answer = await Patience(self._transport).call_once(self._transport.stubs.variables.ResetVariable, request)
         return read_variable(answer.variable)
+
+    async def list_reviews(self, *, all: bool = False, limit: int | None = 100, reviewer: str = "") -> list[Review]:
+        """The open reviews that the caller may decide, or `all` of them, newest first. `limit=None` sets no limit."""
+        return await Review._list(self._transport, all, limit, reviewer)
+
+    async def get_review(self, job_id: int, step: str | None = None, *, reviewer: str = "") -> Review:
+        """A job's review `step`, or else its only one or only open one. `reviewer` counts if there are no tokens."""
+        return await Review._get(self._transport, job_id, step, reviewer)
 
     async def ping(self) -> bool:
         """Whether the server answers within two seconds, even if only to refuse the token."""
@@ -226,12 +238,12 @@ class Job(JobBase[TransformServer]):
         return await _read.status(self._transport, self._id, math.inf if timeout is None else timeout)
 
     async def cancel(self) -> None:
-        """Stop the job. Raises with `JOB_ALREADY_ENDED` if it has completed or failed."""
+        """Stop the job, or give up its pending deliveries. Raises with `JOB_ALREADY_ENDED` if it is too late."""
         request = api.CancelJobRequest(job_id=_read.checked_id(self._id))
         await Patience(self._transport).call(self._transport.stubs.jobs.CancelJob, request)
 
     async def retry(self) -> None:
-        """Let the job go on from the step at which it failed or was cancelled.
+        """Let the job go on from the step at which it failed or was cancelled, or try its failed deliveries again.
 
         The call is sent once, since a repeat could run that step twice. After `UnavailableError` it may have been done.
         """
@@ -247,6 +259,10 @@ class Job(JobBase[TransformServer]):
     async def steps(self) -> tuple[JobStep, ...]:
         """The job's steps as they are now."""
         return (await _read.status(self._transport, self._id)).steps
+
+    async def deliveries(self) -> tuple[Delivery, ...]:
+        """The job's mails and uploads as they are now."""
+        return (await _read.status(self._transport, self._id)).deliveries
 
     async def is_done(self) -> bool:
         """Whether the job has ended by now: completed, failed or cancelled."""

@@ -25,7 +25,7 @@ class InvalidInputError(LensworkError, ValueError):
 
 
 class NotFoundError(LensworkError):
-    """There is no such job, DSA, step or variable."""
+    """There is no such job, DSA, step, variable or review."""
 
 
 class JobNotCompletedError(LensworkError):
@@ -55,6 +55,7 @@ _CLASSES: dict[int, type[LensworkError]] = {
     ErrorCode.DSA_NOT_FOUND: NotFoundError,
     ErrorCode.STEP_NOT_FOUND: NotFoundError,
     ErrorCode.VARIABLE_NOT_FOUND: NotFoundError,
+    ErrorCode.REVIEW_NOT_FOUND: NotFoundError,
     ErrorCode.JOB_NOT_COMPLETED: JobNotCompletedError,
     ErrorCode.JOB_FAILED: JobFailedError,
     ErrorCode.JOB_CANCELLED: JobCancelledError,

@@ -1,4 +1,4 @@
-"""A job, its steps and its log, as they were when the server was asked."""
+"""A job, its steps, its deliveries and its log, as they were when the server was asked."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from .errors import LensworkError, error
 from .v1 import job_pb2
 from .v1.error_codes import ErrorCode
 
-JobState = Literal["queued", "running", "completed", "failed", "cancelled"]
-StepState = Literal["pending", "running", "completed", "failed", "cancelled", "skipped"]
+JobState = Literal["queued", "running", "waiting_for_review", "completed", "failed", "cancelled"]
+StepState = Literal["pending", "running", "waiting", "completed", "failed", "cancelled", "skipped"]
+DeliveryState = Literal["pending", "delivered", "failed", "skipped"]
 Results = TypeVar("Results", covariant=True)
 
 
@@ -48,6 +49,28 @@ class JobStep:
 
 
 @dataclass(frozen=True)
+class Delivery:
+    """A mail, or an upload of files."""
+
+    step: str
+    """Empty for the job's own `email` or `ftp`, which sends all outputs."""
+    state: DeliveryState
+    email: tuple[str, ...]
+    """The recipients, if it is a mail."""
+    ftp: str
+    """The place's name, if it is an upload."""
+    files: tuple[str, ...]
+    """Their names, once it has been tried."""
+    attempts: int
+    error: str
+    """Why the last try failed."""
+    next_attempt: datetime | None
+    ended: datetime | None
+    may_be_repeated: bool
+    """Whether a try was cut off when it may have succeeded."""
+
+
+@dataclass(frozen=True)
 class JobStatus:
     """One run of a DSA."""
 
@@ -62,6 +85,8 @@ class JobStatus:
     params: dict[str, str]
     separator: str
     steps: tuple[JobStep, ...]
+    deliveries: tuple[Delivery, ...]
+    """They go on after the job has completed."""
     is_results_retrieved: bool
     error: LensworkError | None = field(compare=False)
     """Why the job failed or was cancelled."""
@@ -75,7 +100,7 @@ class JobStatus:
 
     @property
     def is_done(self) -> bool:
-        """Whether the job has ended: completed, failed or cancelled."""
+        """Whether the job has ended: completed, failed or cancelled. One that waits for a review has not."""
         return self.ended is not None
 
 
@@ -100,6 +125,7 @@ def read_status(job: job_pb2.Job) -> JobStatus:
         params=dict(job.params),
         separator=job.separator,
         steps=tuple(_read_step(job.id, step) for step in job.steps),
+        deliveries=tuple(map(_read_delivery, job.deliveries)),
         is_results_retrieved=job.results_retrieved,
         error=_read_error(job),
         plan_time=_read_time(job.plan_time),
@@ -126,6 +152,21 @@ def _read_step(job_id: int, step: job_pb2.JobStep) -> JobStep:
         rows_out=step.rows_out,
         rows_rejected=step.rows_rejected,
         duration=step.duration.ToTimedelta() if step.HasField("duration") else None,
+    )
+
+
+def _read_delivery(delivery: job_pb2.Delivery) -> Delivery:
+    return Delivery(
+        step=delivery.step,
+        state=to_word(job_pb2.DeliveryState, delivery.state),
+        email=tuple(delivery.email),
+        ftp=delivery.ftp,
+        files=tuple(delivery.files),
+        attempts=delivery.attempts,
+        error=delivery.error,
+        next_attempt=_read_time(delivery.next_attempt_time) if delivery.HasField("next_attempt_time") else None,
+        ended=_read_time(delivery.end_time) if delivery.HasField("end_time") else None,
+        may_be_repeated=delivery.may_be_repeated,
     )
 
 
