@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.Timestamp;
 import dev.lenswork.v1.CancelJobRequest;
+import dev.lenswork.v1.Delivery;
 import dev.lenswork.v1.ErrorReason;
 import dev.lenswork.v1.GetJobLogRequest;
 import dev.lenswork.v1.GetJobLogResponse;
@@ -78,9 +79,9 @@ public final class Job extends StartForms {
     }
 
     /**
-     * Asks for the results to be mailed. A server that does not deliver results refuses the start.
+     * Has the results mailed. A read then fails with {@code ERROR_REASON_RESULTS_DELIVERED}, unless the mail fails.
      *
-     * @param address null or empty for none
+     * @param address one or more, separated by commas; null or empty for none
      * @return this job
      */
     public Job setEmail(@Nullable String address) {
@@ -88,7 +89,7 @@ public final class Job extends StartForms {
     }
 
     /**
-     * Asks for the results to be sent by FTP. A server that does not deliver results refuses the start.
+     * Has the results uploaded by FTP. Reads are then as after {@link #setEmail}.
      *
      * @param configuration its name on the server; null or empty for none
      * @return this job
@@ -177,7 +178,7 @@ public final class Job extends StartForms {
     }
 
     /**
-     * Lets this object read results that were already retrieved, for as long as the server keeps them.
+     * Lets this object read results that were already retrieved or delivered, for as long as the server keeps them.
      *
      * @param again false by default: results are retrieved once
      * @return this job
@@ -225,7 +226,8 @@ public final class Job extends StartForms {
     }
 
     /**
-     * Starts a job with the options that are set, waits for it, and reads an output.
+     * Starts a job with the options that are set, waits for it, and reads an output. If that goes out by mail or FTP,
+     * this waits for the first try too, and fails with {@code ERROR_REASON_RESULTS_DELIVERED} unless the delivery fails.
      *
      * @param dsa the name of the DSA to run
      * @param input what the job works on
@@ -353,6 +355,11 @@ public final class Job extends StartForms {
         return status().steps();
     }
 
+    /** {@return the job's mails and uploads as they are now} */
+    public List<Delivery> deliveries() {
+        return status().deliveries();
+    }
+
     /**
      * Asks the server about the job.
      *
@@ -390,7 +397,7 @@ public final class Job extends StartForms {
     }
 
     /**
-     * Stops the job. That is an error if it has already completed or failed.
+     * Stops the job, or gives up its pending deliveries. That is an error if it has completed or failed without any.
      *
      * @return the cancelled job
      */
@@ -412,8 +419,8 @@ public final class Job extends StartForms {
     }
 
     /**
-     * Lets the job go on from the step at which it failed or was cancelled. The call is sent once, since a repeat could
-     * run that step twice.
+     * Lets the job go on from the step at which it failed or was cancelled, or tries its failed deliveries again. The
+     * call is sent once, since a repeat could run that step twice.
      *
      * @return the job, under the same id
      * @throws UnavailableException if no answer came; the job may have been retried all the same

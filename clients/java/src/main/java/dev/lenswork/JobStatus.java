@@ -1,6 +1,7 @@
 package dev.lenswork;
 
 import com.google.protobuf.Timestamp;
+import dev.lenswork.v1.Delivery;
 import dev.lenswork.v1.GetJobRequest;
 import dev.lenswork.v1.JobError;
 import dev.lenswork.v1.JobServiceGrpc;
@@ -64,7 +65,7 @@ public final class JobStatus {
         return job.getOwner();
     }
 
-    /** {@return whether it is queued, running, or how it ended} */
+    /** {@return whether it is queued, running or waiting for a review, or how it ended} */
     public JobState state() {
         return job.getState();
     }
@@ -90,6 +91,11 @@ public final class JobStatus {
     /** {@return its steps, in the order of the DSA's file} */
     public List<JobStep> steps() {
         return job.getStepsList().stream().map(step -> new JobStep(this, step)).toList();
+    }
+
+    /** {@return its mails and uploads, which go on after it has completed} */
+    public List<Delivery> deliveries() {
+        return job.getDeliveriesList();
     }
 
     /** {@return the reading of its input, if the DSA has one} */
@@ -131,7 +137,7 @@ public final class JobStatus {
         return job.getSeparator();
     }
 
-    private static Instant instant(Timestamp time) {
+    static Instant instant(Timestamp time) {
         return Instant.ofEpochSecond(time.getSeconds(), time.getNanos());
     }
 }

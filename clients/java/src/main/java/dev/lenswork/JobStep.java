@@ -24,7 +24,7 @@ public final class JobStep {
         return step.getKind();
     }
 
-    /** {@return whether it is pending, running, or how it ended} */
+    /** {@return whether it is pending, running or waiting for a review, or how it ended} */
     public StepState state() {
         return step.getState();
     }

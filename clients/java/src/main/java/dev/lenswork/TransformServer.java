@@ -1,12 +1,13 @@
 package dev.lenswork;
 
 import static dev.lenswork.Futures.await;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.lenswork.Pages.Page;
 import dev.lenswork.v1.CatalogServiceGrpc;
 import dev.lenswork.v1.Dsa;
 import dev.lenswork.v1.GetDsaRequest;
 import dev.lenswork.v1.GetDsaResponse;
+import dev.lenswork.v1.GetReviewRequest;
 import dev.lenswork.v1.GetServerInfoRequest;
 import dev.lenswork.v1.GetServerInfoResponse;
 import dev.lenswork.v1.GetVariableRequest;
@@ -16,8 +17,10 @@ import dev.lenswork.v1.JobState;
 import dev.lenswork.v1.ListDsasRequest;
 import dev.lenswork.v1.ListDsasResponse;
 import dev.lenswork.v1.ListJobsRequest;
+import dev.lenswork.v1.ListReviewsRequest;
 import dev.lenswork.v1.ResetVariableRequest;
 import dev.lenswork.v1.ResetVariableResponse;
+import dev.lenswork.v1.ReviewServiceGrpc;
 import dev.lenswork.v1.SetVariableRequest;
 import dev.lenswork.v1.SetVariableResponse;
 import dev.lenswork.v1.Variable;
@@ -25,7 +28,6 @@ import dev.lenswork.v1.VariableServiceGrpc;
 import io.grpc.Channel;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -188,13 +190,20 @@ public final class TransformServer implements AutoCloseable {
      */
     public CompletableFuture<List<JobStatus>> listJobsAsync(int limit, @Nullable String dsa, @Nullable JobState state) {
         return connection.perform(operation -> {
-            if (limit < 0) {
-                throw new InvalidInputException("the limit cannot be negative, as " + limit + " is");
-            }
-            var filter = ListJobsRequest.newBuilder()
+            var request = ListJobsRequest.newBuilder()
+                    .setPageSize(limit)
                     .setDsa(Texts.optional(dsa, "the DSA's name"))
                     .setState(Objects.requireNonNullElse(state, JobState.JOB_STATE_UNSPECIFIED));
-            return limit == 0 ? completedFuture(List.of()) : listPages(operation, filter, limit, new ArrayList<>());
+            return new Pages<JobStatus>(token -> operation
+                            .ask(
+                                    JobServiceGrpc.getListJobsMethod(),
+                                    request.setPageToken(token).build())
+                            .thenApply(page -> new Page<>(
+                                    page.getJobsList().stream()
+                                            .map(JobStatus::new)
+                                            .toList(),
+                                    page.getNextPageToken())))
+                    .first(limit);
         });
     }
 
@@ -337,6 +346,66 @@ public final class TransformServer implements AutoCloseable {
     }
 
     /**
+     * Lists the reviews that the caller may decide.
+     *
+     * @param limit the most reviews to list
+     * @param all whether to list those too that are no longer open
+     * @return the reviews, newest first
+     */
+    public List<Review> listReviews(int limit, boolean all) {
+        return await(listReviewsAsync(limit, all));
+    }
+
+    /**
+     * Does what {@link #listReviews} does, without blocking.
+     *
+     * @param limit the most reviews to list
+     * @param all whether to list those too that are no longer open
+     * @return the reviews, newest first
+     */
+    public CompletableFuture<List<Review>> listReviewsAsync(int limit, boolean all) {
+        var request = ListReviewsRequest.newBuilder().setPageSize(limit).setAll(all);
+        return connection.perform(operation -> new Pages<Review>(token -> operation
+                        .ask(
+                                ReviewServiceGrpc.getListReviewsMethod(),
+                                request.setPageToken(token).build())
+                        .thenApply(page -> new Page<>(
+                                page.getReviewsList().stream()
+                                        .map(review -> new Review(connection, review))
+                                        .toList(),
+                                page.getNextPageToken())))
+                .first(limit));
+    }
+
+    /**
+     * Finds a review.
+     *
+     * @param jobId its job's id
+     * @param step its step's name; null for the job's only review, or its only open one
+     * @return the review as it is now
+     */
+    public Review getReview(long jobId, @Nullable String step) {
+        return await(getReviewAsync(jobId, step));
+    }
+
+    /**
+     * Does what {@link #getReview} does, without blocking.
+     *
+     * @param jobId its job's id
+     * @param step its step's name; null for the job's only review, or its only open one
+     * @return the review as it is now
+     */
+    public CompletableFuture<Review> getReviewAsync(long jobId, @Nullable String step) {
+        return connection.perform(operation -> {
+            var request =
+                    GetReviewRequest.newBuilder().setJobId(jobId).setStep(Texts.optional(step, "the step's name"));
+            return operation
+                    .ask(ReviewServiceGrpc.getGetReviewMethod(), request.build())
+                    .thenApply(answer -> new Review(connection, answer.getReview()));
+        });
+    }
+
+    /**
      * Describes the server.
      *
      * @return its version and limits
@@ -390,19 +459,6 @@ public final class TransformServer implements AutoCloseable {
     @Override
     public String toString() {
         return "TransformServer[" + connection.address + "]";
-    }
-
-    private static CompletableFuture<List<JobStatus>> listPages(
-            Operation operation, ListJobsRequest.Builder request, int limit, List<JobStatus> found) {
-        request.setPageSize(limit - found.size());
-        return operation
-                .ask(JobServiceGrpc.getListJobsMethod(), request.build())
-                .thenCompose(page -> {
-                    page.getJobsList().forEach(job -> found.add(new JobStatus(job)));
-                    return found.size() >= limit || page.getNextPageToken().isEmpty()
-                            ? completedFuture(List.copyOf(found))
-                            : listPages(operation, request.setPageToken(page.getNextPageToken()), limit, found);
-                });
     }
 
     /** The settings of a {@link TransformServer}. */
