@@ -9,6 +9,7 @@ Class Job
 Public filterData
 ' Splits lines and joins tabSepResult. Empty means a tab.
 Public separatorChar
+' Addresses, or an FTP place's name, to which the results go. A read of them is then RESULTS_DELIVERED.
 Public Email
 Public ftp
 ' How text in the input writes numbers and dates, such as de_DE.
@@ -17,7 +18,7 @@ Public inputLocale
 Public planTime
 ' A start with an id that was used before returns that job. If empty, each start has an id of its own.
 Public requestId
-' Reads results even if they were already retrieved.
+' Reads results even if they were already retrieved, or delivered.
 Public readAgain
 
 Private mServer
@@ -146,11 +147,12 @@ Public Function getResultStepData(ByVal jobId, ByVal stepName, _
     Set getResultStepData = results
 End Function
 
+' Stops a job, or gives up its pending deliveries.
 Public Sub Cancel(ByVal jobId)
     Set mOutcome = LensworkCalls.LwCall(mServer, LensworkWire.LwCancelJobRequest(jobId))
 End Sub
 
-' Lets a job go on from the step at which it failed or was cancelled.
+' Lets a job go on from the step at which it failed or was cancelled, or tries its failed deliveries again.
 ' The call is sent once, since a repeat could run that step twice. After UNAVAILABLE it may have been done.
 Public Sub Retry(ByVal jobId)
     Set mOutcome = LensworkCalls.LwCallOnceReachable(mServer, LensworkWire.LwRetryJobRequest(jobId))
@@ -164,8 +166,8 @@ Public Function getLog(ByVal jobId)
     Set reply = LensworkCalls.LwCall(mServer, LensworkWire.LwGetJobLogRequest(jobId))
     entries = LensworkWire.LwGetJobLogResponse_Entries(reply.Body)
     For i = 0 To UBound(entries)
-        found.Add LensworkWire.LwLogEntry_Time(entries(i)) & vbTab & LensworkValues.LwLastWord(LensworkWire.LwLogEntry_Level(entries(i))) & vbTab & _
-            LensworkWire.LwLogEntry_Step(entries(i)) & vbTab & LensworkWire.LwLogEntry_Message(entries(i))
+        found.Add LensworkWire.LwLogEntry_Time(entries(i)) & vbTab & LensworkValues.LwEnumWord(LensworkWire.LwLogEntry_Level(entries(i)), "LOG_LEVEL_") & _
+            vbTab & LensworkWire.LwLogEntry_Step(entries(i)) & vbTab & LensworkWire.LwLogEntry_Message(entries(i))
     Next
     Set getLog = LensworkResults.LwListOf(reply, found)
 End Function
@@ -184,13 +186,13 @@ Public Property Get Description()
     Description = LensworkWire.LwJob_Description(mJob)
 End Property
 
-' Queued, Running, Completed, Failed or Cancelled.
+' Queued, Running, WaitingForReview, Completed, Failed or Cancelled.
 Public Property Get State()
     If Not HasCompleted() Then Refresh
-    State = LensworkValues.LwLastWord(LensworkWire.LwJob_State(mJob))
+    State = LensworkValues.LwEnumWord(LensworkWire.LwJob_State(mJob), "JOB_STATE_")
 End Property
 
-' Also true for a job that failed or was cancelled.
+' Also true for a job that failed or was cancelled, but not for one that waits for a review.
 Public Property Get IsDone()
     If Not HasCompleted() Then Refresh
     IsDone = HasEnded()
@@ -220,6 +222,21 @@ Public Property Get steps()
         found.Add made
     Next
     steps = found.Items
+End Property
+
+' Of LensworkDelivery. They go on after the job has completed, so the server is always asked.
+Public Property Get deliveries()
+    Dim found, messages, made, i
+    i = 0
+    Refresh
+    Set found = New Collection
+    messages = LensworkWire.LwJob_Deliveries(mJob)
+    For i = 0 To UBound(messages)
+        Set made = New LensworkDelivery
+        made.Prepare messages(i)
+        found.Add made
+    Next
+    deliveries = found.Items
 End Property
 
 Public Sub Prepare(ByVal server, ByVal outcome, ByRef jobMessage)
@@ -269,7 +286,7 @@ Private Function IsReady(ByVal problem, ByVal priority, ByVal jobDescription, _
     Prepare mServer, New LensworkReply, Array()
     If Len(requestId) > 0 Then startId = requestId Else startId = LensworkPlatform.LwUniqueId()
     options = LensworkWire.LwNewJobOptions(dsa, priorityName, jobDescription, locale, params, separatorChar, filterData, _
-        Email, ftp, startId, inputLocale, planTime, "")
+        Email, ftp, startId, inputLocale, planTime, Null)
 End Function
 
 Private Function EncodePriority(ByVal priority, ByRef priorityName)
@@ -430,9 +447,9 @@ Public Property Get isCompleted()
     isCompleted = (LensworkWire.LwJobStep_State(mStep) = "STEP_STATE_COMPLETED")
 End Property
 
-' Pending, Running, Completed, Failed, Cancelled or Skipped; "" in the catalogue.
+' Pending, Running, Waiting, Completed, Failed, Cancelled or Skipped; "" in the catalogue.
 Public Property Get State()
-    State = LensworkValues.LwLastWord(LensworkWire.LwJobStep_State(mStep))
+    State = LensworkValues.LwEnumWord(LensworkWire.LwJobStep_State(mStep), "STEP_STATE_")
 End Property
 
 Public Property Get rowsIn()
@@ -700,6 +717,114 @@ Private Function HasOnly(ByVal text, ByVal punctuation)
 End Function
 End Class
 
+Class LensworkDecision
+' What someone has decided about some rows of a review, even if it was changed later.
+
+Private mDecision
+
+Public Property Get revision()
+    revision = CLng(LensworkWire.LwDecision_Revision(mDecision))
+End Property
+
+' Approved or Rejected, or Undecided if it takes an earlier one back.
+Public Property Get verdict()
+    verdict = LensworkValues.LwEnumWord(LensworkWire.LwDecision_Verdict(mDecision), "VERDICT_")
+End Property
+
+' "" if the deadline has decided.
+Public Property Get reviewer()
+    reviewer = LensworkWire.LwDecision_Reviewer(mDecision)
+End Property
+
+Public Property Get note()
+    note = LensworkWire.LwDecision_Note(mDecision)
+End Property
+
+' As in 2027-01-31T06:00:00Z.
+Public Property Get decisionTime()
+    decisionTime = LensworkWire.LwDecision_Time(mDecision)
+End Property
+
+' Of String: the first and the last number of each run of rows, as in "3-7" or "9-9".
+Public Property Get rowRanges()
+    Dim found, runs, i
+    i = 0
+    Set found = New Collection
+    runs = LensworkWire.LwDecision_Rows(mDecision)
+    For i = 0 To UBound(runs)
+        found.Add CLng(LensworkWire.LwRowRange_First(runs(i))) & "-" & CLng(LensworkWire.LwRowRange_Last(runs(i)))
+    Next
+    rowRanges = found.Items
+End Property
+
+' Of TransformedField.
+Public Property Get edits()
+    Dim found, messages, made, i
+    i = 0
+    Set found = New Collection
+    messages = LensworkWire.LwDecision_Edits(mDecision)
+    For i = 0 To UBound(messages)
+        Set made = New LensworkTransformedField
+        made.Prepare LensworkWire.LwEdit_Field(messages(i)), LensworkWire.LwEdit_Value(messages(i)), Not LensworkWire.LwEdit_HasValue(messages(i))
+        found.Add made
+    Next
+    edits = found.Items
+End Property
+
+Public Sub Prepare(ByRef decisionMessage)
+    mDecision = decisionMessage
+End Sub
+End Class
+
+Class LensworkDelivery
+' A mail or an upload of files, as it was when the job's deliveries were read.
+
+Private mDelivery
+
+' "" for the job's own Email or ftp, which sends all outputs.
+Public Property Get stepName()
+    stepName = LensworkWire.LwDelivery_Step(mDelivery)
+End Property
+
+' Pending, Delivered, Failed or Skipped.
+Public Property Get State()
+    State = LensworkValues.LwEnumWord(LensworkWire.LwDelivery_State(mDelivery), "DELIVERY_STATE_")
+End Property
+
+' Of String, if it is a mail.
+Public Property Get recipients()
+    recipients = LensworkArrays.LwCollectionOf(LensworkWire.LwDelivery_Email(mDelivery)).Items
+End Property
+
+' The place's name, if it is an upload.
+Public Property Get ftp()
+    ftp = LensworkWire.LwDelivery_Ftp(mDelivery)
+End Property
+
+' Of String, once it has been tried.
+Public Property Get fileNames()
+    fileNames = LensworkArrays.LwCollectionOf(LensworkWire.LwDelivery_Files(mDelivery)).Items
+End Property
+
+Public Property Get attempts()
+    attempts = LensworkWire.LwDelivery_Attempts(mDelivery)
+End Property
+
+' Why the last try failed.
+Public Property Get failureMsg()
+    failureMsg = LensworkWire.LwDelivery_Error(mDelivery)
+End Property
+
+' Whether a try was cut off when it may have succeeded.
+Public Property Get mayBeRepeated()
+    mayBeRepeated = LensworkWire.LwDelivery_MayBeRepeated(mDelivery)
+End Property
+
+Public Sub Prepare(ByRef deliveryMessage)
+    mDelivery = deliveryMessage
+End Sub
+End Class
+
 Class LensworkIndex
 ' Internal: finds a row by its id in constant time.
 '
@@ -853,6 +978,38 @@ Public Function LwEncodePer(ByRef per, ByRef json)
     End If
     json = "{" & Mid(members, 2) & "}"
     LwEncodePer = problem
+End Function
+
+' changes holds a field's name, its new value or Null, the next name and so on.
+Public Function LwEncodeEdits(ByRef changes, ByRef json)
+    Dim parts, newValue, fieldName, text, members
+    fieldName = "": text = "": members = ""
+    Dim problem, i
+    problem = "": i = 0
+    LwEncodeEdits = ""
+    If Not LensworkArrays.LwElementsOf(changes, parts) Then
+        LwEncodeEdits = "the list of changes" & " is neither a Collection nor an array of one dimension"
+        Exit Function
+    End If
+    If UBound(parts) Mod 2 = 0 Then
+        LwEncodeEdits = "the changes need a value after each field's name"
+        Exit Function
+    End If
+
+    For i = 1 To UBound(parts) Step 2
+        newValue = LensworkValues.LwValueOf(parts(i))
+        problem = LensworkValues.LwTextOf(LensworkValues.LwValueOf(parts(i - 1)), fieldName)
+        If Len(problem) = 0 And Not IsNull(newValue) Then
+            problem = LensworkValues.LwTextOf(newValue, text)
+            newValue = text
+        End If
+        If Len(problem) > 0 Then
+            LwEncodeEdits = "change " & ((i + 1) \ 2) & " " & problem
+            Exit Function
+        End If
+        members = members & "," & LensworkWire.LwNewEdit(fieldName, newValue)
+    Next
+    json = "[" & Mid(members, 2) & "]"
 End Function
 
 Public Function LwEncodeValue(ByRef value, ByVal hasLocale, ByRef json)
@@ -1105,7 +1262,7 @@ End Function
 End Class
 
 Class LensworkList
-' DSAs, jobs or the lines of a log, or why they could not be read. After an error there are none, never a part.
+' DSAs, jobs, reviews and the like, or why they could not be read. After an error there are none, never a part.
 
 Private mOutcome
 Private mItems
@@ -1162,6 +1319,8 @@ Public Function LwReadResults(ByVal server, ByVal jobId, ByVal stepName, _
     Dim results, reply
     Dim page, separator, pageToken, seconds
     separator = "": pageToken = "": seconds = 0
+    Dim jobMessage, wasDelivered
+    wasDelivered = False
     Set results = New LensworkTransformedRecords
     Set LwReadResults = results
 
@@ -1169,11 +1328,21 @@ Public Function LwReadResults(ByVal server, ByVal jobId, ByVal stepName, _
     Do
         Set reply = LensworkCalls.LwCall(server, LensworkWire.LwGetJobRequest(jobId, seconds))
         If reply.Code <> 0 Then Exit Do
-        separator = LensworkWire.LwJob_Separator(LensworkWire.LwGetJobResponse_Job(reply.Body))
+        jobMessage = LensworkWire.LwGetJobResponse_Job(reply.Body)
+        separator = LensworkWire.LwJob_Separator(jobMessage)
         Set reply = LensworkCalls.LwCall(server, LensworkWire.LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, ""))
         seconds = 1
         If CDbl(server.Timeout) < 2 Then seconds = Int(server.Timeout * 500) / 1000
-    Loop While shouldWait And reply.Code = LENSWORK_JOB_NOT_COMPLETED
+        If shouldWait And reply.Code = LENSWORK_RESULTS_DELIVERED Then
+            ' If the first try fails for good, there are rows after all. Only a job seen after the refusal can tell.
+            If wasDelivered And Not IsSending(jobMessage) Then Exit Do
+            If wasDelivered Then LensworkPlatform.LwPause 0.1
+            wasDelivered = True
+            seconds = 0
+        ElseIf reply.Code <> LENSWORK_JOB_NOT_COMPLETED Then
+            Exit Do
+        End If
+    Loop While shouldWait
 
     If reply.Code = 0 Then results.Prepare reply.Body, separator
     Do While reply.Code = 0
@@ -1219,6 +1388,333 @@ Public Function LwListOf(ByVal outcome, ByVal found)
     Set made = New LensworkList
     made.Prepare outcome, found
     Set LwListOf = made
+End Function
+
+' Whether the first try at a delivery has yet to end. The job's own is not tried until the job has completed.
+Private Function IsSending(ByRef jobMessage)
+    Dim messages, i
+    i = 0
+    IsSending = False
+    messages = LensworkWire.LwJob_Deliveries(jobMessage)
+    For i = 0 To UBound(messages)
+        If LensworkWire.LwDelivery_State(messages(i)) = "DELIVERY_STATE_PENDING" And Len(LensworkWire.LwDelivery_Error(messages(i))) = 0 Then
+            If Len(LensworkWire.LwDelivery_Step(messages(i))) > 0 Then IsSending = True
+            If LensworkWire.LwJob_State(jobMessage) = "JOB_STATE_COMPLETED" Then IsSending = True
+        End If
+    Next
+End Function
+End Class
+
+Class LensworkReview
+' The rows that a review step holds for people. Its state and counts are as of its last read of rows, or decision.
+'
+' No failure is raised: after getReview, approveRest and rejectRest, look at IsError.
+
+' Who decides, on a server without tokens. A token's own name counts instead.
+Public reviewer
+
+Private mServer
+Private mOutcome
+Private mReview
+
+Public Property Get IsError()
+    IsError = (mOutcome.Code <> 0)
+End Property
+
+Public Property Get errorCode()
+    errorCode = mOutcome.Code
+End Property
+
+Public Property Get errorMsg()
+    errorMsg = mOutcome.Message
+End Property
+
+Public Property Get jobId()
+    jobId = CLng(LensworkWire.LwReview_JobId(mReview))
+End Property
+
+Public Property Get stepName()
+    stepName = LensworkWire.LwReview_Step(mReview)
+End Property
+
+Public Property Get dsaName()
+    dsaName = LensworkWire.LwReview_Dsa(mReview)
+End Property
+
+' Open, Closed, or Abandoned if its job ended before every row was decided.
+Public Property Get State()
+    State = LensworkValues.LwEnumWord(LensworkWire.LwReview_State(mReview), "REVIEW_STATE_")
+End Property
+
+Public Property Get instructions()
+    instructions = LensworkWire.LwReview_Instructions(mReview)
+End Property
+
+' Of String.
+Public Property Get editableFields()
+    editableFields = LensworkArrays.LwCollectionOf(LensworkWire.LwReview_EditableFields(mReview)).Items
+End Property
+
+Public Property Get rowCount()
+    rowCount = CLng(LensworkWire.LwReview_RowCount(mReview))
+End Property
+
+Public Property Get approvedCount()
+    approvedCount = CLng(LensworkWire.LwReview_ApprovedCount(mReview))
+End Property
+
+Public Property Get rejectedCount()
+    rejectedCount = CLng(LensworkWire.LwReview_RejectedCount(mReview))
+End Property
+
+' As in 2027-01-31T06:00:00Z, or "" if there is none.
+Public Property Get deadline()
+    deadline = LensworkWire.LwReview_Deadline(mReview)
+End Property
+
+' Of LensworkReviewRow.
+Public Function getRows(ByVal onlyUndecided)
+    Dim reply, found, rows, names
+    Dim success, wanted, pageToken, i
+    wanted = "": pageToken = "": i = 0
+    Set found = New Collection
+    ' The page's own reply would keep the page in memory.
+    Set success = New LensworkReply
+    If onlyUndecided Then wanted = "VERDICT_UNDECIDED"
+    Do
+        Set reply = ReadPage(0, pageToken, 0, wanted)
+        names = LensworkResults.LwFieldNames(LensworkWire.LwListReviewRowsResponse_Schema(reply.Body))
+        rows = LensworkWire.LwListReviewRowsResponse_Rows(reply.Body)
+        For i = 0 To UBound(rows)
+            found.Add NewRow(success, names, rows(i))
+        Next
+        pageToken = LensworkWire.LwListReviewRowsResponse_NextPageToken(reply.Body)
+    Loop While Len(pageToken) > 0
+    Set getRows = LensworkResults.LwListOf(reply, found)
+End Function
+
+' The row with this number, from 1, as it is now.
+Public Function getRow(ByVal rowNumber)
+    Dim reply, rowMessage
+    Set reply = ReadRow(CLng(rowNumber), rowMessage)
+    Set getRow = NewRow(reply, LensworkResults.LwFieldNames(LensworkWire.LwListReviewRowsResponse_Schema(reply.Body)), rowMessage)
+End Function
+
+' Approves every row that is undecided. That closes the review, and its job goes on.
+Public Sub approveRest(ByVal note)
+    Set mOutcome = Decide("", "VERDICT_APPROVED", note)
+End Sub
+
+Public Sub rejectRest(ByVal note)
+    Set mOutcome = Decide("", "VERDICT_REJECTED", note)
+End Sub
+
+' Of LensworkDecision, oldest first.
+Public Function getHistory()
+    Dim reply, found, messages, made
+    Dim pageToken, i
+    pageToken = "": i = 0
+    Set found = New Collection
+    Do
+        Set reply = Ask(LensworkWire.LwListDecisionsRequest(jobId, stepName, 0, pageToken))
+        messages = LensworkWire.LwListDecisionsResponse_Decisions(reply.Body)
+        For i = 0 To UBound(messages)
+            Set made = New LensworkDecision
+            made.Prepare messages(i)
+            found.Add made
+        Next
+        pageToken = LensworkWire.LwListDecisionsResponse_NextPageToken(reply.Body)
+    Loop While Len(pageToken) > 0
+    Set getHistory = LensworkResults.LwListOf(reply, found)
+End Function
+
+Public Sub Prepare(ByVal server, ByVal outcome, ByRef reviewMessage)
+    reviewer = ""
+    Set mServer = server
+    Set mOutcome = outcome
+    mReview = reviewMessage
+End Sub
+
+Public Function Decide(ByVal decisions, ByVal rest, ByVal note)
+    Dim reply
+    Set reply = Ask(LensworkWire.LwDecideRowsRequest(jobId, stepName, decisions, rest, note, reviewer))
+    If reply.Code = 0 Then mReview = LensworkWire.LwDecideRowsResponse_Review(reply.Body)
+    Set Decide = reply
+End Function
+
+Public Function ReadRow(ByVal rowNumber, ByRef rowMessage)
+    Dim reply, rows
+    If jobId > 0 And (rowNumber < 1 Or rowNumber > rowCount) Then
+        Set reply = LensworkCalls.LwFailure(LENSWORK_INVALID_INPUT, _
+            "there is no row " & rowNumber & "; the review's rows are 1 to " & rowCount)
+    Else
+        Set reply = ReadPage(1, "", rowNumber - 1, "")
+    End If
+    rows = LensworkWire.LwListReviewRowsResponse_Rows(reply.Body)
+    If UBound(rows) < 0 Then rowMessage = Array() Else rowMessage = rows(0)
+    Set ReadRow = reply
+End Function
+
+Private Function ReadPage(ByVal pageSize, ByVal pageToken, ByVal offset, _
+        ByVal wanted)
+    Dim reply
+    Set reply = Ask(LensworkWire.LwListReviewRowsRequest(jobId, stepName, pageSize, pageToken, offset, wanted))
+    If reply.Code = 0 Then mReview = LensworkWire.LwListReviewRowsResponse_Review(reply.Body)
+    Set ReadPage = reply
+End Function
+
+' A review that was not found goes on saying why.
+Private Function Ask(ByRef request)
+    If jobId = 0 Then Set Ask = mOutcome Else Set Ask = LensworkCalls.LwCall(mServer, request)
+End Function
+
+Private Function NewRow(ByVal reply, ByRef names, _
+        ByRef rowMessage)
+    Dim made
+    Set made = New LensworkReviewRow
+    made.Prepare Me, reply, names, rowMessage
+    Set NewRow = made
+End Function
+End Class
+
+Class LensworkReviewRow
+' One row of a review, as it was read or as this object has decided it.
+'
+' No failure is raised: after a decision, look at IsError. It is REVIEW_CONFLICT if there has been another since.
+
+Private mReview
+Private mOutcome
+Private mNames
+Private mRow
+Private mVerdict
+Private mReviewer
+Private mNote
+Private mRevision
+
+Public Property Get IsError()
+    IsError = (mOutcome.Code <> 0)
+End Property
+
+Public Property Get errorCode()
+    errorCode = mOutcome.Code
+End Property
+
+Public Property Get errorMsg()
+    errorMsg = mOutcome.Message
+End Property
+
+' From 1.
+Public Property Get rowNumber()
+    rowNumber = CLng(LensworkWire.LwReviewRow_Row(mRow))
+End Property
+
+' The field of that name, or at that position from 1, with any edit. Raises error 5 if there is none.
+Public Default Function Item(ByVal nameOrPosition)
+    Dim edited
+    Set edited = RecordOf(LensworkWire.LwReviewRow_Record(mRow))
+    Set Item = edited.Item(nameOrPosition)
+End Function
+
+' The row with its edits.
+Public Property Get record()
+    Set record = RecordOf(LensworkWire.LwReviewRow_Record(mRow))
+End Property
+
+' The row as it came.
+Public Property Get original()
+    Dim unedited
+    unedited = LensworkWire.LwReviewRow_Original(mRow)
+    If UBound(unedited) < 0 Then unedited = LensworkWire.LwReviewRow_Record(mRow)
+    Set original = RecordOf(unedited)
+End Property
+
+' Undecided, Approved or Rejected.
+Public Property Get verdict()
+    verdict = LensworkValues.LwEnumWord(mVerdict, "VERDICT_")
+End Property
+
+' Who decided last; "" if nobody has, or the deadline.
+Public Property Get reviewer()
+    reviewer = mReviewer
+End Property
+
+Public Property Get note()
+    note = mNote
+End Property
+
+' Of the last decision that this object has seen, or 0.
+Public Property Get revision()
+    revision = mRevision
+End Property
+
+Public Sub Approve(ByVal newNote)
+    Decide "VERDICT_APPROVED", "", newNote
+End Sub
+
+Public Sub Reject(ByVal newNote)
+    Decide "VERDICT_REJECTED", "", newNote
+End Sub
+
+' Changes some fields, in addition to earlier edits, and approves the row. changes is as in Array("qty", 7).
+Public Sub Edit(ByRef changes, ByVal newNote)
+    Dim json, problem
+    json = "": problem = ""
+    problem = LensworkInput.LwEncodeEdits(changes, json)
+    If Len(problem) > 0 Then
+        Set mOutcome = LensworkCalls.LwFailure(LENSWORK_INVALID_INPUT, problem)
+    Else
+        Decide "VERDICT_APPROVED", json, newNote
+    End If
+End Sub
+
+' Takes back the row's decision and its edits.
+Public Sub Undo(ByVal newNote)
+    Decide "VERDICT_UNDECIDED", "", newNote
+End Sub
+
+Public Sub Prepare(ByVal owner, ByVal outcome, ByRef names, _
+        ByRef rowMessage)
+    Set mReview = owner
+    Set mOutcome = outcome
+    mNames = names
+    Take rowMessage
+End Sub
+
+Private Sub Take(ByRef rowMessage)
+    Dim last
+    mRow = rowMessage
+    last = LensworkWire.LwReviewRow_Decision(rowMessage)
+    If UBound(last) < 0 Then mVerdict = "VERDICT_UNDECIDED" Else mVerdict = LensworkWire.LwDecision_Verdict(last)
+    mReviewer = LensworkWire.LwDecision_Reviewer(last)
+    mNote = LensworkWire.LwDecision_Note(last)
+    mRevision = CLng(LensworkWire.LwDecision_Revision(last))
+End Sub
+
+Private Sub Decide(ByVal newVerdict, ByVal editsJson, ByVal newNote)
+    Dim decisions, revisions, readBack
+    decisions = ""
+    ' A row that could not be read goes on saying why.
+    If rowNumber = 0 Then Exit Sub
+    decisions = "[" & LensworkWire.LwNewRowDecision(rowNumber, newVerdict, editsJson, mRevision) & "]"
+    Set mOutcome = mReview.Decide(decisions, "", newNote)
+    If mOutcome.Code <> 0 Then Exit Sub
+    revisions = LensworkWire.LwDecideRowsResponse_Revisions(mOutcome.Body)
+    mRevision = CLng(revisions(0))
+    mVerdict = newVerdict
+    mReviewer = mReview.reviewer
+    mNote = newNote
+
+    ' Only the server knows a token's name, and how it spells an edited value.
+    If mReview.ReadRow(rowNumber, readBack).Code <> 0 Then Exit Sub
+    ' To take on a later revision would let this row overwrite a decision that its caller never saw.
+    If LensworkWire.LwDecision_Revision(LensworkWire.LwReviewRow_Decision(readBack)) = mRevision Then Take readBack
+End Sub
+
+Private Function RecordOf(ByRef recordMessage)
+    Dim made
+    Set made = New LensworkTransformedRecord
+    made.Prepare LensworkResults.LwTextsOf(recordMessage), mNames, vbTab
+    Set RecordOf = made
 End Function
 End Class
 
@@ -1454,13 +1950,16 @@ Public Function LwNumberOf(ByVal text)
     LwNumberOf = CDbl(Replace(text, ".", DecimalMark()))
 End Function
 
-' "JOB_STATE_RUNNING" is "Running".
-Public Function LwLastWord(ByVal enumName)
-    Dim word
-    word = ""
-    word = Mid(enumName, InStrRev(enumName, "_") + 1)
-    ' Under Turkish settings, LCase may take the dot off an i.
-    LwLastWord = Left(word, 1) & LCase(Replace(Mid(word, 2), "I", "i"))
+' "JOB_STATE_WAITING_FOR_REVIEW", with the prefix "JOB_STATE_", is "WaitingForReview".
+Public Function LwEnumWord(ByVal enumName, ByVal prefix)
+    Dim words, joined, i
+    joined = "": i = 0
+    words = Split(Mid(enumName, Len(prefix) + 1), "_")
+    For i = 0 To UBound(words)
+        ' Under Turkish settings, LCase may take the dot off an i.
+        joined = joined & Left(words(i), 1) & LCase(Replace(Mid(words(i), 2), "I", "i"))
+    Next
+    LwEnumWord = joined
 End Function
 
 Private Function DecimalMark()
@@ -1575,7 +2074,8 @@ Class LensworkWireModule
 '
 ' Lw...Request returns the path and the JSON of a call, for LwCall. LwNew... returns the JSON of a message in it.
 ' They take a message, a list or a map as JSON too, and leave out what is "", 0 or False.
-' LwMessage_Field reads a field of a parsed message.
+' An optional field is left out only if it is Null.
+' LwMessage_Field reads a field of a parsed message, and LwMessage_HasField tells whether an optional one is set.
 
 Public Function LwListDsasRequest()
     Dim json
@@ -1623,7 +2123,7 @@ Public Function LwNewJobOptions(ByVal theDsa, ByVal thePriority, ByVal theDescri
     If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LensworkJson.LwJsonText(theRequestId)
     If Len(theInputLocale) > 0 Then json = json & ",""inputLocale"":" & LensworkJson.LwJsonText(theInputLocale)
     If Len(thePlanTime) > 0 Then json = json & ",""planTime"":" & LensworkJson.LwJsonText(thePlanTime)
-    If Len(theEventData) > 0 Then json = json & ",""eventData"":" & LensworkJson.LwJsonText(theEventData)
+    If Not IsNull(theEventData) Then json = json & ",""eventData"":" & LensworkJson.LwJsonText(theEventData)
     LwNewJobOptions = "{" & Mid(json, 2) & "}"
 End Function
 
@@ -1798,7 +2298,7 @@ Public Function LwNewEdit(ByVal theField, ByVal theValue)
     Dim json
     json = ""
     If Len(theField) > 0 Then json = json & ",""field"":" & LensworkJson.LwJsonText(theField)
-    If Len(theValue) > 0 Then json = json & ",""value"":" & LensworkJson.LwJsonText(theValue)
+    If Not IsNull(theValue) Then json = json & ",""value"":" & LensworkJson.LwJsonText(theValue)
     LwNewEdit = "{" & Mid(json, 2) & "}"
 End Function
 
@@ -1963,6 +2463,10 @@ End Function
 
 Public Function LwParam_DefaultValue(ByRef parsed)
     LwParam_DefaultValue = LensworkJson.LwMember(parsed, "defaultValue", "")
+End Function
+
+Public Function LwParam_HasDefaultValue(ByRef parsed)
+    LwParam_HasDefaultValue = Not IsNull(LensworkJson.LwMember(parsed, "defaultValue", Null))
 End Function
 
 Public Function LwParam_OneOf(ByRef parsed)
@@ -2409,6 +2913,10 @@ Public Function LwEdit_Value(ByRef parsed)
     LwEdit_Value = LensworkJson.LwMember(parsed, "value", "")
 End Function
 
+Public Function LwEdit_HasValue(ByRef parsed)
+    LwEdit_HasValue = Not IsNull(LensworkJson.LwMember(parsed, "value", Null))
+End Function
+
 Public Function LwRowRange_First(ByRef parsed)
     LwRowRange_First = CDbl(LensworkJson.LwMember(parsed, "first", "0"))
 End Function
@@ -2499,6 +3007,10 @@ End Function
 
 Public Function LwVariable_Value(ByRef parsed)
     LwVariable_Value = LensworkJson.LwMember(parsed, "value", "")
+End Function
+
+Public Function LwVariable_HasValue(ByRef parsed)
+    LwVariable_HasValue = Not IsNull(LensworkJson.LwMember(parsed, "value", Null))
 End Function
 
 Public Function LwVariable_IsDefault(ByRef parsed)
@@ -2744,6 +3256,36 @@ Public Function resetVariable(ByVal variableName, ByRef per)
     Set resetVariable = NewVariable(reply, LensworkWire.LwResetVariableResponse_Variable(reply.Body))
 End Function
 
+' Of LensworkReview, newest first: the open ones that the token may decide, or all of them.
+Public Function getReviews(ByVal mostReviews, ByVal alsoPast)
+    Dim reply, found, reviews, pageToken
+    pageToken = ""
+    Dim wanted, i
+    wanted = 0: i = 0
+    Set found = New Collection
+    Set reply = New LensworkReply
+    wanted = CLng(mostReviews)
+    Do While wanted > 0
+        Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwListReviewsRequest(wanted, pageToken, alsoPast))
+        reviews = LensworkWire.LwListReviewsResponse_Reviews(reply.Body)
+        For i = 0 To UBound(reviews)
+            ' A page ends with all the reviews of a job, and so may be too long.
+            If i < wanted Then found.Add NewReview(reply, reviews(i))
+        Next
+        wanted = wanted - (UBound(reviews) + 1)
+        pageToken = LensworkWire.LwListReviewsResponse_NextPageToken(reply.Body)
+        If Len(pageToken) = 0 Then Exit Do
+    Loop
+    Set getReviews = LensworkResults.LwListOf(reply, found)
+End Function
+
+' An empty stepName means the job's only review, or its only open one.
+Public Function getReview(ByVal jobId, ByVal stepName)
+    Dim reply
+    Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwGetReviewRequest(jobId, stepName))
+    Set getReview = NewReview(reply, LensworkWire.LwGetReviewResponse_Review(reply.Body))
+End Function
+
 Private Function Checked(ByVal problem)
     If Len(problem) > 0 Then
         Set Checked = LensworkCalls.LwFailure(LENSWORK_INVALID_INPUT, problem)
@@ -2757,6 +3299,13 @@ Private Function NewVariable(ByVal reply, ByRef variableMessage)
     Set made = New LensworkVariable
     made.Prepare reply, variableMessage
     Set NewVariable = made
+End Function
+
+Private Function NewReview(ByVal reply, ByRef reviewMessage)
+    Dim made
+    Set made = New LensworkReview
+    made.Prepare Me, reply, reviewMessage
+    Set NewReview = made
 End Function
 
 Private Function NewJob(ByVal reply, ByRef jobMessage)

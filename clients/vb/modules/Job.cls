@@ -16,6 +16,7 @@ Option Explicit
 Public filterData As Boolean
 ' Splits lines and joins tabSepResult. Empty means a tab.
 Public separatorChar As String
+' Addresses, or an FTP place's name, to which the results go. A read of them is then RESULTS_DELIVERED.
 Public Email As String
 Public ftp As String
 ' How text in the input writes numbers and dates, such as de_DE.
@@ -24,7 +25,7 @@ Public inputLocale As String
 Public planTime As String
 ' A start with an id that was used before returns that job. If empty, each start has an id of its own.
 Public requestId As String
-' Reads results even if they were already retrieved.
+' Reads results even if they were already retrieved, or delivered.
 Public readAgain As Boolean
 
 Private mServer As TransformServer
@@ -148,11 +149,12 @@ Public Function getResultStepData(ByVal jobId As Long, ByVal stepName As String,
     Set getResultStepData = results
 End Function
 
+' Stops a job, or gives up its pending deliveries.
 Public Sub Cancel(ByVal jobId As Long)
     Set mOutcome = LwCall(mServer, LwCancelJobRequest(jobId))
 End Sub
 
-' Lets a job go on from the step at which it failed or was cancelled.
+' Lets a job go on from the step at which it failed or was cancelled, or tries its failed deliveries again.
 ' The call is sent once, since a repeat could run that step twice. After UNAVAILABLE it may have been done.
 Public Sub Retry(ByVal jobId As Long)
     Set mOutcome = LwCallOnceReachable(mServer, LwRetryJobRequest(jobId))
@@ -165,8 +167,8 @@ Public Function getLog(ByVal jobId As Long) As LensworkList
     Set reply = LwCall(mServer, LwGetJobLogRequest(jobId))
     entries = LwGetJobLogResponse_Entries(reply.Body)
     For i = 0 To UBound(entries)
-        found.Add LwLogEntry_Time(entries(i)) & vbTab & LwLastWord(LwLogEntry_Level(entries(i))) & vbTab & _
-            LwLogEntry_Step(entries(i)) & vbTab & LwLogEntry_Message(entries(i))
+        found.Add LwLogEntry_Time(entries(i)) & vbTab & LwEnumWord(LwLogEntry_Level(entries(i)), "LOG_LEVEL_") & _
+            vbTab & LwLogEntry_Step(entries(i)) & vbTab & LwLogEntry_Message(entries(i))
     Next
     Set getLog = LwListOf(reply, found)
 End Function
@@ -185,13 +187,13 @@ Public Property Get Description() As String
     Description = LwJob_Description(mJob)
 End Property
 
-' Queued, Running, Completed, Failed or Cancelled.
+' Queued, Running, WaitingForReview, Completed, Failed or Cancelled.
 Public Property Get State() As String
     If Not HasCompleted() Then Refresh
-    State = LwLastWord(LwJob_State(mJob))
+    State = LwEnumWord(LwJob_State(mJob), "JOB_STATE_")
 End Property
 
-' Also true for a job that failed or was cancelled.
+' Also true for a job that failed or was cancelled, but not for one that waits for a review.
 Public Property Get IsDone() As Boolean
     If Not HasCompleted() Then Refresh
     IsDone = HasEnded()
@@ -220,6 +222,20 @@ Public Property Get steps() As Collection
         found.Add made
     Next
     Set steps = found
+End Property
+
+' Of LensworkDelivery. They go on after the job has completed, so the server is always asked.
+Public Property Get deliveries() As Collection
+    Dim found As Collection, messages As Variant, made As LensworkDelivery, i As Long
+    Refresh
+    Set found = New Collection
+    messages = LwJob_Deliveries(mJob)
+    For i = 0 To UBound(messages)
+        Set made = New LensworkDelivery
+        made.Prepare messages(i)
+        found.Add made
+    Next
+    Set deliveries = found
 End Property
 
 Friend Sub Prepare(ByVal server As TransformServer, ByVal outcome As LensworkReply, ByRef jobMessage As Variant)
@@ -266,7 +282,7 @@ Private Function IsReady(ByVal problem As String, ByVal priority As String, ByVa
     Prepare mServer, New LensworkReply, Array()
     If Len(requestId) > 0 Then startId = requestId Else startId = LwUniqueId()
     options = LwNewJobOptions(dsa, priorityName, jobDescription, locale, params, separatorChar, filterData, _
-        Email, ftp, startId, inputLocale, planTime, "")
+        Email, ftp, startId, inputLocale, planTime, Null)
 End Function
 
 Private Function EncodePriority(ByVal priority As String, ByRef priorityName As String) As String

@@ -28,9 +28,9 @@ Public Property Get isCompleted() As Boolean
     isCompleted = (LwJobStep_State(mStep) = LW_STEP_STATE_COMPLETED)
 End Property
 
-' Pending, Running, Completed, Failed, Cancelled or Skipped; "" in the catalogue.
+' Pending, Running, Waiting, Completed, Failed, Cancelled or Skipped; "" in the catalogue.
 Public Property Get State() As String
-    State = LwLastWord(LwJobStep_State(mStep))
+    State = LwEnumWord(LwJobStep_State(mStep), "STEP_STATE_")
 End Property
 
 Public Property Get rowsIn() As Double

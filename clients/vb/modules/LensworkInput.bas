@@ -67,6 +67,36 @@ Public Function LwEncodePer(ByRef per As Variant, ByRef json As String) As Strin
     LwEncodePer = problem
 End Function
 
+' changes holds a field's name, its new value or Null, the next name and so on.
+Public Function LwEncodeEdits(ByRef changes As Variant, ByRef json As String) As String
+    Dim parts As Variant, newValue As Variant, fieldName As String, text As String, members As String
+    Dim problem As String, i As Long
+    LwEncodeEdits = ""
+    If Not LwElementsOf(changes, parts) Then
+        LwEncodeEdits = "the list of changes" & NO_LIST
+        Exit Function
+    End If
+    If UBound(parts) Mod 2 = 0 Then
+        LwEncodeEdits = "the changes need a value after each field's name"
+        Exit Function
+    End If
+
+    For i = 1 To UBound(parts) Step 2
+        newValue = LwValueOf(parts(i))
+        problem = LwTextOf(LwValueOf(parts(i - 1)), fieldName)
+        If Len(problem) = 0 And Not IsNull(newValue) Then
+            problem = LwTextOf(newValue, text)
+            newValue = text
+        End If
+        If Len(problem) > 0 Then
+            LwEncodeEdits = "change " & ((i + 1) \ 2) & " " & problem
+            Exit Function
+        End If
+        members = members & "," & LwNewEdit(fieldName, newValue)
+    Next
+    json = "[" & Mid(members, 2) & "]"
+End Function
+
 Public Function LwEncodeValue(ByRef value As Variant, ByVal hasLocale As Boolean, ByRef json As String) As String
     Dim text As String, problem As String
     LwEncodeValue = ""

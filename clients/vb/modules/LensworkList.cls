@@ -7,7 +7,7 @@ Attribute VB_GlobalNameSpace = False
 Attribute VB_Creatable = False
 Attribute VB_PredeclaredId = False
 Attribute VB_Exposed = False
-' DSAs, jobs or the lines of a log, or why they could not be read. After an error there are none, never a part.
+' DSAs, jobs, reviews and the like, or why they could not be read. After an error there are none, never a part.
 Option Explicit
 
 Private mOutcome As LensworkReply

@@ -7,6 +7,7 @@ Public Function LwReadResults(ByVal server As TransformServer, ByVal jobId As Lo
         ByVal shouldWait As Boolean, ByVal again As Boolean, ByVal readId As String) As TransformedRecords
     Dim results As TransformedRecords, reply As LensworkReply
     Dim page As Variant, separator As String, pageToken As String, seconds As Double
+    Dim jobMessage As Variant, wasDelivered As Boolean
     Set results = New TransformedRecords
     Set LwReadResults = results
 
@@ -14,11 +15,21 @@ Public Function LwReadResults(ByVal server As TransformServer, ByVal jobId As Lo
     Do
         Set reply = LwCall(server, LwGetJobRequest(jobId, seconds))
         If reply.Code <> 0 Then Exit Do
-        separator = LwJob_Separator(LwGetJobResponse_Job(reply.Body))
+        jobMessage = LwGetJobResponse_Job(reply.Body)
+        separator = LwJob_Separator(jobMessage)
         Set reply = LwCall(server, LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, ""))
         seconds = 1
         If CDbl(server.Timeout) < 2 Then seconds = Int(server.Timeout * 500) / 1000
-    Loop While shouldWait And reply.Code = LENSWORK_JOB_NOT_COMPLETED
+        If shouldWait And reply.Code = LENSWORK_RESULTS_DELIVERED Then
+            ' If the first try fails for good, there are rows after all. Only a job seen after the refusal can tell.
+            If wasDelivered And Not IsSending(jobMessage) Then Exit Do
+            If wasDelivered Then LwPause 0.1
+            wasDelivered = True
+            seconds = 0
+        ElseIf reply.Code <> LENSWORK_JOB_NOT_COMPLETED Then
+            Exit Do
+        End If
+    Loop While shouldWait
 
     If reply.Code = 0 Then results.Prepare reply.Body, separator
     Do While reply.Code = 0
@@ -62,4 +73,17 @@ Public Function LwListOf(ByVal outcome As LensworkReply, ByVal found As Collecti
     Set made = New LensworkList
     made.Prepare outcome, found
     Set LwListOf = made
+End Function
+
+' Whether the first try at a delivery has yet to end. The job's own is not tried until the job has completed.
+Private Function IsSending(ByRef jobMessage As Variant) As Boolean
+    Dim messages As Variant, i As Long
+    IsSending = False
+    messages = LwJob_Deliveries(jobMessage)
+    For i = 0 To UBound(messages)
+        If LwDelivery_State(messages(i)) = LW_DELIVERY_STATE_PENDING And Len(LwDelivery_Error(messages(i))) = 0 Then
+            If Len(LwDelivery_Step(messages(i))) > 0 Then IsSending = True
+            If LwJob_State(jobMessage) = LW_JOB_STATE_COMPLETED Then IsSending = True
+        End If
+    Next
 End Function

@@ -75,12 +75,15 @@ Public Function LwNumberOf(ByVal text As String) As Double
     LwNumberOf = CDbl(Replace(text, ".", DecimalMark()))
 End Function
 
-' "JOB_STATE_RUNNING" is "Running".
-Public Function LwLastWord(ByVal enumName As String) As String
-    Dim word As String
-    word = Mid(enumName, InStrRev(enumName, "_") + 1)
-    ' Under Turkish settings, LCase may take the dot off an i.
-    LwLastWord = Left(word, 1) & LCase(Replace(Mid(word, 2), "I", "i"))
+' "JOB_STATE_WAITING_FOR_REVIEW", with the prefix "JOB_STATE_", is "WaitingForReview".
+Public Function LwEnumWord(ByVal enumName As String, ByVal prefix As String) As String
+    Dim words As Variant, joined As String, i As Long
+    words = Split(Mid(enumName, Len(prefix) + 1), "_")
+    For i = 0 To UBound(words)
+        ' Under Turkish settings, LCase may take the dot off an i.
+        joined = joined & Left(words(i), 1) & LCase(Replace(Mid(words(i), 2), "I", "i"))
+    Next
+    LwEnumWord = joined
 End Function
 
 Private Function DecimalMark() As String

@@ -3,7 +3,8 @@ Attribute VB_Name = "LensworkWire"
 '
 ' Lw...Request returns the path and the JSON of a call, for LwCall. LwNew... returns the JSON of a message in it.
 ' They take a message, a list or a map as JSON too, and leave out what is "", 0 or False.
-' LwMessage_Field reads a field of a parsed message.
+' An optional field is left out only if it is Null.
+' LwMessage_Field reads a field of a parsed message, and LwMessage_HasField tells whether an optional one is set.
 Option Explicit
 
 Public Const LENSWORK_JOB_NOT_COMPLETED As Long = 1
@@ -103,7 +104,7 @@ Public Function LwNewJobOptions(ByVal theDsa As String, ByVal thePriority As Str
         ByVal theLocale As String, ByVal theParams As String, ByVal theSeparator As String, _
         ByVal theFilterData As Boolean, ByVal theEmail As String, ByVal theFtp As String, _
         ByVal theRequestId As String, ByVal theInputLocale As String, ByVal thePlanTime As String, _
-        ByVal theEventData As String) As String
+        ByVal theEventData As Variant) As String
     Dim json As String
     If Len(theDsa) > 0 Then json = json & ",""dsa"":" & LwJsonText(theDsa)
     If Len(thePriority) > 0 Then json = json & ",""priority"":" & LwJsonText(thePriority)
@@ -117,7 +118,7 @@ Public Function LwNewJobOptions(ByVal theDsa As String, ByVal thePriority As Str
     If Len(theRequestId) > 0 Then json = json & ",""requestId"":" & LwJsonText(theRequestId)
     If Len(theInputLocale) > 0 Then json = json & ",""inputLocale"":" & LwJsonText(theInputLocale)
     If Len(thePlanTime) > 0 Then json = json & ",""planTime"":" & LwJsonText(thePlanTime)
-    If Len(theEventData) > 0 Then json = json & ",""eventData"":" & LwJsonText(theEventData)
+    If Not IsNull(theEventData) Then json = json & ",""eventData"":" & LwJsonText(theEventData)
     LwNewJobOptions = "{" & Mid(json, 2) & "}"
 End Function
 
@@ -271,10 +272,10 @@ Public Function LwNewRowDecision(ByVal theRow As Double, ByVal theVerdict As Str
     LwNewRowDecision = "{" & Mid(json, 2) & "}"
 End Function
 
-Public Function LwNewEdit(ByVal theField As String, ByVal theValue As String) As String
+Public Function LwNewEdit(ByVal theField As String, ByVal theValue As Variant) As String
     Dim json As String
     If Len(theField) > 0 Then json = json & ",""field"":" & LwJsonText(theField)
-    If Len(theValue) > 0 Then json = json & ",""value"":" & LwJsonText(theValue)
+    If Not IsNull(theValue) Then json = json & ",""value"":" & LwJsonText(theValue)
     LwNewEdit = "{" & Mid(json, 2) & "}"
 End Function
 
@@ -428,6 +429,10 @@ End Function
 
 Public Function LwParam_DefaultValue(ByRef parsed As Variant) As String
     LwParam_DefaultValue = LwMember(parsed, "defaultValue", "")
+End Function
+
+Public Function LwParam_HasDefaultValue(ByRef parsed As Variant) As Boolean
+    LwParam_HasDefaultValue = Not IsNull(LwMember(parsed, "defaultValue", Null))
 End Function
 
 Public Function LwParam_OneOf(ByRef parsed As Variant) As Variant
@@ -874,6 +879,10 @@ Public Function LwEdit_Value(ByRef parsed As Variant) As String
     LwEdit_Value = LwMember(parsed, "value", "")
 End Function
 
+Public Function LwEdit_HasValue(ByRef parsed As Variant) As Boolean
+    LwEdit_HasValue = Not IsNull(LwMember(parsed, "value", Null))
+End Function
+
 Public Function LwRowRange_First(ByRef parsed As Variant) As Double
     LwRowRange_First = CDbl(LwMember(parsed, "first", "0"))
 End Function
@@ -964,6 +973,10 @@ End Function
 
 Public Function LwVariable_Value(ByRef parsed As Variant) As String
     LwVariable_Value = LwMember(parsed, "value", "")
+End Function
+
+Public Function LwVariable_HasValue(ByRef parsed As Variant) As Boolean
+    LwVariable_HasValue = Not IsNull(LwMember(parsed, "value", Null))
 End Function
 
 Public Function LwVariable_IsDefault(ByRef parsed As Variant) As Boolean

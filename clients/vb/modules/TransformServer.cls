@@ -111,6 +111,34 @@ Public Function resetVariable(ByVal variableName As String, ByRef per As Variant
     Set resetVariable = NewVariable(reply, LwResetVariableResponse_Variable(reply.Body))
 End Function
 
+' Of LensworkReview, newest first: the open ones that the token may decide, or all of them.
+Public Function getReviews(ByVal mostReviews As Long, ByVal alsoPast As Boolean) As LensworkList
+    Dim reply As LensworkReply, found As Collection, reviews As Variant, pageToken As String
+    Dim wanted As Long, i As Long
+    Set found = New Collection
+    Set reply = New LensworkReply
+    wanted = CLng(mostReviews)
+    Do While wanted > 0
+        Set reply = LwCall(Me, LwListReviewsRequest(wanted, pageToken, alsoPast))
+        reviews = LwListReviewsResponse_Reviews(reply.Body)
+        For i = 0 To UBound(reviews)
+            ' A page ends with all the reviews of a job, and so may be too long.
+            If i < wanted Then found.Add NewReview(reply, reviews(i))
+        Next
+        wanted = wanted - (UBound(reviews) + 1)
+        pageToken = LwListReviewsResponse_NextPageToken(reply.Body)
+        If Len(pageToken) = 0 Then Exit Do
+    Loop
+    Set getReviews = LwListOf(reply, found)
+End Function
+
+' An empty stepName means the job's only review, or its only open one.
+Public Function getReview(ByVal jobId As Long, ByVal stepName As String) As LensworkReview
+    Dim reply As LensworkReply
+    Set reply = LwCall(Me, LwGetReviewRequest(jobId, stepName))
+    Set getReview = NewReview(reply, LwGetReviewResponse_Review(reply.Body))
+End Function
+
 Private Function Checked(ByVal problem As String) As LensworkReply
     If Len(problem) > 0 Then
         Set Checked = LwFailure(LENSWORK_INVALID_INPUT, problem)
@@ -124,6 +152,13 @@ Private Function NewVariable(ByVal reply As LensworkReply, ByRef variableMessage
     Set made = New LensworkVariable
     made.Prepare reply, variableMessage
     Set NewVariable = made
+End Function
+
+Private Function NewReview(ByVal reply As LensworkReply, ByRef reviewMessage As Variant) As LensworkReview
+    Dim made As LensworkReview
+    Set made = New LensworkReview
+    made.Prepare Me, reply, reviewMessage
+    Set NewReview = made
 End Function
 
 Private Function NewJob(ByVal reply As LensworkReply, ByRef jobMessage As Variant) As Job

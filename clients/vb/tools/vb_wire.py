@@ -18,7 +18,8 @@ Attribute VB_Name = "LensworkWire"
 '
 ' Lw...Request returns the path and the JSON of a call, for LwCall. LwNew... returns the JSON of a message in it.
 ' They take a message, a list or a map as JSON too, and leave out what is "", 0 or False.
-' LwMessage_Field reads a field of a parsed message.
+' An optional field is left out only if it is Null.
+' LwMessage_Field reads a field of a parsed message, and LwMessage_HasField tells whether an optional one is set.
 Option Explicit
 """
 
@@ -116,9 +117,12 @@ def writer(message: Descriptor, path: str | None) -> str:
     for field in message.get("field", []):
         # The prefix keeps `step` and its like from being reserved words.
         kind, value = kind_of(field), f"the{capitalized(field)}"
-        parameters.append(f"ByVal {value} As {'String' if kind is NESTED else kind.vb_type}")
+        vb_type, is_set = "String" if kind is NESTED else kind.vb_type, kind.is_set
+        if field.get("proto3Optional"):
+            vb_type, is_set = "Variant", "Not IsNull({})"
+        parameters.append(f"ByVal {value} As {vb_type}")
         member = f'",""{field["jsonName"]}"":" & {kind.write.format(value)}'
-        body.append(f"If {kind.is_set.format(value)} Then json = json & {member}")
+        body.append(f"If {is_set.format(value)} Then json = json & {member}")
     whole = '"{" & Mid(json, 2) & "}"'
     body.append(f'{name} = Array("{path}", {whole})' if path else f"{name} = {whole}")
     return function(name, parameters, "Variant" if path else "String", body)
@@ -127,7 +131,12 @@ def writer(message: Descriptor, path: str | None) -> str:
 def reader(message: Descriptor, field: Descriptor) -> str:
     name, kind = f"Lw{message['name']}_{capitalized(field)}", kind_of(field)
     value = kind.read.format(f'LwMember(parsed, "{field["jsonName"]}", {kind.absent})')
-    return function(name, ["ByRef parsed As Variant"], kind.vb_type, [f"{name} = {value}"])
+    code = function(name, ["ByRef parsed As Variant"], kind.vb_type, [f"{name} = {value}"])
+    if field.get("proto3Optional"):
+        name = f"Lw{message['name']}_Has{capitalized(field)}"
+        is_set = f'Not IsNull(LwMember(parsed, "{field["jsonName"]}", Null))'
+        code += "\n" + function(name, ["ByRef parsed As Variant"], "Boolean", [f"{name} = {is_set}"])
+    return code
 
 
 def function(name: str, parameters: list[str], vb_type: str, body: list[str]) -> str:
