@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from receivers import Mail, attachments
 from servers import ROOT
 
 ERRORS = dict(re.findall(r"ERROR_REASON_(\w+) = (\d+)", (ROOT / "proto/lenswork/v1/errors.proto").read_text()))
@@ -17,10 +18,14 @@ class Suite:
     # The authority of $SECURE, for a client that takes its trust from the system.
     ca: Path
     proxies: list
+    mail: Mail
 
     def check(self, printed):
         assert printed.strip().splitlines()[-1:] == [f"{self.calls} passed, 0 failed"], printed[-20_000:]
         assert all(proxy.has_struck for proxy in self.proxies), "a fault that the scenarios need never happened"
+        [mailed] = self.mail.messages()
+        assert self.mail.received[0].rcpt_tos == ["stores@example.com", "buying@example.com"]
+        assert attachments(mailed)["rows.txt"].decode().splitlines() == ["id\ttext", "1\t4.7 kΩ"]
 
 
 def write_script(path, variables):

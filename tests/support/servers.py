@@ -51,14 +51,16 @@ class Refused(Exception):
 class Server:
     """`lenswork serve` on a copy of a project, from `with` on."""
 
-    def __init__(self, folder, source=ROOT / "tests/clients/project", *, database=None, certificate=None):
+    def __init__(
+        self, folder, source=ROOT / "tests/clients/project", *, database=None, certificate=None, more_settings=""
+    ):
         self.folder, self.port = folder, free_port()
         self.url = f"https://localhost:{self.port}" if certificate else f"http://127.0.0.1:{self.port}"
         shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".lenswork"))
         settings = f'connections:\n  erp: {{url: "{database or "sqlite:absent.db"}"}}\n'
         if certificate:
             settings += f"tls: {{certificate: {certificate}/chain.pem, key: {certificate}/key.pem}}\n"
-        (folder / "lenswork.yaml").write_text(settings)
+        (folder / "lenswork.yaml").write_text(settings + more_settings)
 
     def create_token(self, name, *options):
         command = [BINARY, "token", "create", name, *options]
@@ -104,6 +106,9 @@ class Server:
             return False
         with urllib.request.urlopen(f"{self.url}/lenswork.v1.JobService/GetJobLog", b'{"jobId": %d}' % job_id) as log:
             return b'"retried"' in log.read()
+
+    def has_closed_a_review(self):
+        return any("closeTime" in it for it in self.call("ReviewService/ListReviews", all=True).get("reviews", []))
 
 
 class Proxy:

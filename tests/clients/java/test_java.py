@@ -19,14 +19,16 @@ SAMPLES = re.findall(r"```java\n(.*?)```\n(?:\n```text\n(.*?)```)?", PAGE, re.DO
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 SAMPLE_CLASS = """
 import dev.lenswork.*;
+import dev.lenswork.v1.JobState;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 public class Sample {
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
         // Never closed: the JVM must exit all the same.
         var server = new TransformServer("127.0.0.1:2229");
         var job = new Job(server);

@@ -175,6 +175,86 @@ class Driver:
     def reset_variable(self, name, *per):
         return self.variable(self.connection.reset_variable, name, per=per)
 
+    async def wait_idle(self):
+        while (state := (await settled(self.job.status())).state) in ("queued", "running"):
+            await asyncio.sleep(0.02)
+        return [state]
+
+    async def step_states(self):
+        return [f"{step.name}:{step.state}" for step in await current(self.job.steps)]
+
+    async def deliveries(self):
+        deliveries = await current(self.job.deliveries)
+        self.message = deliveries[-1].error
+        return [f"{it.step}:{it.state}:{','.join(it.email)}:{it.ftp}" for it in deliveries]
+
+    async def delivery_tries(self):
+        delivery = (await current(self.job.deliveries))[0]
+        return [",".join(delivery.files), delivery.attempts, delivery.error]
+
+    async def reviews(self, which):
+        reviews = await settled(self.connection.list_reviews(all=which == "all"))
+        return [f"{review.dsa}:{review.step}:{review.state}" for review in reviews]
+
+    async def review(self, step, reviewer):
+        review = await settled(self.connection.get_review(self.id, step, reviewer=reviewer))
+        self.kept_review, self.kept_rows = review, {}
+        return [review.step, review.instructions, ",".join(review.editable_fields)]
+
+    def review_state(self):
+        review = self.kept_review
+        return [review.state, review.row_count, review.approved_count, review.rejected_count]
+
+    async def rows(self, which):
+        rows = self.kept_review.rows(undecided=which == "undecided")
+        rows = [row async for row in rows] if inspect.isasyncgen(rows) else list(rows)
+        self.kept_rows |= {str(row.number): row for row in rows}
+        return [row.number for row in rows]
+
+    async def read_row(self, number):
+        self.kept_rows[number] = await settled(self.kept_review.row(int(number)))
+
+    def row_values(self, number):
+        return [field.value for field in self.kept_rows[number].record.items]
+
+    def row_original(self, number):
+        return [field.value for field in self.kept_rows[number].original.items]
+
+    def row_field(self, number, name):
+        return [self.kept_rows[number][name]]
+
+    def row_decision(self, number):
+        row = self.kept_rows[number]
+        return [row.verdict, row.reviewer, row.note, row.revision]
+
+    def approve(self, number, note):
+        return self.kept_rows[number].approve(note)
+
+    def reject(self, number, note):
+        return self.kept_rows[number].reject(note)
+
+    def undo(self, number, note):
+        return self.kept_rows[number].undo(note)
+
+    def edit(self, number, note, *edits):
+        values = [None if value == "<null>" else value for value in edits[1::2]]
+        return self.kept_rows[number].edit(dict(zip(edits[::2], values, strict=True)), note)
+
+    async def reject_as(self, reviewer, number, note):
+        review = await settled(self.connection.get_review(self.id, reviewer=reviewer))
+        await settled((await settled(review.row(int(number)))).reject(note))
+
+    def rest(self, verdict, note):
+        return (self.kept_review.approve_rest if verdict == "approved" else self.kept_review.reject_rest)(note)
+
+    async def history(self):
+        def describe(it):
+            rows = ",".join(f"{numbers[0]}-{numbers[-1]}" for numbers in it.rows)
+            edits = ",".join(f"{name}={spell(value)}" for name, value in it.edits.items())
+            return f"{it.revision}:{it.verdict}:{it.reviewer}:{it.note}:{rows}:{edits}"
+
+        return map(describe, await settled(self.kept_review.history()))
+
     async def dsas(self):
         return [dsa.name for dsa in await settled(self.connection.get_process_maps())]
 

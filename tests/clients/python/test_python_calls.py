@@ -17,6 +17,8 @@ from lenswork import (
     JobFailedError,
     LensworkError,
     NotFoundError,
+    Review,
+    ReviewRow,
     TransformServer,
     aio,
 )
@@ -185,8 +187,9 @@ def test_tasks_and_loops_share_a_client(types_server, client):
     asyncio.run(main())
 
 
-@pytest.mark.parametrize("blocking, asynchronous", [(TransformServer, aio.TransformServer), (Job, aio.Job)])
-def test_both_clients_have_the_same_documented_names(blocking, asynchronous):
+@pytest.mark.parametrize("blocking", [TransformServer, Job, Review, ReviewRow])
+def test_both_clients_have_the_same_documented_names(blocking):
+    asynchronous = getattr(aio, blocking.__name__)
     names = [{name for name in vars(kind) if not name.startswith("_")} for kind in (blocking, asynchronous)]
     assert names[0] == names[1]
     assert all(inspect.getdoc(getattr(blocking, name)) for name in names[0])

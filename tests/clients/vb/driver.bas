@@ -6,6 +6,9 @@ Private mJob As Job
 Private mInput As Collection
 Private mJobId As Long
 Private mResults As TransformedRecords
+Private mReview As LensworkReview
+' By their numbers.
+Private mRows As Variant
 Private mMessage As String
 ' Each value of the answer, with Between() before it.
 Private mAnswer As String
@@ -88,10 +91,7 @@ Private Sub Perform(ByRef words As Variant)
                 Answer part.tabSepResult
             Next
         Case "fields"
-            For Each part In mResults.RecordAt(CLng(words(1))).Items
-                If part.IsNull Then Answer "<null>" & part.Value
-                If Not part.IsNull Then Answer part.Value
-            Next
+            AnswerFields mResults.RecordAt(CLng(words(1)))
         Case "names"
             For Each part In mResults.RecordAt(CLng(words(1))).Items
                 Answer part.Name
@@ -140,10 +140,138 @@ Private Sub Perform(ByRef words As Variant)
             Answer LwBooleanText(mServer.ping())
         Case "message_has"
             Answer LwBooleanText(InStr(mMessage, words(1)) > 0)
+        Case "wait_idle"
+            Do While mJob.State = "Queued" Or mJob.State = "Running"
+                LwPause 0.05
+            Loop
+            Answer Spelt(mJob.State)
+        Case "step_states"
+            For Each part In mJob.steps
+                Answer part.Name & ":" & Spelt(part.State)
+            Next
+        Case "deliveries"
+            For Each part In mJob.deliveries
+                Answer part.stepName & ":" & Spelt(part.State) & ":" & Listed(part.recipients) & ":" & part.ftp
+                mMessage = part.failureMsg
+            Next
+        Case "delivery_tries"
+            For Each part In mJob.deliveries
+                Answer Listed(part.fileNames)
+                Answer part.attempts
+                Answer part.failureMsg
+                Exit For
+            Next
+        Case "row_values", "row_original", "row_field", "row_decision", "approve", "reject", "undo", "edit"
+            PerformOnRow mRows(CLng(words(1))), words
+        Case Else
+            PerformOnReview words
+    End Select
+End Sub
+
+Private Sub PerformOnReview(ByRef words As Variant)
+    Dim part As Variant, found As LensworkList, other As LensworkReview, row As LensworkReviewRow
+    Select Case words(0)
+        Case "reviews"
+            Set found = mServer.getReviews(100, words(1) = "all")
+            If HasFailed(found) Then Exit Sub
+            For Each part In found.Items
+                Answer part.dsaName & ":" & part.stepName & ":" & Spelt(part.State)
+            Next
+        Case "review"
+            Set mReview = mServer.getReview(mJobId, words(1))
+            If HasFailed(mReview) Then Exit Sub
+            mReview.reviewer = words(2)
+            mRows = LwNewArray(mReview.rowCount + 1)
+            Answer mReview.stepName
+            Answer mReview.instructions
+            Answer Listed(mReview.editableFields)
+        Case "review_state"
+            Answer Spelt(mReview.State)
+            Answer mReview.rowCount
+            Answer mReview.approvedCount
+            Answer mReview.rejectedCount
+        Case "rows"
+            Set found = mReview.getRows(words(1) = "undecided")
+            If HasFailed(found) Then Exit Sub
+            For Each row In found.Items
+                Set mRows(row.rowNumber) = row
+                Answer row.rowNumber
+            Next
+        Case "read_row"
+            Set row = mReview.getRow(CLng(words(1)))
+            If Not HasFailed(row) Then Set mRows(row.rowNumber) = row
+        Case "reject_as"
+            Set other = mServer.getReview(mJobId, "")
+            other.reviewer = words(1)
+            Set row = other.getRow(CLng(words(2)))
+            row.Reject words(3)
+            If HasFailed(row) Then Exit Sub
+        Case "rest"
+            If words(1) = "approved" Then mReview.approveRest words(2)
+            If words(1) = "rejected" Then mReview.rejectRest words(2)
+            If HasFailed(mReview) Then Exit Sub
+        Case "history"
+            Set found = mReview.getHistory()
+            If HasFailed(found) Then Exit Sub
+            For Each part In found.Items
+                AnswerDecision part
+            Next
         Case Else
             Answer "an unknown command"
     End Select
 End Sub
+
+Private Sub PerformOnRow(ByVal row As LensworkReviewRow, ByRef words As Variant)
+    Select Case words(0)
+        Case "row_values"
+            AnswerFields row.record
+        Case "row_original"
+            AnswerFields row.original
+        Case "row_field"
+            Answer row.Item(words(2)).Value
+        Case "row_decision"
+            Answer Spelt(row.verdict)
+            Answer row.reviewer
+            Answer row.note
+            Answer row.revision
+        Case Else
+            If words(0) = "approve" Then row.Approve words(2)
+            If words(0) = "reject" Then row.Reject words(2)
+            If words(0) = "undo" Then row.Undo words(2)
+            If words(0) = "edit" Then row.Edit LwSlice(words, 3, UBound(words) - 2), words(2)
+            If HasFailed(row) Then Exit Sub
+    End Select
+End Sub
+
+Private Sub AnswerFields(ByVal fields As TransformedRecord)
+    Dim part As TransformedField
+    For Each part In fields.Items
+        Answer TextOfField(part)
+    Next
+End Sub
+
+Private Function TextOfField(ByVal part As TransformedField) As String
+    TextOfField = part.Value
+    If part.IsNull Then TextOfField = "<null>" & part.Value
+End Function
+
+Private Sub AnswerDecision(ByVal made As LensworkDecision)
+    Dim part As TransformedField, changes As String
+    For Each part In made.edits
+        changes = changes & "," & part.Name & "=" & TextOfField(part)
+    Next
+    Answer made.revision & ":" & Spelt(made.verdict) & ":" & made.reviewer & ":" & made.note & ":" & _
+        Listed(made.rowRanges) & ":" & Mid(changes, 2)
+End Sub
+
+' "WaitingForReview" is "waiting_for_review".
+Private Function Spelt(ByVal word As String) As String
+    Dim code As Long
+    For code = 65 To 90
+        word = Replace(word, Chr(code), "_" & Chr(code + 32), 1, -1, vbBinaryCompare)
+    Next
+    Spelt = Mid(word, 2)
+End Function
 
 Private Function Between() As String
     Between = " <|> "

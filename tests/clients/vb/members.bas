@@ -9,6 +9,7 @@ Public Sub Main()
     Mistakes
     Lookups
     Jobs
+    Reviews
     SayTally
 End Sub
 
@@ -135,6 +136,44 @@ Private Sub Jobs()
     For Each part In server.getProcessMap("echo").outputSteps
         Expect "a step of no job", part.State & part.getResults(server, True).errorCode, LENSWORK_JOB_NOT_FOUND
     Next
+End Sub
+
+Private Sub Reviews()
+    Dim server As TransformServer, found As LensworkReview, row As LensworkReviewRow, lines As Variant
+    Dim jobId As Long, inPlace As Long, i As Long
+    Set server = mJob.DataServer
+    lines = LwNewArray(1001)
+    For i = 0 To UBound(lines)
+        lines(i) = (i + 1) & "|bolt|0"
+    Next
+    jobId = mJob.StartArr("", "", "checked", lines, "")
+    Do While mJob.State = "Queued" Or mJob.State = "Running"
+        LwPause 0.05
+    Loop
+    Expect "a waiting job", mJob.State, "WaitingForReview"
+
+    For Each found In server.getReviews(1, False).Items
+        Expect "the newest review", found.jobId, jobId
+    Next
+    Set found = server.getReview(jobId, "")
+    For Each row In found.getRows(False).Items
+        If row.rowNumber = inPlace + 1 And row.Item("id").Value = CStr(inPlace + 1) Then inPlace = inPlace + 1
+    Next
+    Expect "rows of two pages", inPlace, 1001
+
+    Set row = found.getRow(1001)
+    row.Edit Array("qty"), ""
+    Expect "half a change", row.errorMsg, "the changes need a value after each field's name"
+    row.Edit Array("qty", 1, "description", Array()), ""
+    Expect "a wrong change", row.errorMsg, "change 2 is not text, a number, a date or a Boolean"
+    row.Edit Array("qty", 7, "description", 0.5), ""
+    Expect "numbers in an edit", row.errorMsg & row.record.tabSepResult, "1001" & vbTab & "0.5" & vbTab & "7"
+
+    Set found = server.getReview(jobId, "chek")
+    found.approveRest ""
+    Set row = found.getRow(1)
+    row.Approve ""
+    Expect "a review that was not found", LwBooleanText(InStr(row.errorMsg, "`chek`") > 0) & found.errorCode, "true24"
 End Sub
 
 Private Function Outcome(ByVal jobId As Long) As String

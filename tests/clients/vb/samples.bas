@@ -13,6 +13,7 @@ Public Sub Main()
     CleanSheet
     Say Join(mSheet.getCellRangeByName("D2:F2").getDataArray()(0), "|")
     book.close True
+    ReviewParts
 End Sub
 
 ' As in Excel.

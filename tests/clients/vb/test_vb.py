@@ -48,7 +48,7 @@ def test_the_documented_idioms_in_vbscript(wine, server):
 
 
 def test_the_other_members(host, server):
-    assert_passed(host.run(HERE / "members.bas", URL=server.url), 38)
+    assert_passed(host.run(HERE / "members.bas", URL=server.url), 45)
 
 
 def test_values_under_other_regional_settings(host, server):
@@ -155,7 +155,12 @@ def samples(language, server):
 def test_the_vba_samples_of_the_docs(libreoffice, example_server, tmp_path):
     module = tmp_path / "Parts.bas"
     code = "\n".join(samples("vb", example_server)).replace("MsgBox", "Say")
-    assert re.findall(r"^Sub (\w+)", code, flags=re.MULTILINE) == ["CleanParts", "ReadEveryOutput", "CleanSheet"]
+    assert re.findall(r"^Sub (\w+)", code, flags=re.MULTILINE) == [
+        "CleanParts",
+        "ReadEveryOutput",
+        "CleanSheet",
+        "ReviewParts",
+    ]
     module.write_text(f"Option Explicit\n{code}")
     printed = libreoffice.run(module, HERE / "samples.bas")
     assert printed.splitlines() == [
@@ -165,6 +170,7 @@ def test_the_vba_samples_of_the_docs(libreoffice, example_server, tmp_path):
         "cleaned: 1",
         "doubtful: 2",
         "007|Resistor, 4.7 kΩ, 1%, 0603|Passives/Resistors",
+        "1\tThermal pad, 20 x 20 mm\tThermal",
     ]
 
 

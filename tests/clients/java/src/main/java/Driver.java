@@ -1,10 +1,14 @@
 import dev.lenswork.Job;
 import dev.lenswork.JobStep;
 import dev.lenswork.LensworkException;
+import dev.lenswork.Review;
+import dev.lenswork.ReviewRow;
 import dev.lenswork.TransformServer;
 import dev.lenswork.TransformedField;
 import dev.lenswork.TransformedRecord;
 import dev.lenswork.TransformedRecords;
+import dev.lenswork.v1.Decision;
+import dev.lenswork.v1.Delivery;
 import dev.lenswork.v1.Dsa;
 import dev.lenswork.v1.Field;
 import dev.lenswork.v1.Output;
@@ -18,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
@@ -35,10 +40,12 @@ public final class Driver {
     private final boolean isAsync;
     private final List<String> lines = new ArrayList<>();
     private final List<List<String>> records = new ArrayList<>();
+    private final Map<String, ReviewRow> rows = new HashMap<>();
     private TransformServer server;
     private Job job;
     private long id;
     private TransformedRecords results;
+    private Review review;
     private String message = "";
 
     private Driver(boolean isAsync) {
@@ -104,6 +111,21 @@ public final class Driver {
             case "steps" -> map(steps(), step -> step.name() + ":" + step.isOutputStep() + ":" + step.isCompleted());
             case "results_of_steps" -> resultsOfSteps();
             case "job_state" -> List.of(job.isDone(), job.isResultsRetrieved());
+            case "wait_idle" -> List.of(waitIdle());
+            case "step_states" -> map(steps(), step -> step.name() + ":" + word(step.state()));
+            case "deliveries" -> map(deliveries(), this::describe);
+            case "delivery_tries" -> tries(deliveries().get(0));
+            case "reviews" ->
+                map(reviews(first.equals("all")), it -> it.dsa() + ":" + it.step() + ":" + word(it.state()));
+            case "review" -> keep(getReview(first).setReviewer(given.get(1)));
+            case "review_state" ->
+                List.of(word(review.state()), review.rowCount(), review.approvedCount(), review.rejectedCount());
+            case "rows" -> map(readRows(first.equals("undecided")), this::keep);
+            case "row_values" -> rows.get(first).record().values();
+            case "row_original" -> rows.get(first).original().values();
+            case "row_field" -> List.of(rows.get(first).get(given.get(1)));
+            case "row_decision" -> decisionOf(rows.get(first));
+            case "history" -> map(either(review::history, review::historyAsync), Driver::describe);
             case "dsas" -> map(either(server::getProcessMaps, server::getProcessMapsAsync), Dsa::getName);
             case "dsa" -> describe(either(() -> server.getProcessMap(first), () -> server.getProcessMapAsync(first)));
             case "get_variable", "set_variable", "reset_variable" -> variable(command, first, given);
@@ -138,6 +160,11 @@ public final class Driver {
             }
             case "cancel" -> either(() -> getJob().cancel(), () -> getJob().cancelAsync());
             case "retry" -> either(() -> getJob().retry(), () -> getJob().retryAsync());
+            case "read_row" -> keep(readRow(review, first));
+            case "approve", "reject", "undo", "edit" -> decide(command, rows.get(first), given);
+            case "reject_as" ->
+                decide("reject", readRow(getReview(null).setReviewer(first), given.get(1)), given.subList(1, 3));
+            case "rest" -> decideRest(first, given.get(1));
             default -> throw new IllegalArgumentException("there is no command " + command);
         }
     }
@@ -207,6 +234,106 @@ public final class Driver {
             default -> either(() -> server.resetVariable(name, per), () -> server.resetVariableAsync(name, per));
         };
         return List.of(variable.getValue(), variable.getIsDefault());
+    }
+
+    private String waitIdle() throws InterruptedException {
+        while (true) {
+            String state = word(either(job::status, job::statusAsync).state());
+            if (!state.equals("queued") && !state.equals("running")) {
+                return state;
+            }
+            Thread.sleep(20);
+        }
+    }
+
+    private List<Delivery> deliveries() {
+        return either(job::deliveries, () -> job.statusAsync().thenApply(status -> status.deliveries()));
+    }
+
+    private String describe(Delivery delivery) {
+        message = delivery.getError();
+        return String.join(
+                ":",
+                delivery.getStep(),
+                word(delivery.getState()),
+                String.join(",", delivery.getEmailList()),
+                delivery.getFtp());
+    }
+
+    private static List<?> tries(Delivery delivery) {
+        return List.of(String.join(",", delivery.getFilesList()), delivery.getAttempts(), delivery.getError());
+    }
+
+    private List<Review> reviews(boolean all) {
+        return either(() -> server.listReviews(100, all), () -> server.listReviewsAsync(100, all));
+    }
+
+    private Review getReview(String step) {
+        return either(() -> server.getReview(id, step), () -> server.getReviewAsync(id, step));
+    }
+
+    private List<String> keep(Review found) {
+        review = found;
+        rows.clear();
+        return List.of(found.step(), found.instructions(), String.join(",", found.editableFields()));
+    }
+
+    private long keep(ReviewRow row) {
+        rows.put(Long.toString(row.number()), row);
+        return row.number();
+    }
+
+    private List<ReviewRow> readRows(boolean onlyUndecided) {
+        return either(() -> review.rows(onlyUndecided), () -> review.rowsAsync(onlyUndecided));
+    }
+
+    private ReviewRow readRow(Review from, String number) {
+        return either(() -> from.row(Long.parseLong(number)), () -> from.rowAsync(Long.parseLong(number)));
+    }
+
+    private void decide(String command, ReviewRow row, List<String> given) {
+        String note = given.get(1);
+        Map<String, String> values = new HashMap<>();
+        for (int place = 2; place < given.size(); place += 2) {
+            values.put(given.get(place), given.get(place + 1));
+        }
+        switch (command) {
+            case "approve" -> either(() -> row.approve(note), () -> row.approveAsync(note));
+            case "reject" -> either(() -> row.reject(note), () -> row.rejectAsync(note));
+            case "undo" -> either(() -> row.undo(note), () -> row.undoAsync(note));
+            default -> either(() -> row.edit(values, note), () -> row.editAsync(values, note));
+        }
+    }
+
+    private void decideRest(String verdict, String note) {
+        if (verdict.equals("approved")) {
+            either(() -> review.approveRest(note), () -> review.approveRestAsync(note));
+        } else {
+            either(() -> review.rejectRest(note), () -> review.rejectRestAsync(note));
+        }
+    }
+
+    private static List<?> decisionOf(ReviewRow row) {
+        return List.of(word(row.verdict()), row.reviewer(), row.note(), row.revision());
+    }
+
+    private static String describe(Decision decision) {
+        List<String> ranges = map(decision.getRowsList(), range -> range.getFirst() + "-" + range.getLast());
+        List<String> edits = map(
+                decision.getEditsList(),
+                edit -> edit.getField() + "=" + (edit.hasValue() ? edit.getValue() : "<null>"));
+        return String.join(
+                ":",
+                Long.toString(decision.getRevision()),
+                word(decision.getVerdict()),
+                decision.getReviewer(),
+                decision.getNote(),
+                String.join(",", ranges),
+                String.join(",", edits));
+    }
+
+    private static String word(Enum<?> value) {
+        return value.name().replaceFirst("^([A-Z]+_STATE|VERDICT)_", "").toLowerCase(Locale.ROOT);
     }
 
     private void forgetInput() {
