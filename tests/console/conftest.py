@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=int(os.environ.get("PW", 60_000)))
+expect.set_options(timeout=60_000)
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -25,7 +25,7 @@ def open_page(browser):
             browser.new_context(base_url=server.url, viewport={"width": 1360, "height": 820}, locale="en-GB")
         )
         page = contexts[-1].new_page()
-        page.set_default_timeout(int(os.environ.get("PW", 60_000)))
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda it: it.type == "error" and "Failed to load" not in it.text and faults.append(it.text))
         page.on("dialog", lambda dialog: dialog.accept() if dialog.type != "alert" else faults.append("a script ran"))

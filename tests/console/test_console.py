@@ -93,13 +93,15 @@ def test_the_grid_holds_few_of_many_rows_and_shows_a_conflict(tmp_path, open_pag
             page.keyboard.press(key)
         expect(page.locator("#said")).to_contain_text("row 1: field `qty`: 'x' is not an integer")
         expect(page.get_by_role("row").nth(1)).to_contain_text("undecided")
-        for key in ("Enter", "5"):
+        expect(page.locator("#cursor textarea")).to_have_value("x")
+        for key in ("Escape", "ArrowDown", "5"):
             page.keyboard.press(key)
         project.call("ReviewService/DecideRows", jobId=job, reviewer="buying", decisions=[{"row": 2, "verdict": 3}])
         expect(page.locator("#cursor textarea")).to_have_value("5")
         page.keyboard.press("Enter")
         expect(page.locator("#said")).to_contain_text("rejected by buying")
         expect(page.get_by_role("row").nth(2)).to_contain_text("rejected")
+        expect(page.locator("#cursor textarea")).to_have_value("5")
 
 
 def test_every_page_shows_its_subject_and_no_secret(tmp_path, open_page, look):

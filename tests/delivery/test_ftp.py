@@ -112,6 +112,17 @@ def test_an_older_file_never_replaces_a_newer_one(tmp_path, drop):
     assert files(drop) == {"out.csv": "id,text\n2,new\n"}
 
 
+def test_a_retry_does_not_bring_an_old_file_back(tmp_path, drop):
+    url = f"ftp://drop@127.0.0.1:{(port := free_port())}/in"
+    with ftp_project(tmp_path / "p", url, rest="delivery: {retry_for: 0s}", named=NAMED) as project:
+        assert project.delivery(older := project.start("named", ["1\told"]))["state"].endswith("FAILED")
+        with ftp(drop.parent, port):
+            project.delivery(newer := project.start("named", ["2\tnew"]))
+            project.call("JobService/RetryJob", jobId=older)
+            assert project.delivery(older)["error"] == f"job {newer} has since delivered a newer `out.csv`"
+    assert files(drop) == {"out.csv": "id,text\n2,new\n"}
+
+
 @pytest.mark.parametrize("sftp_options", ["", "-P posix-rename"])
 def test_a_cut_upload_leaves_the_old_file_and_a_retry_replaces_it(tmp_path, drop, sftp_options):
     (drop / "out.csv").write_text("old")

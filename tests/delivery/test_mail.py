@@ -235,3 +235,24 @@ def test_a_command_without_a_server_sends_before_it_ends(tmp_path):
         assert len(mail.received) == 2
         assert project.command("job", "retry", 1) == "job 1 has completed\n"
         assert sorted(it["Subject"] for it in mail.messages(3)) == ["0", "1", "2"]
+
+
+def test_a_refused_recipient_holds_up_no_other(tmp_path, mail):
+    mail.refusals = {"gone@example.com": "550 no such user", "full@example.com": "450 later"}
+    with Project(tmp_path / "p", settings(mail), echo=ECHO) as project:
+        job = project.start("echo", ["1\ta"], email="gone@example.com, full@example.com, here@example.com")
+        assert "full@example.com: the server answers 450" in project.delivery(job, lambda it: "error" in it)["error"]
+        del mail.refusals["full@example.com"]
+        error = project.delivery(job)["error"]
+        assert error == "gone@example.com: the server answers 550 no such user; the others have it"
+    assert [it.rcpt_tos for it in mail.received] == [["here@example.com"], ["full@example.com"]]
+
+
+def test_a_parameters_default_is_an_address_that_the_dsa_names(tmp_path, mail):
+    dsa = "params: {to: {default: a@example.com}}\nsteps: {tell: {mail: {to: '${to}'}}}"
+    only_named = f'mail: {{url: "smtp://127.0.0.1:{mail.port}", from: jobs@example.com}}'
+    with Project(tmp_path / "p", only_named, tell=dsa) as project:
+        project.delivery(project.start("tell"))
+        with pytest.raises(Refused, match="only those whom a DSA names"):
+            project.start("tell", params={"to": "b@example.com"})
+    assert mail.messages()[0]["To"] == "a@example.com"

@@ -295,3 +295,49 @@ def test_random_decisions_and_kills_give_what_a_model_gives(tmp_path):
         assert project.command("job", "results", job, "--step", "good").splitlines()[1:] == [
             "\t".join(it) for it in kept
         ]
+
+
+def test_a_job_keeps_the_value_that_it_has_used(tmp_path):
+    batch = """
+    variables: {D: {type: integer, default: 0}}
+    input: {fields: [id]}
+    steps:
+      count: {variable: {name: D, increment: 1}}
+      check: {from: input, review: {instructions: "Batch ${D}"}}
+      out: {output: all, when: '#{${D} == 1}'}
+    """
+    with Project(tmp_path / "p", batch=batch) as project:
+        jobs = [waiting(project, "batch", [name]) for name in "ab"]
+        assert [approve_all(project, job)["review"]["instructions"] for job in jobs] == ["Batch 1", "Batch 2"]
+        assert [project.rows(job) for job in jobs] == [[["a"]], []]
+
+
+def test_check_refuses_what_would_lose_or_double_rows_around_a_review(tmp_path):
+    lossy = """
+    steps:
+      changed: {query: {connection: erp, sql: "select id from items", incremental: {field: id}}}
+      check: {review: {}}
+      keep: {load: {connection: erp, table: copy}, on_error: continue}
+    """
+    doubling = """
+    variables: {LAST: {type: integer, default: 0}}
+    steps:
+      changed: {query: {connection: erp, sql: "select id from items where id > #LAST"}}
+      check: {review: {}}
+      keep: {load: {connection: erp, table: copy, options: {CT_VARIABLE_NAME: LAST, CT_VARIABLE_ACTION: max(id)}}}
+    """
+    project = Project(tmp_path / "p", 'connections: {erp: {url: "sqlite:erp.db"}}', lossy=lossy, doubling=doubling)
+    said = project.command("check")
+    assert "the mark of `changed` moves while `check` waits" in said and "this sets `LAST` after `check`" in said
+
+
+def test_a_parents_tries_are_counted_across_its_waits(tmp_path):
+    child = "input: {fields: [id]}\nsteps: {check: {review: {deadline: 1s, notify: a@example.com}}, out: {output: all}}"
+    parent = "input: {fields: [id]}\nsteps: {each: {run: {dsa: child, group: all}, retry: {times: 1, wait: 0s}}}"
+    with Mail() as mail:
+        settings = f'mail: {{url: "smtp://127.0.0.1:{mail.port}", from: jobs@example.com}}'
+        with Project(tmp_path / "p", settings, child=child, parent=parent) as project:
+            job = project.start("parent", ["a"])
+            assert "its deadline has passed" in project.reach(job, "FAILED")["error"]["message"]
+            assert project.log(job).count("try 1 of 2 failed") == 1
+            assert len({message["Message-ID"] for message in mail.messages(2)}) == 2

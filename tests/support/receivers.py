@@ -30,6 +30,7 @@ class Mail:
     def __init__(self, certificate=None, *, starttls=False, **options):
         self.port, self.received, self.options = free_port(), [], options
         self.answers = []  # for the next mails, in place of taking them
+        self.refusals = {}  # the answer to a recipient
         self.hangs = False  # after it has taken one
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -40,6 +41,11 @@ class Mail:
 
     def authenticate(self, server, session, envelope, mechanism, login):
         return AuthResult(success=tuple(login) == (b"jobs", PASSWORD.encode()), handled=False)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.refusals:
+            envelope.rcpt_tos.append(address)
+        return self.refusals.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
         if "authenticator" in self.options and not session.authenticated:

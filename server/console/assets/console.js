@@ -97,5 +97,9 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 document.querySelectorAll("[data-instant]").forEach(answerAtOnce);
+for (const graph of document.querySelectorAll(".graph")) {
+  const [whole, first] = [graph, graph.querySelector(".node") ?? graph].map((it) => it.getBoundingClientRect());
+  graph.scrollLeft = first.x + first.width / 2 - whole.x - whole.width / 2;
+}
 showTimes(document);
 stayCurrent();

@@ -23,6 +23,11 @@ export class Rows {
     return Number(this.review.rowCount);
   }
 
+  /** At least so many are undecided, once all that is on its way is stored. */
+  get undecided() {
+    return this.total - (this.review.approvedCount ?? 0) - (this.review.rejectedCount ?? 0) - this.unsent;
+  }
+
   get isOpen() {
     return this.review.state === "REVIEW_STATE_OPEN";
   }
@@ -68,28 +73,31 @@ export class Rows {
     return this.#known.get(position);
   }
 
-  /** Shows at once, and is taken back if the server refuses. `edits` maps a field's position to its new value. */
-  decide(positions, verdict, signature, edits = new Map()) {
+  /** Shows at once, and is taken back if the server refuses. Says whether it is stored. `edits` are by the field's position. */
+  async decide(positions, verdict, signature, edits = new Map()) {
     const rows = positions.map((position) => this.#known.get(position));
+    const before = rows.map((row) => ({ verdict: row?.verdict, cells: row?.cells, reviewer: row?.reviewer, time: row?.time, note: row?.note }));
     for (const row of rows.filter(Boolean)) {
       Object.assign(row, { verdict, reviewer: "you", time: new Date(), note: signature.note, holds: row.holds + 1 });
       row.cells = verdict === UNDECIDED ? row.original : row.cells.map((cell, at) => (edits.has(at) ? edits.get(at) : cell));
     }
     const named = [...edits].map(([at, value]) => ({ field: this.fields[at].name, value: value ?? undefined }));
-    this.unsent += 1;
-    return this.#send(async () => {
+    this.unsent += rows.length;
+    let isStored = false;
+    await this.#send(async () => {
       const decisions = positions.map((at, index) => ({ row: at + 1, verdict, edits: named, revision: rows[index]?.revision }));
       try {
         const { revisions } = await this.#call("DecideRows", { decisions, ...signature });
         rows.forEach((row, index) => row && (row.revision = revisions[index]));
-      } catch (error) {
-        positions.forEach((position) => this.#known.delete(position));
-        throw error;
+        isStored = true;
       } finally {
-        rows.forEach((row) => row && (row.holds -= 1));
-        this.unsent -= 1;
+        rows.forEach((row, index) => row && Object.assign(row, isStored ? {} : before[index], { holds: row.holds - 1 }));
+        this.unsent -= rows.length;
       }
     });
+    // Someone else may have decided them.
+    if (!isStored) await this.#send(() => this.#fetch(positions[0], positions.at(-1) + 1).catch(() => {}));
+    return isStored;
   }
 
   decideRest(rest, signature) {

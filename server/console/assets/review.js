@@ -132,20 +132,28 @@ function signature() {
   return given;
 }
 
-function decide(verdict, edits) {
+/** Says whether the decision is stored. */
+async function decide(verdict, edits) {
   const [first, last] = selected();
-  if (!rows.isOpen || !rows.at(cursor.row)) return;
-  rows.decide(Array.from({ length: last - first + 1 }, (_, at) => first + at), verdict, signature(), edits);
+  if (!rows.isOpen || !rows.at(cursor.row)) return false;
+  const positions = Array.from({ length: last - first + 1 }, (_, at) => first + at);
+  const settled = positions.filter((at) => ![APPROVED, REJECTED].includes(rows.at(at)?.verdict)).length;
+  const closes = verdict !== UNDECIDED && settled > 0 && settled >= rows.undecided;
+  if (closes && !confirm("This decides the last row, and so closes the review.")) return false;
+  const stored = rows.decide(positions, verdict, signature(), edits);
   moveTo(verdict === UNDECIDED ? cursor.row : last + 1);
+  return stored;
 }
 
-function edit(column) {
+/** `typed` replaces the value, as in a spreadsheet. */
+function edit(column, typed) {
   const row = rows.at(cursor.row);
   if (!row || !rows.isOpen) return;
   if (!isEditable(column)) return say(`“${rows.fields[column].name}” cannot be edited in this review.`, "attention");
   say("");
   if (!draft) row.holds += 1;
   const values = draft?.values ?? new Map();
+  if (typed) values.set(column, typed);
   const box = element("textarea", null, "");
   draft = { row, values, box };
   moveTo(cursor.row, column);
@@ -153,17 +161,26 @@ function edit(column) {
   box.addEventListener("input", () => values.set(column, box.value));
   byId("cursor").replaceChildren(box);
   box.focus({ preventScroll: true });
-  box.select();
+  if (!typed) box.select();
 }
 
-function endEdit(isKept) {
+async function endEdit(isKept) {
   if (!draft) return;
-  const { row, values } = draft;
+  const [{ row, values }, { row: position, column }] = [draft, cursor];
   draft = null;
   grid.focus({ preventScroll: true });
-  if (isKept) decide(APPROVED, new Map([...values].filter(([at, value]) => value !== row.cells[at])));
+  const stored = !isKept || decide(APPROVED, new Map([...values].filter(([at, value]) => value !== row.cells[at])));
   row.holds -= 1;
   draw();
+  if ((await stored) || draft || !rows.isOpen) return;
+  // What was typed stays, on the field that the server has named.
+  const refusal = said.hidden ? "" : said.textContent;
+  const named = [...values.keys()].find((at) => refusal.includes(`\`${rows.fields[at].name}\``));
+  moveTo(position);
+  rows.at(position).holds += 1;
+  draft = { row: rows.at(position), values, box: element("textarea", null, "") };
+  edit(named ?? column);
+  say(refusal, "bad");
 }
 
 function onEditorKey({ key, shiftKey, isComposing }) {
@@ -191,7 +208,9 @@ function onGridKey({ key, shiftKey, ctrlKey, metaKey, altKey }) {
   }[key.toLowerCase()];
   if (altKey) return false;
   if (down || right) moveTo(cursor.row + (down ?? 0), cursor.column + (right ?? 0), shiftKey);
-  else if (action && !ctrlKey && !metaKey) action();
+  else if (ctrlKey || metaKey) return false;
+  else if (action) action();
+  else if ([...key].length === 1 && key !== " ") edit(cursor.column, key);
   else return false;
   return true;
 }
@@ -232,8 +251,10 @@ grid.addEventListener("scroll", () => {
 for (const button of document.querySelectorAll("[data-verdict], [data-rest]")) {
   button.addEventListener("click", () => {
     const { verdict, rest } = button.dataset;
-    if (draft) endEdit(verdict === APPROVED);
-    else if (verdict) decide(verdict);
+    if (draft && verdict === APPROVED) return endEdit(true);
+    if (draft?.values.size && rest) return say("Enter keeps the edit, and Escape drops it.", "attention");
+    endEdit(false);
+    if (verdict) decide(verdict);
     else if (confirm(`${button.textContent}? This closes the review.`)) rows.decideRest(rest, signature());
     grid.focus();
   });

@@ -13,9 +13,11 @@ function showChoice() {
 /** Rows that were copied without their header get the DSA's. */
 function pastedRows() {
   const names = pasted.dataset.fields.toLowerCase().split("\t");
-  const cells = pasted.value.trimStart().split(/\r?\n/, 1)[0].split(/[\t,;|]/);
-  const hasHeader = cells.some((cell) => names.includes(cell.replaceAll('"', "").trim().toLowerCase()));
-  return hasHeader || cells[0].startsWith("{") ? pasted.value : `${pasted.dataset.fields}\n${pasted.value}`;
+  const first = pasted.value.trimStart().split(/\r?\n/, 1)[0];
+  const cells = first.split(/[\t,;|]/).map((cell) => cell.replaceAll('"', "").trim().toLowerCase());
+  const hasHeader = 2 * names.filter((name) => cells.includes(name)).length > Math.min(names.length, cells.length);
+  const separator = [..."\t;|,"].find((sign) => first.includes(sign)) ?? "\t";
+  return hasHeader || first.startsWith("{") ? pasted.value : `${pasted.dataset.fields.replaceAll("\t", separator)}\n${pasted.value}`;
 }
 
 function fail(message) {

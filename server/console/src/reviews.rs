@@ -95,7 +95,7 @@ pub async fn page(visit: Visit, Path((id, step)): Path<(String, String)>) -> Ans
     let (job, title) = (&review.job, format!("Review of job {id}"));
     let content = html! {
         header.head {
-            h1 { (review.name()) span.muted { (job.dsa) } @if visit.caller.may_see(job) { (job_link(job.id)) } }
+            h1 { (review.name()) span.muted { (job.dsa) } @if visit.caller.may_see(job) { (job_link(job.id)) } @else { span.muted { "#" (id) } } }
             .actions {
                 a.button download href={"/v1/reviews/" (id) "/examples/" (encode(review.name())) ".tsv"} { "Export examples" }
                 button data-rest="VERDICT_REJECTED" { "Reject the rest" }

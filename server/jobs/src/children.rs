@@ -50,7 +50,9 @@ impl Jobs {
     pub(crate) fn run_child(self: &Arc<Self>, parent: &Job, mut child: ChildJob<'_>) -> Result<ChildEnd> {
         let runtime = &self.lanes.of(parent.priority).runtime;
         let earlier = self.child_id(parent.id, child.step, child.index)?;
-        let goes_again = match earlier.map(|id| self.ledger.get(id)).transpose()?.and_then(|job| job.error) {
+        let record = earlier.map(|id| self.ledger.get(id)).transpose()?;
+        let had_completed = record.as_ref().is_some_and(|job| job.state == State::Completed);
+        let goes_again = match record.and_then(|job| job.error) {
             Some(error) if error.reason == Reason::Interrupted => child.again == Again::Any,
             error => error.is_some() && child.again != Again::None,
         };
@@ -78,7 +80,7 @@ impl Jobs {
         if outcome? || self.ledger.get(id)?.state == State::Waiting {
             return Ok(ChildEnd { is_waiting: true, ..ChildEnd::default() });
         }
-        self.child_end(id, child.output, refusal)
+        Ok(ChildEnd { had_completed, ..self.child_end(id, child.output, refusal)? })
     }
 
     fn start_child(self: &Arc<Self>, parent: &Job, child: &mut ChildJob<'_>) -> Result<JobId> {
@@ -113,6 +115,7 @@ impl Jobs {
         Ok(ChildEnd {
             id: Some(id.0),
             is_waiting: false,
+            had_completed: false,
             time: job.ended.zip(job.started).and_then(|(ended, started)| (ended - started).to_std().ok()),
             error: refusal.or(job.error.map(|error| error.message)),
             // An error of an earlier try is no news.

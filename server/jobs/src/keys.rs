@@ -34,6 +34,11 @@ pub fn delivering(id: JobId) -> Vec<u8> {
     of_job(b'y', id)
 }
 
+/// Holds the rank of the delivery that has last put a file of this name on an FTP place.
+pub fn upload(site: &str, file: &str) -> Vec<u8> {
+    [b"z", site.as_bytes(), &[0], file.as_bytes()].concat()
+}
+
 /// There while it has an open review.
 pub fn in_review(id: JobId) -> Vec<u8> {
     of_job(b'g', id)

@@ -116,6 +116,7 @@ impl Jobs {
                 });
                 job.advance(Event::Retried, Utc::now())?;
                 job.renew_deliveries();
+                jobs.repeat_notices(job);
                 (job.is_guest, job.kept_until) = (jobs.is_guest, None);
                 job.parent.iter_mut().for_each(|parent| parent.is_alone = asking.is_none());
                 changes.put(

@@ -13,7 +13,8 @@ use lettre::{
         self,
         authentication::{Credentials, DEFAULT_MECHANISMS},
         client::{AsyncSmtpConnection, Certificate, CertificateStore, TlsParameters},
-        extension::ClientId,
+        commands::{Data, Mail, Rcpt},
+        extension::{ClientId, MailBodyParameter, MailParameter},
     },
 };
 use schemars::JsonSchema;
@@ -124,7 +125,11 @@ impl Mailer {
             None => is_authors,
         };
         match recipients.iter().find(|address| !is_allowed(address)) {
-            Some(address) => Err(format!("{} is not in `mail.allow` of lenswork.yaml", names::quote(address))),
+            Some(address) => {
+                let hint =
+                    if self.allow.is_none() { "; without that key, only those whom a DSA names get mail" } else { "" };
+                Err(format!("{} is not in `mail.allow` of lenswork.yaml{hint}", names::quote(address)))
+            }
             None => Ok(recipients),
         }
     }
@@ -137,24 +142,55 @@ impl Mailer {
             .map(drop)
     }
 
+    /// Sends to those who are not among `reached`, and adds them. If the server refuses some, the others still get it.
     /// `id` makes the Message-ID, by which a repeat can be known.
-    pub async fn send(&self, letter: &Letter, files: Vec<Attachment>, id: &str, patience: Duration) -> Outcome {
+    pub async fn send(
+        &self,
+        letter: &Letter,
+        files: Vec<Attachment>,
+        id: &str,
+        patience: Duration,
+        reached: &mut Vec<String>,
+    ) -> Outcome {
         let message = self.compose(letter, files, id).map_err(|cause| Failure::Lasting(cause.to_string()))?;
         let (bytes, watchdog) = (message.formatted(), Watchdog::default());
         let mut connection = watchdog.watch(patience, self.connect()).await?;
-        let send = async {
-            connection.send(message.envelope(), &bytes).await.map_err(|error| match error.status() {
-                Some(code) if code.to_string() == "552" => Failure::TooLarge(error.to_string()),
-                _ => failure(error),
-            })
+        let (mut taken, mut refusals) = (Vec::new(), Vec::new());
+        let address = async {
+            let is_plain = bytes.is_ascii() && letter.to.iter().all(|address| address.is_ascii());
+            let wide = [MailParameter::SmtpUtfEight, MailParameter::Body(MailBodyParameter::EightBitMime)];
+            let sender = Mail::new(Some(self.from.email.clone()), if is_plain { Vec::new() } else { wide.into() });
+            connection.command(sender).await.map_err(failure)?;
+            for to in message.envelope().to().iter().filter(|to| !reached.contains(&to.to_string())) {
+                match connection.command(Rcpt::new(to.clone(), Vec::new())).await {
+                    Ok(_) => taken.push(to.to_string()),
+                    Err(error) if error.status().is_some() => refusals.push(failure(error).within(to)),
+                    Err(error) => return Err(failure(error)),
+                }
+                watchdog.feed();
+            }
+            if taken.is_empty() { Ok(()) } else { connection.command(Data).await.map(drop).map_err(failure) }
         };
-        let longer = patience + Duration::from_secs(bytes.len() as u64 / SLOWEST_BYTES_A_SECOND);
-        match watchdog.watch(longer, send).await {
-            Err(Failure::Passing(cause)) if !cause.starts_with(ANSWERS) => return Err(Failure::Unknown(cause)),
-            sent => sent?,
-        };
+        watchdog.watch(patience, address).await?;
+        if !taken.is_empty() {
+            let send = async {
+                connection.message(&bytes).await.map_err(|error| match error.status() {
+                    Some(code) if code.to_string() == "552" => Failure::TooLarge(error.to_string()),
+                    _ => failure(error),
+                })
+            };
+            let longer = patience + Duration::from_secs(bytes.len() as u64 / SLOWEST_BYTES_A_SECOND);
+            match watchdog.watch(longer, send).await {
+                Err(Failure::Passing(cause)) if !cause.starts_with(ANSWERS) => return Err(Failure::Unknown(cause)),
+                sent => sent?,
+            };
+        }
+        reached.extend(taken);
         let _ = tokio::time::timeout(Duration::from_secs(1), connection.quit()).await;
-        Ok(())
+        let others = (!reached.is_empty()).then(|| "the others have it".to_owned());
+        let causes = Vec::from_iter(refusals.iter().map(Failure::to_string).chain(others)).join("; ");
+        let is_lasting = refusals.iter().all(|refusal| matches!(refusal, Failure::Lasting(_)));
+        if refusals.is_empty() { Ok(()) } else { Err(Failure::new(is_lasting, causes)) }
     }
 
     fn compose(

@@ -110,6 +110,12 @@ fn line(edge: &Edge, route: &[usize], places: &[Place]) -> Markup {
     }
 }
 
+/// Long names often differ only at their ends.
+fn by_both_ends(name: &str, most_chars: usize) -> String {
+    let end = name.char_indices().nth_back(most_chars / 2 - 1).filter(|_| name.chars().count() > most_chars);
+    end.map_or_else(|| name.to_owned(), |(end, _)| shortened(name, most_chars / 2) + &name[end..])
+}
+
 fn node(step: &StepReport, place: &Place, sources: Vec<&str>, has_run: bool) -> Markup {
     let ((tone, state), [rows_in, rows_out, rejected]) = (Tone::of_step(step.state), step.rows);
     let counts = match step.state {
@@ -133,7 +139,7 @@ fn node(step: &StepReport, place: &Place, sources: Vec<&str>, has_run: bool) -> 
         g.node.(tone.class()) transform={"translate(" (place.x - WIDTH / 2) " " (place.level * LEVEL) ")"} role="listitem" {
             title { (said) }
             rect width=(WIDTH) height=(HEIGHT) rx="8" {}
-            text.name x="12" y="22" { (shortened(&step.name, if has_run { 15 } else { 22 })) }
+            text.name x="12" y="22" { (by_both_ends(&step.name, if has_run { 15 } else { 22 })) }
             @if has_run {
                 text.state x=(WIDTH - 12) y="22" { (state) }
                 text.detail x="12" y="41" { @if counts.is_empty() { (step.kind) } @else { (counts) } }

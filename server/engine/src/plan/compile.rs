@@ -7,7 +7,7 @@ use lenswork_script::Tags;
 use lenswork_tables::{Field, names, read::raw_schema};
 
 use super::{
-    Guards, InputKind, Needs, Node, Plan, Written, check, graph, increments, needs, stages, starts, variables,
+    Guards, InputKind, Needs, Node, Plan, Written, check, graph, increments, needs, stages, starts, variables, waiting,
 };
 use crate::{
     Problem, SourceFile,
@@ -64,6 +64,8 @@ impl Plan {
         let variables = variables::resolve(&nodes, &dsa, declared, &mut document);
         let increments = increments::find(&nodes, &dsa, &mut document);
         needs::take_turns(&mut nodes, &order, &variables);
+        waiting::check(&nodes, &increments, &variables, &mut document);
+        steps::send::refuse_same_files(&dsa, &mut document);
 
         let Builder { used_lenses, used_templates, other_problems, children, .. } = builder;
         let starts = starts::check(name, &mut dsa, &input, environment, &mut document);

@@ -10,6 +10,7 @@ mod outline;
 mod stages;
 mod starts;
 mod variables;
+mod waiting;
 
 use std::{
     collections::{BTreeMap, BTreeSet},

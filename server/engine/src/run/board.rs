@@ -21,6 +21,7 @@ pub struct Board {
     /// The stages that wait for people, or for a stage that does.
     pub parked: BTreeSet<usize>,
     pub is_suspended: bool,
+    pub waited_in_try: BTreeMap<usize, u32>,
     pub spools: HashMap<Port, Arc<Spool>>,
     /// Outputs that are written, but wait for a `fail` step above them.
     held: Vec<usize>,
@@ -175,6 +176,7 @@ impl Run<'_> {
             statements: self.statements.load(Ordering::Relaxed),
             flight: board.flight.clone(),
             is_suspended: board.is_suspended,
+            waited_in_try: board.waited_in_try.clone(),
         };
         let spools = new_keys.iter().zip(&new).chain(landing_keys.iter().zip(landing));
         self.host.checkpoint(Checkpoint {

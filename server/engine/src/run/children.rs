@@ -65,6 +65,11 @@ impl<'a> StepContext<'a> {
         child.has_effects && self.run.host.is_durable()
     }
 
+    /// Whether this try goes on after a review.
+    fn has_waited(&self) -> bool {
+        self.run.board.lock().waited_in_try.contains_key(&self.node)
+    }
+
     /// Stores the step's rows and the state of its scripts, if a crash could otherwise repeat a child.
     pub fn begin_children(&self, desk: &mut Desk<'_>, child: &Plan) -> Result<()> {
         if self.stores(child) { desk.begin(|_| Ok(Vec::new()), |_| None).map(drop) } else { Ok(()) }
@@ -110,6 +115,7 @@ impl<'a> StepContext<'a> {
         end.steps.iter().for_each(|step| ended.count(step, plan));
         let is_entry = index < MOST_LOGGED
             || ended.error.is_some() && self.scope.failures_logged.fetch_add(1, Ordering::Relaxed) < MOST_LOGGED;
+        let is_entry = is_entry && !(end.had_completed && self.has_waited());
         if is_entry || keeps_log {
             let lines = end.log.iter().map(|(level, step, message)| {
                 (*level, step.map_or(message.clone(), |step| format!("step `{}`: {message}", plan.nodes[step].name)))
@@ -145,7 +151,7 @@ impl<'a> StepContext<'a> {
     ) -> Result<(ChildEnd, Option<Arc<Spool>>)> {
         let again = match self.note(|note| note.attempts) {
             _ if self.run.may_repeat => Again::Any,
-            2.. => Again::Failed,
+            2.. if !self.has_waited() => Again::Failed,
             _ => Again::None,
         };
         let (options, input) = (self.options_for(plan, heritage), input.or_else(|| no_rows(plan)));

@@ -32,7 +32,8 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Ending, Failure> {
             ..Ending::default()
         });
     }
-    let (most_attempts, mut attempts) = (node.guards.retry.map_or(0, |retry| retry.times).saturating_add(1), 0);
+    let most_attempts = node.guards.retry.map_or(0, |retry| retry.times).saturating_add(1);
+    let mut attempts = run.board.lock().waited_in_try.get(&head).map_or(0, |attempt| attempt - 1);
     let cause = |failed: &Failure| failed.message.trim_start_matches(&format!("step `{}`: ", node.name)).to_owned();
     let failed = loop {
         attempts += 1;
@@ -42,8 +43,13 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Ending, Failure> {
         let scope = Scope { state: whole.state.lock().clone().into(), ..Scope::new(run.stop.child_token()) };
         let failed = match timed(run, stage, &scope) {
             Err(failed) if failed.cause == Cause::Step => failed,
+            Err(waiting) if waiting.cause == Cause::Waiting => {
+                run.board.lock().waited_in_try.insert(head, attempts);
+                return Err(waiting);
+            }
             outcome => return outcome,
         };
+        run.board.lock().waited_in_try.remove(&head);
         let wait =
             node.guards.retry.filter(|_| attempts < most_attempts && work::may_repeat(context)).map(|retry| retry.wait);
         let Some(wait) = wait else { break failed };

@@ -146,6 +146,8 @@ pub struct ChildEnd {
     pub error: Option<String>,
     /// It has not ended, but waits for a review.
     pub is_waiting: bool,
+    /// Before this call.
+    pub had_completed: bool,
     pub steps: Vec<StepReport>,
     pub log: Vec<Logged>,
     pub output: Option<Table>,

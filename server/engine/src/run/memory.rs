@@ -28,6 +28,8 @@ pub struct Memory<S = State> {
     pub flight: Option<Flight>,
     /// Whether the job has let go of its turns here.
     pub is_suspended: bool,
+    /// For each step that has waited for people and not ended, the try in which it did.
+    pub waited_in_try: BTreeMap<usize, u32>,
 }
 
 /// What steps hand on to each other, beside rows.

@@ -1,6 +1,6 @@
 //! Where a run meets people: what it sends them, and how it lets go while it waits for them.
 
-use lenswork_connect::delivery::Letter;
+use lenswork_connect::delivery::{Letter, parse_recipients};
 
 use super::{Cause, Checkpoint, Concatenation, Dispatch, Failure, Result, Run, Standing, StepContext, memory::Memory};
 use crate::steps::review::Terms;
@@ -13,6 +13,12 @@ impl StepContext<'_> {
             writer.write(encoder(&self.check_stop().and(rows)?.batch)?)?;
         }
         Ok(writer.finish()?)
+    }
+
+    /// The addresses among the defaults of the DSA's parameters, which its author has so named.
+    pub fn default_recipients(&self) -> Vec<String> {
+        let defaults = self.run.plan.params.values().filter_map(|param| param.default.as_ref());
+        defaults.flat_map(|default| parse_recipients(default)).flatten().collect()
     }
 
     pub fn post(&self, dispatch: Dispatch) {
@@ -54,9 +60,11 @@ impl Run<'_> {
         stored.map_or_else(|error| self.unstored(0, error), |()| waiting)
     }
 
-    /// Other jobs have had the turn of its variables while it waited.
+    /// Other jobs have had the turn of its variables while it waited. It keeps the values that it has already used.
     pub(super) fn take_turn_again(&self, memory: &mut Memory) -> Result<()> {
-        for (name, _) in self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && used.is_written) {
+        let begun: Vec<usize> = memory.settled.keys().chain(memory.waited_in_try.keys()).copied().collect();
+        let written = self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && used.is_written);
+        for (name, _) in written.filter(|(name, _)| !begun.iter().any(|&step| self.plan.nodes[step].uses(name))) {
             let (value, begun) = (self.stored_value(name)?, memory.flight.iter_mut().flat_map(|it| &mut it.made));
             for state in begun.map(|(state, _)| state).chain([&mut memory.state]) {
                 state.variables.insert(name.clone(), value.clone());

@@ -153,7 +153,7 @@ impl Run<'_> {
         (board.has_ended, board.kept) = (has_ended.collect(), memory.kept.into_iter().collect());
         (board.state, board.texts, board.notes) = (memory.state, memory.texts, memory.notes);
         (board.last_key, board.flight, board.marks) = (memory.last_key, memory.flight, memory.marks);
-        board.windows = memory.windows;
+        (board.windows, board.waited_in_try) = (memory.windows, memory.waited_in_try);
         Ok(())
     }
 }

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use lenswork_connect::delivery::Letter;
+use lenswork_connect::delivery::{Letter, parse_recipients};
 use lenswork_script::Tags;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,6 +16,7 @@ use crate::{
     plan::TextId,
     problem::Mistakes,
     run::{Desk, Dispatch, Result, Spool, StepContext, Target, Work},
+    yaml::Document,
 };
 
 /// The `mail` step. Its texts take substitutions.
@@ -63,7 +64,10 @@ impl Recipients {
         if made.as_str().chars().all(|c| c.is_whitespace() || c == ',') {
             return Ok(Vec::new());
         }
-        Ok(desk.context().environment().mailer()?.recipients(made.as_str(), !made.has_foreign_data())?)
+        let (context, addresses) = (desk.context(), parse_recipients(made.as_str())?);
+        let defaults = context.default_recipients();
+        let is_authors = !made.has_foreign_data() || addresses.iter().all(|address| defaults.contains(address));
+        Ok(context.environment().mailer()?.recipients(made.as_str(), is_authors)?)
     }
 }
 
@@ -73,10 +77,12 @@ fn make_name(name: Option<TextId>, desk: &mut Desk<'_>) -> Result<Option<String>
 }
 
 fn check_name(name: &str) -> Result<&str, String> {
-    let is_wrong = name.trim_matches(['.', ' ']).is_empty()
+    let is_wrong = name.trim_start().starts_with('.')
+        || name.trim().is_empty()
         || name.len() > 240
         || name.contains(|c: char| "/\\".contains(c) || c.is_control());
-    let wrong = || format!("{} is not a file's name without a folder", lenswork_tables::names::quote(name));
+    let wrong =
+        || format!("{} is not a file's name, without a folder or a dot in front", lenswork_tables::names::quote(name));
     if is_wrong { Err(wrong()) } else { Ok(name) }
 }
 
@@ -178,6 +184,17 @@ pub fn add_delivery(step: &dsa::Step, built: Built, builder: &mut Builder<'_>, m
             Built { body: Body::Rows(Box::new(Delivered { output, email, ftp, file })), ..built }
         }
         body => Built { body, ..built },
+    }
+}
+
+/// One would replace the other, unless a condition keeps them apart.
+pub fn refuse_same_files(dsa: &dsa::Dsa, document: &mut Document) {
+    let mut senders = std::collections::HashMap::new();
+    for (name, step) in dsa.steps.iter().filter(|(_, step)| step.when.is_none()) {
+        let place = step.ftp.as_ref().filter(|site| !site.is_empty()).zip(step.file.as_ref());
+        if let Some(other) = place.and_then(|place| senders.insert(place, name)) {
+            document.report(&["steps", name, "file"], format!("`{other}` sends a file of this name to the same place"));
+        }
     }
 }
 

@@ -36,12 +36,22 @@ pub struct Courier {
 impl Jobs {
     pub(crate) fn resume_deliveries(&self) -> Result<()> {
         let due = self.ledger.scan(keys::range(keys::delivering, 0..u64::MAX), Order::Ascending, usize::MAX)?;
-        due.iter().try_for_each(|(key, _)| self.ledger.get(keys::id_in(key)).map(|job| self.start_deliveries(&job)))
+        let jobs = due.iter().map(|(key, _)| self.ledger.get(keys::id_in(key))).collect::<Result<Vec<_>>>()?;
+        let mut all =
+            Vec::from_iter(jobs.iter().flat_map(|job| (0..job.deliveries.len()).map(move |index| (job, index))));
+        all.sort_by_cached_key(|(job, index)| job.rank_of(&job.deliveries[*index]));
+        self.start_in_order(all);
+        Ok(())
     }
 
     /// For a job whose change has just been committed.
     pub(crate) fn start_deliveries(&self, job: &Job) {
-        for (index, delivery) in job.deliveries.iter().enumerate().filter(|(_, delivery)| job.is_due(delivery)) {
+        self.start_in_order((0..job.deliveries.len()).map(|index| (job, index)));
+    }
+
+    fn start_in_order<'a>(&self, deliveries: impl IntoIterator<Item = (&'a Job, usize)>) {
+        for (job, index) in deliveries.into_iter().filter(|(job, index)| job.is_due(&job.deliveries[*index])) {
+            let delivery = &job.deliveries[index];
             let mut under_way = self.courier.under_way.lock();
             if under_way.contains_key(&(job.id, index)) {
                 continue;
@@ -125,9 +135,10 @@ impl Jobs {
             Ok(())
         };
         let job = self.ledger.update(job.id, begin).await?;
-        let Some(outcome) = stop.run_until_cancelled(self.send(&job, index)).await else { return Ok(()) };
+        let mut reached = job.deliveries[index].reached.clone();
+        let Some(outcome) = stop.run_until_cancelled(self.send(&job, index, &mut reached)).await else { return Ok(()) };
         // Sending it again because the disk is full would repeat it for nothing.
-        while let Err(error) = self.note_try(job.id, index, outcome.as_ref().err()).await {
+        while let Err(error) = self.note_try(job.id, index, outcome.as_ref().err(), &reached).await {
             if error.reason == Reason::JobNotFound || stop.is_cancelled() {
                 return Err(error);
             }
@@ -137,10 +148,12 @@ impl Jobs {
         Ok(())
     }
 
-    async fn note_try(&self, id: JobId, index: usize, failure: Option<&Failure>) -> Result<()> {
+    async fn note_try(&self, id: JobId, index: usize, failure: Option<&Failure>, reached: &[String]) -> Result<()> {
         let retry_for = self.catalog.project().environment.settings.delivery.retry_for.0;
         let mut alerts = Vec::new();
         let change = |job: &mut Job, changes: &mut Changes| {
+            job.deliveries[index].reached = reached.to_vec();
+            failure.is_none().then(|| self.note_upload(job, &job.deliveries[index], changes));
             // A command cannot stay for a later try.
             let (level, message) = job.note_try(index, failure, if self.is_guest { Duration::ZERO } else { retry_for });
             let step = job.deliveries[index].step;

@@ -29,6 +29,9 @@ pub struct Delivery {
     /// Of the first try, or the first after a retry.
     since: Option<DateTime<Utc>>,
     is_in_flight: bool,
+    posted: DateTime<Utc>,
+    /// The recipients who have the mail.
+    reached: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,8 +47,22 @@ pub enum DeliveryState {
 impl Delivery {
     pub(crate) fn new(step: Option<usize>, dispatch: Dispatch) -> Self {
         let (files, attempts, error, next, ended, may_be_repeated, since, is_in_flight) = Default::default();
-        let state = DeliveryState::Pending;
-        Self { step, dispatch, state, files, attempts, error, next, ended, may_be_repeated, since, is_in_flight }
+        let (state, posted, reached) = (DeliveryState::Pending, Utc::now(), Vec::new());
+        Self {
+            step,
+            dispatch,
+            state,
+            files,
+            attempts,
+            error,
+            next,
+            ended,
+            may_be_repeated,
+            since,
+            is_in_flight,
+            posted,
+            reached,
+        }
     }
 
     /// What a caller's `email` and `ftp` ask for, if the project allows it.
@@ -81,6 +98,12 @@ impl Job {
 
     fn is_due(&self, delivery: &Delivery) -> bool {
         delivery.state == DeliveryState::Pending && (delivery.step.is_some() || self.state == State::Completed)
+    }
+
+    /// Sorts deliveries by when they became due, and ends with the job's id.
+    fn rank_of(&self, delivery: &Delivery) -> Vec<u8> {
+        let due = self.ended.filter(|_| delivery.step.is_none()).unwrap_or(delivery.posted);
+        [due.timestamp_micros().to_be_bytes(), self.id.0.to_be_bytes()].concat()
     }
 
     pub fn has_due_deliveries(&self) -> bool {

@@ -4,10 +4,11 @@ use std::{io::Read, path::Path, sync::Arc};
 
 use lenswork_connect::delivery::{Attachment, Failure, Letter, Mailer};
 use lenswork_engine::Target;
+use lenswork_store::Changes;
 use lenswork_tables::{names::count, write::Format};
 
 use super::Delivery;
-use crate::{Error, Job, Jobs, Reason, export::Form};
+use crate::{Error, Job, Jobs, Reason, export::Form, keys};
 
 pub struct PlannedFile {
     pub name: String,
@@ -40,7 +41,12 @@ impl Jobs {
         Ok(files.collect())
     }
 
-    pub(super) async fn send(self: &Arc<Self>, job: &Job, index: usize) -> Result<(), Failure> {
+    pub(super) async fn send(
+        self: &Arc<Self>,
+        job: &Job,
+        index: usize,
+        reached: &mut Vec<String>,
+    ) -> Result<(), Failure> {
         let (environment, delivery) = (self.catalog.project().environment.clone(), &job.deliveries[index]);
         let (files, patience) =
             (self.files_of(job, delivery).map_err(Failure::Lasting)?, environment.settings.delivery.timeout.0);
@@ -51,6 +57,7 @@ impl Jobs {
             Target::Ftp(name) => {
                 let mut written = Vec::new();
                 for file in files {
+                    self.require_newest(job, delivery, name, &file.name)?;
                     let (content, _) = self.write_file(job, &file, u64::MAX).await?;
                     written.push((file.name, content.into()));
                 }
@@ -58,16 +65,39 @@ impl Jobs {
             }
         };
         let mailer = environment.mailer().map_err(Failure::Lasting)?;
-        let sent = async { mailer.send(&letter, self.attachments(job, &files, mailer).await?, &id, patience).await };
+        let sent =
+            async { mailer.send(&letter, self.attachments(job, &files, mailer).await?, &id, patience, reached).await };
         match sent.await {
             Err(Failure::TooLarge(cause)) if !files.is_empty() => {
                 let cause = format!("the results are too large to mail: {cause}");
                 let body =
                     format!("{}\n\nNothing is attached, since {cause}. Job {} keeps them.\n", letter.body, job.id);
-                mailer.send(&Letter { body, ..letter }, Vec::new(), &format!("{id}-notice"), patience).await?;
+                mailer
+                    .send(&Letter { body, ..letter }, Vec::new(), &format!("{id}-notice"), patience, &mut Vec::new())
+                    .await?;
                 Err(Failure::TooLarge(cause))
             }
             sent => sent,
+        }
+    }
+
+    fn require_newest(&self, job: &Job, delivery: &Delivery, site: &str, file: &str) -> Result<(), Failure> {
+        let last =
+            self.ledger.store.get(&keys::upload(site, file)).map_err(|error| Failure::Passing(error.to_string()))?;
+        match last.filter(|last| **last > *job.rank_of(delivery)) {
+            Some(last) => {
+                Err(Failure::Lasting(format!("job {} has since delivered a newer `{file}`", keys::id_in(&last))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Notes whose files now stand under their names, unless no other job can have those names.
+    pub(super) fn note_upload(&self, job: &Job, delivery: &Delivery, changes: &mut Changes) {
+        let (Target::Ftp(site), project) = (&delivery.dispatch.target, self.catalog.project()) else { return };
+        if delivery.dispatch.file.is_some() || project.environment.site(site).is_ok_and(|it| !it.name.contains("{job}"))
+        {
+            delivery.files.iter().for_each(|file| changes.put(keys::upload(site, file), job.rank_of(delivery)));
         }
     }
 

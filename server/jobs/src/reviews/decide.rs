@@ -221,7 +221,7 @@ fn rule(
             Some(last) => {
                 let (revision, time) = (rulings.revision(row), last.time.format("%F %T UTC"));
                 let message = format!(
-                    "row {number} has changed since you saw it: at {time}, in revision {revision}, it was {last}"
+                    "row {number} has changed since you saw it: at {time}, in revision {revision}, it was {last}; to overrule that, name this revision"
                 );
                 return Err(review.refusal(Reason::ReviewConflict, message));
             }

@@ -19,7 +19,7 @@ pub use rows::{Page, ReviewRow};
 pub(crate) use rulings::RulingsCache;
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Error, Job, JobId, Jobs, LogEntry, Reason, Result, keys, record::Event};
+use crate::{Caller, Delivery, Error, Job, JobId, Jobs, LogEntry, Reason, Result, keys, record::Event};
 
 /// Stored with its job, so a field may be added only with a default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -215,6 +215,18 @@ impl Jobs {
         self.start_deliveries(&job);
         self.watch_deadlines(&job);
         Ok(())
+    }
+
+    /// For a job that is retried: those who were told of a review that is open again are told anew.
+    pub(crate) fn repeat_notices(&self, job: &mut Job) {
+        let notices = job.reviews.iter().filter(|review| review.closed.is_none()).filter_map(|review| {
+            let last = job.deliveries.iter().rfind(|delivery| delivery.step == Some(review.step))?;
+            let (Target::Mail(letter), Some(_)) = (&last.dispatch.target, last.ended) else { return None };
+            let target = Target::Mail(self.notice(job, review, letter.clone()));
+            Some(Delivery::new(last.step, Dispatch { target, ..last.dispatch.clone() }))
+        });
+        let notices = Vec::from_iter(notices);
+        job.deliveries.extend(notices);
     }
 
     fn notice(&self, job: &Job, review: &Review, letter: Letter) -> Letter {

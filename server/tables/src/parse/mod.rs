@@ -38,6 +38,7 @@ impl Misfit {
         let value = names::quote(text);
         match (self, kind) {
             (Self::Malformed | Self::TooPrecise, FieldType::Integer) => value + " is not an integer",
+            (Self::Malformed, FieldType::Date) => value + " is not a date, such as 2027-01-31",
             (Self::Malformed, _) => format!("{value} is not a {kind}"),
             (Self::TooLarge, _) => format!("{value} overflows the type {kind}"),
             (Self::TooPrecise, _) => format!("{value} has more decimal places than the type {kind} holds"),

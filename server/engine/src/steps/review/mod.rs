@@ -10,6 +10,7 @@ use std::time::Duration;
 use arrow::{buffer::BooleanBuffer, datatypes::SchemaRef};
 use indexmap::IndexMap;
 use lenswork_connect::delivery::Letter;
+use lenswork_script::Tags;
 use lenswork_tables::{FieldType, names, types::type_name};
 pub use rulings::{Edits, Ruling, Rulings, Verdict};
 use schemars::JsonSchema;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::{Body, Builder, Built, Feed, Task, send::Recipients};
 use crate::{
     dsa::{Names, Span},
+    plan::TextId,
     problem::Mistakes,
     rows::{Outcome, Rows, field_position},
     run::{Concatenation, Error, Result, Standing, StepContext},
@@ -31,7 +33,7 @@ pub struct ReviewConfig {
     /// The names of the tokens that may decide, beside admins. By default, every reviewer who may use the DSA.
     #[serde(default)]
     reviewers: Names,
-    /// What the reviewers are to look for.
+    /// What the reviewers are to look for, with substitutions.
     #[serde(default)]
     instructions: String,
     /// The fields that they may change. By default, all of a plain type.
@@ -72,6 +74,7 @@ pub struct Terms {
 pub struct Review {
     config: ReviewConfig,
     notify: Option<Recipients>,
+    instructions: Option<TextId>,
 }
 
 pub fn build(config: &ReviewConfig, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Built {
@@ -80,7 +83,9 @@ pub fn build(config: &ReviewConfig, builder: &mut Builder<'_>, mistakes: &mut Mi
     }
     let notify =
         config.notify.as_ref().map(|written| Recipients::new(written, &["review", "notify"], builder, mistakes));
-    let review = Review { config: config.clone(), notify };
+    let instructions = Some(&config.instructions).filter(|text| !text.is_empty());
+    let instructions = instructions.map(|text| builder.text(text, Tags::All, &["review", "instructions"]).0);
+    let review = Review { config: config.clone(), notify, instructions };
     Built { ports: vec!["approved".to_owned()], ..Built::slow(Body::Review(Box::new(review))) }
 }
 
@@ -137,9 +142,10 @@ impl Review {
         if examples.is_empty() {
             examples = usual_examples(&input.schema, context.text_of_lens_above());
         }
+        let instructions = self.instructions.map(|text| context.at_desk(|desk| desk.render(text))).transpose()?;
         let terms = Terms {
             reviewers: config.reviewers.to_vec(),
-            instructions: config.instructions.clone(),
+            instructions: instructions.map(|text| text.as_str().to_owned()).unwrap_or_default(),
             rows: input.len(),
             deadline: config.deadline.map(|span| span.0),
             on_deadline: config.on_deadline.unwrap_or_default(),
