@@ -71,6 +71,7 @@ scenarios!(
     expressions,
     file_steps,
     input_files,
+    learning,
     lenses,
     loading,
     lookup,

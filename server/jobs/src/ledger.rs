@@ -127,7 +127,11 @@ impl Ledger {
     /// Adds a new job to `changes`. The sources of its plan are stored too.
     pub fn stage(&self, job: &Job, plan: &Plan, changes: &mut Changes) -> Result<()> {
         if !self.pinned.read().contains(&plan.version) {
-            changes.put(keys::sources(&plan.version), serde_json::to_vec(&plan.sources)?);
+            // With a learned lens they are megabytes.
+            let (key, mut writer) = (keys::sources(&plan.version), self.store.new_payload());
+            writer.append(&serde_json::to_vec(&plan.sources)?)?;
+            changes.remove(key.clone());
+            changes.put_payload(key, writer.finish()?);
         }
         keys::indexes(job).into_iter().for_each(|key| changes.put(key, Bytes::new()));
         changes.put(keys::job(job.id), serde_json::to_vec(job)?);

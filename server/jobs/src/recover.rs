@@ -150,9 +150,10 @@ impl Jobs {
         let sources = self
             .ledger
             .store
-            .get(&keys::sources(version))?
+            .payload(&keys::sources(version))?
             .ok_or_else(|| Error::new(Reason::Internal, "its DSA is not stored"))?;
-        let plan = serde_json::from_slice::<Sources>(&sources)?.compile(&self.catalog.project().environment);
+        let plan =
+            serde_json::from_slice::<Sources>(&sources.read_whole()?)?.compile(&self.catalog.project().environment);
         plan.map(Arc::new).map_err(|problems| Error::new(Reason::DsaInvalid, problems[0].to_string()))
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Kind, terms::Terms};
+use crate::{Kind, Learned, terms::Terms};
 
 /// A lens: `lenses/NAME.yaml`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -23,6 +23,9 @@ pub struct Definition {
     pub keep_unparsed: Option<bool>,
     /// The wording of the output for each locale, such as `de` or `de-CH`.
     pub locales: IndexMap<String, Translation>,
+    /// What `lenswork lens learn` has written.
+    #[schemars(with = "Option<String>")]
+    pub model: Option<Learned>,
 }
 
 /// A kind of product.
@@ -187,6 +190,7 @@ impl Definition {
             items.insert(name, item);
         }
         self.items = items;
+        self.model = self.model.take().or_else(|| imported.model.clone());
         self.keep_unparsed = self.keep_unparsed.or(imported.keep_unparsed);
         for (locale, theirs) in &imported.locales {
             self.locales.entry(locale.clone()).or_default().fall_back_on(theirs);

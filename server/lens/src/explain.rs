@@ -93,6 +93,14 @@ impl Reading<'_> {
 
     /// `text` is the one that was read.
     pub fn explain(&self, text: &str) -> Explanation {
+        let mut explanation = self.explain_rules(text);
+        if self.lens.learned.is_some() {
+            self.explain_guess(text, &mut explanation.spans, &mut explanation.doubts);
+        }
+        explanation
+    }
+
+    fn explain_rules(&self, text: &str) -> Explanation {
         let Some(item) = self.item else { return self.explain_terms(text) };
         let (mut spans, mut doubts) = (Vec::<Span>::new(), Vec::new());
         let name = |value: usize| &item.attributes[self.fit.values[value].attribute];

@@ -7,6 +7,7 @@ use crate::{
     describe::Describer,
     items::{Fit, Item, Takes, Value},
     language,
+    learned::{Guess, Guessed},
     quantity::{Figure, Quantity, Wanted},
     terms::{Languages, Piece, words},
     tokens::Tokenizer,
@@ -30,6 +31,14 @@ pub(crate) struct Style {
 }
 
 impl Style {
+    pub fn new(lens: &Lens, locales: &Locales) -> Self {
+        Self {
+            languages: [&locales.output, &locales.input].map(|locale| language::find(&lens.languages, locale)),
+            mark: locales.output_decimal_mark.unwrap_or('.'),
+            input_mark: locales.input_decimal_mark,
+        }
+    }
+
     pub fn language(&self) -> usize {
         self.languages[0]
     }
@@ -54,6 +63,8 @@ pub struct Reading<'a> {
     pub(crate) fit: Fit,
     /// The fit's values in standard form, and where each stands in that text.
     pub(crate) values: (String, Vec<Range<usize>>),
+    pub(crate) guess: Guess<'a>,
+    pub(crate) hint_tokenizer: Tokenizer,
     /// The last category that was known beforehand, and its items.
     known: (String, Vec<usize>),
 }
@@ -62,11 +73,7 @@ impl<'a> Reader<'a> {
     /// There must be at least one lens.
     pub fn new(lenses: &'a [Arc<Lens>], locales: &Locales) -> Self {
         let readings = lenses.iter().map(|lens| Reading {
-            style: Style {
-                languages: [&locales.output, &locales.input].map(|locale| language::find(&lens.languages, locale)),
-                mark: locales.output_decimal_mark.unwrap_or('.'),
-                input_mark: locales.input_decimal_mark,
-            },
+            style: Style::new(lens, locales),
             description: String::new(),
             unparsed: String::new(),
             quality: 0,
@@ -74,6 +81,8 @@ impl<'a> Reader<'a> {
             item: None,
             fit: Fit::default(),
             values: Default::default(),
+            guess: Guess::default(),
+            hint_tokenizer: Tokenizer::default(),
             known: Default::default(),
             lens,
         });
@@ -86,21 +95,24 @@ impl<'a> Reader<'a> {
         let mut best = (0, None);
         for (place, reading) in self.readings.iter_mut().enumerate() {
             reading.judge(text, category, &mut self.spare);
+            reading.lens.learned.iter().for_each(|learned| reading.consult(learned, text, category));
             let merit =
                 Some((reading.item.map(|_| (!reading.known.1.is_empty(), reading.fit.is_named)), reading.quality));
             best = if merit > best.1 { (place, merit) } else { best };
         }
         let reading = &mut self.readings[best.0];
-        match reading.item {
-            Some(item) => Describer::run(reading, item, text),
-            None => reading.rewrite_terms(text),
+        match (reading.item, reading.guess.rewritten.take()) {
+            (Some(item), _) => Describer::run(reading, item, text),
+            (None, Some(rewritten)) => reading.description = rewritten,
+            (None, None) => reading.rewrite_terms(text),
         }
         reading
     }
 
     /// Only the description, which a lone lens of terms makes much sooner.
     pub fn describe(&mut self, text: &str, category: &str) -> &str {
-        if self.readings.len() > 1 || !self.readings[0].lens.items.all.is_empty() {
+        let lens = self.readings[0].lens;
+        if self.readings.len() > 1 || !lens.items.all.is_empty() || lens.learned.is_some() {
             return &self.read(text, category).description;
         }
         self.readings[0].rewrite_terms(text);
@@ -110,21 +122,30 @@ impl<'a> Reader<'a> {
 
 impl<'a> Reading<'a> {
     pub fn category(&self) -> Option<&'a str> {
-        self.item.and(self.lens.languages[self.style.language()].categories.get(self.fit.item)?.as_deref())
+        let categories = &self.lens.languages[self.style.language()].categories;
+        self.item.and_then(|_| categories.get(self.fit.item)?.as_deref()).or(self.guess.category)
     }
 
     /// Each attribute that has values, with those values, the best first.
     pub fn attributes(&self) -> impl Iterator<Item = (&'a str, impl Iterator<Item = &str>)> {
-        self.item.into_iter().flat_map(|item| item.attributes.iter().enumerate()).filter_map(|(attribute, name)| {
-            let mut places = self.fit.of(attribute).peekable();
-            places.peek()?;
-            Some((name.as_str(), places.map(|place| self.value(place))))
+        let ruled = self.item.into_iter().flat_map(|item| item.attributes.iter().enumerate());
+        let ruled = ruled.filter(|(attribute, _)| self.fit.of(*attribute).next().is_some());
+        let ruled = ruled.map(|(attribute, name)| (name.as_str(), Some(attribute), &[][..]));
+        let guessed = self.guess.values.chunk_by(|one, other| one.attribute == other.attribute);
+        ruled.chain(guessed.map(|values| (values[0].attribute, None, values))).map(|(name, attribute, guessed)| {
+            let ruled =
+                attribute.into_iter().flat_map(|attribute| self.fit.of(attribute)).map(|place| self.value(place));
+            (name, ruled.chain(guessed.iter().map(|it| it.value.as_str())))
         })
     }
 
     /// An attribute's best value.
     pub fn text(&self, attribute: &str) -> Option<&str> {
-        self.best(attribute).map(|place| self.value(place))
+        self.best(attribute).map(|place| self.value(place)).or_else(|| Some(&self.guessed(attribute)?.value))
+    }
+
+    fn guessed(&self, attribute: &str) -> Option<&Guessed<'a>> {
+        self.guess.values.iter().find(|it| it.attribute == attribute)
     }
 
     /// An attribute's best value in `unit`, if it is one number of that kind.
@@ -135,7 +156,9 @@ impl<'a> Reading<'a> {
 
     /// Whether an attribute's best value is `expected`: in any case, as any variant, or in any unit.
     pub fn has_value(&self, attribute: &str, expected: &str) -> bool {
-        let (Some(item), Some(place)) = (self.item, self.best(attribute)) else { return false };
+        let (Some(item), Some(place)) = (self.item, self.best(attribute)) else {
+            return self.guessed(attribute).is_some_and(|it| it.value == expected || it.written == expected);
+        };
         let (taken, expected) = (&self.fit.values[place], expected.trim());
         let rule = &item.rules[taken.rule];
         let is_same_word = || self.value(place).to_lowercase() == expected.to_lowercase();
@@ -151,7 +174,7 @@ impl<'a> Reading<'a> {
             }
     }
 
-    fn best(&self, attribute: &str) -> Option<usize> {
+    pub(crate) fn best(&self, attribute: &str) -> Option<usize> {
         let item = self.item?;
         self.fit.of(item.attributes.get_index_of(attribute)?).next()
     }

@@ -15,6 +15,13 @@ impl ProgressLine {
         Self(ProgressBar::new_spinner().with_style(style))
     }
 
+    /// For news that is rare, and so worth a line where there is no terminal.
+    pub fn announce(&self, message: String) {
+        self.0.is_hidden().then(|| eprintln!("{message}"));
+        self.0.enable_steady_tick(Self::INTERVAL);
+        self.show(message);
+    }
+
     pub fn show(&self, message: String) {
         self.0.set_message(message);
         self.0.tick();

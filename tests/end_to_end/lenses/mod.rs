@@ -1,5 +1,6 @@
 //! Lenses, read in this process. `tests/scenarios/lenses.txt` and `built_in_lenses.txt` go through the command line.
 
+mod learned;
 mod properties;
 mod quantities;
 mod real_data;

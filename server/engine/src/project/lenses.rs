@@ -13,6 +13,8 @@ use crate::{Problem, Project, SourceFile, yaml::Document};
 
 /// In front of a built-in lens's name, it tells that lens from a project's own of the same name.
 const BUILT_IN_FOLDER: &str = "built-in/";
+/// The file in the folder of a learned lens. The lens has the name of the folder.
+pub const MODEL_FILE: &str = "model.yaml";
 const MOST_NESTED_IMPORTS: usize = 32;
 
 pub struct Lenses {
@@ -30,17 +32,26 @@ pub struct Compiled {
     pub lens: Arc<Lens>,
     /// Its file and all that it imports, by name. A job keeps them, built-in or not.
     pub sources: BTreeMap<String, Arc<SourceFile>>,
-    definition: Definition,
+    pub definition: Definition,
+}
+
+fn lens_name(name: &str) -> String {
+    name.strip_suffix("/model").unwrap_or(name).to_owned()
 }
 
 impl Lenses {
     pub(crate) fn new(files: BTreeMap<String, Arc<SourceFile>>) -> Self {
-        Self { files, folder: None, compiled: BTreeMap::new(), importing: Vec::new() }
+        let files = files.iter().map(|(name, file)| {
+            let folder = Some(lens_name(name)).filter(|folder| !files.contains_key(folder));
+            (folder.unwrap_or_else(|| name.clone()), file.clone())
+        });
+        Self { files: files.collect(), folder: None, compiled: BTreeMap::new(), importing: Vec::new() }
     }
 
-    /// For the command line: a lens file, or else the name of a lens that is built in or in the project around here.
+    /// For the command line: a lens file or folder, or else the name of a lens that is built in or in the project around here.
     pub fn open(argument: &str) -> Result<Result<Arc<Compiled>, Vec<Problem>>, String> {
-        let (path, mut lenses) = (Path::new(argument), Self::new(BTreeMap::new()));
+        let (model, mut lenses) = (Path::new(argument).join(MODEL_FILE), Self::new(BTreeMap::new()));
+        let path = if model.is_file() { &model } else { Path::new(argument) };
         let project_lenses = |start: &Path| Some(Project::root_above(start)?.join("lenses"));
         let name = if path.is_file() || path.extension().is_some() {
             let unreadable = |error| format!("cannot read {argument}: {error}");
@@ -48,7 +59,7 @@ impl Lenses {
                 (super::read_file(Path::new(""), path).map_err(unreadable)?, path.canonicalize().map_err(unreadable)?);
             let folder = project_lenses(&whole).filter(|folder| whole.starts_with(folder));
             let folder = folder.unwrap_or_else(|| whole.with_file_name(""));
-            let name = super::relative(&folder, &whole.with_extension(""));
+            let name = lens_name(&super::relative(&folder, &whole.with_extension("")));
             lenses.files.insert(name.clone(), file);
             lenses.folder = Some(folder);
             name
@@ -82,8 +93,8 @@ impl Lenses {
     /// The name under which the lens `name` can be compiled. A lens that imports its own name means the built-in one.
     pub(crate) fn find(&mut self, name: &str) -> Result<String, String> {
         if let Some(folder) = self.folder.as_ref().filter(|_| !self.files.contains_key(name)) {
-            let mut files =
-                ["yaml", "yml"].iter().flat_map(|end| super::read_file(folder, &folder.join(format!("{name}.{end}"))));
+            let paths = [format!("{name}.yaml"), format!("{name}.yml"), format!("{name}/{MODEL_FILE}")];
+            let mut files = paths.iter().flat_map(|path| super::read_file(folder, &folder.join(path)));
             self.files.extend(files.next().map(|file| (name.to_owned(), file)));
         }
         let built_in = BUILT_IN.iter().find(|(known, _)| *known == name.trim_start_matches(BUILT_IN_FOLDER));
@@ -117,6 +128,9 @@ impl Lenses {
         let file = self.files[name].clone();
         let (mut document, definition) = Document::read::<Definition>(&file);
         let Some(mut definition) = definition else { return Err(document.into_problems()) };
+        if definition.model.is_none() && Path::new(&file.path).ends_with(MODEL_FILE) && !document.has_cut(&["model"]) {
+            document.report(&["model"], "there is no model in this file; make it anew with `lenswork lens learn`");
+        }
         let (mut sources, mut imported_problems) = (BTreeMap::from([(name.to_owned(), file)]), Vec::new());
         let mut is_whole = true;
         for (place, import) in definition.import.to_vec().iter().enumerate().rev() {
@@ -130,6 +144,17 @@ impl Lenses {
             is_whole &= matches!(found, Ok(Ok(_)));
             match found {
                 Ok(Ok(imported)) => {
+                    if definition
+                        .model
+                        .as_ref()
+                        .zip(imported.definition.model.as_ref())
+                        .is_some_and(|(one, other)| one != other)
+                    {
+                        document.report(
+                            &["import", &place.to_string()],
+                            "a lens has one model at most, and this is a second",
+                        );
+                    }
                     definition.absorb(&imported.definition);
                     sources.extend(imported.sources.clone());
                 }

@@ -20,7 +20,7 @@ use std::{
 pub use access::{Role, Tls, TlsFiles, Token};
 pub use calendar::CalendarConfig;
 pub use followers::FAILURE_FIELDS;
-pub use lenses::{Compiled, Lenses};
+pub use lenses::{Compiled, Lenses, MODEL_FILE};
 pub(crate) use library::Library;
 pub use library::{Sources, no_dsa, resolve};
 pub use settings::{Environment, Patience, SETTINGS_FILE, Settings, Slots};

@@ -4,7 +4,7 @@ use clap::Args;
 use lenswork_lens::Reader;
 
 use super::{LensArgument, print};
-use crate::job::display::table;
+use crate::{arguments::LocaleArguments, job::display::table};
 
 #[derive(Args)]
 pub struct Explain {
@@ -12,11 +12,13 @@ pub struct Explain {
     lens: LensArgument,
     #[arg(allow_hyphen_values = true)]
     text: String,
+    #[command(flatten)]
+    locales: LocaleArguments,
 }
 
 impl Explain {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (lenses, locales) = ([self.lens.open()?.lens.clone()], self.lens.locales.checked()?);
+        let (lenses, locales) = ([self.lens.open()?.lens.clone()], self.locales.checked()?);
         let mut reader = Reader::new(&lenses, &locales);
         let reading = reader.read(&self.text, "");
         let explanation = reading.explain(&self.text);

@@ -1,6 +1,8 @@
 //! `lenswork lens`: tries a lens without a DSA.
 
 mod explain;
+mod labels;
+mod learn;
 mod score;
 mod suggest;
 
@@ -46,7 +48,9 @@ pub enum LensCommand {
     },
     /// Show which words of a text gave which value, by which rule
     Explain(explain::Explain),
-    /// Compare a lens with labelled rows: `id`, `text`, and `category`, `attribute` with `value`, or `normalized`
+    /// Learn a lens from labelled rows: `id`, `text`, and `category`, `attribute` with `value`, or `normalized`
+    Learn(learn::Learn),
+    /// Compare a lens with labelled rows, as `learn` takes them
     Score(score::Score),
     /// List the words that a lens most often leaves unparsed
     Suggest(suggest::Suggest),
@@ -57,24 +61,26 @@ impl LensCommand {
         match self {
             Self::Apply { input, id, output } => apply(&input, &id, output),
             Self::Explain(command) => command.execute(),
+            Self::Learn(command) => command.execute(),
             Self::Score(command) => command.execute(),
             Self::Suggest(command) => command.execute(),
         }
     }
 }
 
+fn open_lens(argument: &str) -> anyhow::Result<Arc<Compiled>> {
+    Lenses::open(argument).map_err(|message| anyhow!(message))?.map_err(|problems| check::report(&problems))
+}
+
 #[derive(Args)]
 pub struct LensArgument {
-    /// A lens file, or the name of one in this project or built in: electronics, fasteners
+    /// A lens file, a learned lens's folder, or the name of one in this project or built in: electronics, fasteners
     lens: String,
-    #[command(flatten)]
-    locales: LocaleArguments,
 }
 
 impl LensArgument {
     fn open(&self) -> anyhow::Result<Arc<Compiled>> {
-        let compiled = Lenses::open(&self.lens).map_err(|message| anyhow!(message))?;
-        compiled.map_err(|problems| check::report(&problems))
+        open_lens(&self.lens)
     }
 }
 
@@ -82,6 +88,12 @@ impl LensArgument {
 pub struct Input {
     #[command(flatten)]
     lens: LensArgument,
+    #[command(flatten)]
+    rows: Rows,
+}
+
+#[derive(Args)]
+pub struct Rows {
     /// A CSV, TSV, xlsx, JSON Lines or Parquet file; `-` is standard input
     input: PathBuf,
     /// The column that holds the text
@@ -89,6 +101,8 @@ pub struct Input {
     text: String,
     #[command(flatten)]
     file: FileArguments,
+    #[command(flatten)]
+    locales: LocaleArguments,
 }
 
 /// The commands run as DSAs of their own making, so that they read and write files just as a job does.
@@ -98,13 +112,13 @@ struct Source {
     table: Table,
 }
 
-impl Input {
+impl Rows {
     /// Opens the file, which must have `columns` and the text.
     fn open(&self, columns: &[&str]) -> anyhow::Result<Source> {
         let mut columns = columns.to_vec();
         columns.retain(|column| *column != self.text);
         columns.push(&self.text);
-        let (fields, options) = (json!({"fields": columns, "extra": "keep"}), self.lens.locales.options());
+        let (fields, options) = (json!({"fields": columns, "extra": "keep"}), self.locales.options());
         let plan = plan(&fields, json!({"rows": {"output": "all"}}), None)?;
         let layout = plan.layout(&plan.arguments(&options).map_err(|message| anyhow!(message))?);
         let table = read::file(open_input(&self.input)?, &layout.context("the DSA takes rows")?, &self.file.options());
@@ -147,8 +161,9 @@ fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<
 
 fn apply(input: &Input, id: &str, output: OutputArguments) -> anyhow::Result<()> {
     let lens = input.lens.open()?;
-    let source = input.open(&[id])?;
-    let step = json!({"use": lens.name, "text": input.text, "category": source.has("category").then_some("category")});
+    let source = input.rows.open(&[id])?;
+    let step =
+        json!({"use": lens.name, "text": input.rows.text, "category": source.has("category").then_some("category")});
     let fields = [id, "description", "category", "quality", "attributes", "unparsed"];
     let plan = plan(&source.fields, json!({"read": {"lens": step}, "rows": {"output": fields}}), Some(&lens))?;
     run::to_files(plan, source.options, Some(local::Input::Open(source.table)), &output, None, false)

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::ensure;
-use arrow::array::Array;
 use clap::Args;
 use indexmap::IndexMap;
-use lenswork_lens::{Reader, Reading};
-use lenswork_tables::text::columns_as_text;
+use lenswork_lens::{Reader, Reading, Score as Tally};
 
-use super::{Input, print};
+use super::{
+    Input,
+    labels::{self, Labels},
+    print,
+};
 use crate::job::display::table;
 
 #[derive(Args)]
@@ -31,16 +32,9 @@ enum Slot {
 /// For each id and text, the values that each slot may have. Where it has none, there should be no answer.
 type Gold = IndexMap<(String, String), IndexMap<Slot, Vec<String>>>;
 
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    gold: u64,
-    answered: u64,
-    right: u64,
-}
-
 impl Score {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (lenses, locales) = ([self.input.lens.open()?.lens.clone()], self.input.lens.locales.checked()?);
+        let (lenses, locales) = ([self.input.lens.open()?.lens.clone()], self.input.rows.locales.checked()?);
         let (gold, mut reader) = (self.gold()?, Reader::new(&lenses, &locales));
         let (mut tallies, mut misses) = (BTreeMap::<&Slot, Tally>::new(), HashMap::<[String; 3], (u64, &str)>::new());
         // By tens of quality: the texts, and those without a miss.
@@ -67,10 +61,7 @@ impl Score {
 
         let mut all = Tally::default();
         tallies.values().for_each(|tally| all.add(*tally));
-        let lines = tallies.iter().map(|(slot, tally)| tally.line(slot.name())).chain([all.line("all")]);
-        print(table(
-            [["", "GOLD", "ANSWERED", "RIGHT", "PRECISION", "RECALL", "F1"].map(String::from)].into_iter().chain(lines),
-        ))?;
+        print(scores(tallies.iter().map(|(slot, tally)| (slot.name(), *tally)).chain([("all", all)])))?;
 
         let lines = bands.into_iter().rev().map(|(tens, (texts, right))| {
             [
@@ -87,7 +78,8 @@ impl Score {
         let mut misses: Vec<_> = misses.into_iter().collect();
         misses.sort_unstable_by(|one, other| other.1.0.cmp(&one.1.0).then_with(|| one.0.cmp(&other.0)));
         let lines = misses.into_iter().take(self.limit).map(|([slot, gold, answer], (count, text))| {
-            [count.to_string(), slot, gold, answer, text.chars().take(80).collect()]
+            [&count.to_string(), &slot, &gold, &answer, text]
+                .map(|cell: &str| cell.chars().take(80).collect::<String>())
         });
         if lines.len() > 0 {
             let header = ["MISSES", "OF", "GOLD", "ANSWER", "EXAMPLE"].map(String::from);
@@ -97,36 +89,21 @@ impl Score {
     }
 
     fn gold(&self) -> anyhow::Result<Gold> {
-        const LABELS: [&str; 4] = ["category", "attribute", "value", "normalized"];
-        let source = self.input.open(&["id"])?;
-        let labels: Vec<&str> = LABELS.into_iter().filter(|label| source.has(label)).collect();
-        ensure!(
-            !labels.is_empty() && source.has("attribute") == source.has("value"),
-            "the file needs a column `category`, the columns `attribute` and `value`, or a column `normalized`"
-        );
-        let mut gold = Gold::new();
-        source.read(&[&["id", &self.input.text], &labels[..]].concat(), |batch| {
-            let columns = columns_as_text(batch.columns())?;
-            for row in 0..batch.num_rows() {
-                let cell = |column: usize| if columns[column].is_valid(row) { columns[column].value(row) } else { "" };
-                let label = |name| labels.iter().position(|label| *label == name).map(|place| cell(place + 2).trim());
-                let slots = gold.entry((cell(0).to_owned(), cell(1).to_owned())).or_default();
-                let mut add = |slot, values: &mut dyn Iterator<Item = &str>| {
-                    slots.entry(slot).or_default().extend(values.filter(|value| !value.is_empty()).map(str::to_owned))
-                };
-                label("category").into_iter().for_each(|category| add(Slot::Category, &mut [category].into_iter()));
-                match (label("attribute"), label("normalized")) {
-                    (Some(""), _) | (None, None) => {}
-                    (Some(name), normalized) => {
-                        let mut forms = label("value").into_iter().chain(normalized.unwrap_or_default().split(" | "));
-                        add(Slot::Attribute(name.to_owned()), &mut forms)
-                    }
-                    (None, Some(description)) => add(Slot::Description, &mut [description].into_iter()),
+        let gold = labels::read(&self.input.rows)?.into_iter().map(|(text, rows)| {
+            let mut slots = IndexMap::<Slot, Vec<String>>::new();
+            for Labels { category, value, rewritten } in rows {
+                let labels = [
+                    category.map(|category| (Slot::Category, vec![category])),
+                    value.map(|(name, value, forms)| (Slot::Attribute(name), [vec![value], forms].concat())),
+                    rewritten.map(|description| (Slot::Description, vec![description])),
+                ];
+                for (slot, values) in labels.into_iter().flatten() {
+                    slots.entry(slot).or_default().extend(values.into_iter().filter(|value| !value.is_empty()));
                 }
             }
-            Ok(())
-        })?;
-        Ok(gold)
+            (text, slots)
+        });
+        Ok(gold.collect())
     }
 }
 
@@ -155,21 +132,13 @@ impl Slot {
     }
 }
 
-impl Tally {
-    fn add(&mut self, more: Self) {
-        *self = Self {
-            gold: self.gold + more.gold,
-            answered: self.answered + more.answered,
-            right: self.right + more.right,
-        };
-    }
-
-    fn line(self, name: &str) -> [String; 7] {
-        let Self { gold, answered, right } = self;
+pub fn scores<'a>(tallies: impl Iterator<Item = (&'a str, Tally)>) -> String {
+    let lines = tallies.map(|(name, Tally { gold, answered, right })| {
         let (precision, recall, f1) =
             (percent(right, answered), percent(right, gold), percent(2 * right, gold + answered));
         [name.to_owned(), gold.to_string(), answered.to_string(), right.to_string(), precision, recall, f1]
-    }
+    });
+    table([["", "GOLD", "ANSWERED", "RIGHT", "PRECISION", "RECALL", "F1"].map(String::from)].into_iter().chain(lines))
 }
 
 fn percent(part: u64, whole: u64) -> String {

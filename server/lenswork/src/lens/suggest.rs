@@ -27,9 +27,9 @@ struct Word {
 
 impl Suggest {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (lenses, locales) = ([self.input.lens.open()?.lens.clone()], self.input.lens.locales.checked()?);
+        let (lenses, locales) = ([self.input.lens.open()?.lens.clone()], self.input.rows.locales.checked()?);
         let (mut reader, mut words, mut row) = (Reader::new(&lenses, &locales), HashMap::<String, Word>::new(), 0);
-        self.input.open(&[])?.read(&[&self.input.text], |batch| {
+        self.input.rows.open(&[])?.read(&[&self.input.rows.text], |batch| {
             for text in as_text(batch.column(0))?.iter().flatten() {
                 row += 1;
                 for written in reader.read(text, "").unparsed_words() {

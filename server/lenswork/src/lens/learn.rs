@@ -1,0 +1,93 @@
+//! `lenswork lens learn`.
+
+use std::{io::Write, path::PathBuf};
+
+use anyhow::{Context, anyhow};
+use clap::Args;
+use lenswork_engine::project::MODEL_FILE;
+use lenswork_lens::{Example, Value};
+use lenswork_tables::names::count;
+
+use super::{Rows, labels, open_lens, print, score::scores};
+use crate::progress::ProgressLine;
+
+#[derive(Args)]
+pub struct Learn {
+    #[command(flatten)]
+    rows: Rows,
+    /// The folder to write, such as lenses/catalog
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// A lens whose terms are to help
+    #[arg(long)]
+    lens: Option<String>,
+    /// The same examples and seed give the same model
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+impl Learn {
+    pub fn execute(self) -> anyhow::Result<()> {
+        let terms = self.lens.as_deref().map(open_lens).transpose()?.map(|lens| lens.definition.terms.clone());
+        let (examples, line) = (self.examples()?, ProgressLine::new());
+        eprintln!("learning from {}", count(examples.len() as u64, "text"));
+        let progress = |done, all| line.announce(format!("{done} of {all} models learned"));
+        let learned = lenswork_lens::learn(examples, terms.unwrap_or_default(), self.seed, progress);
+        drop(line);
+        let (text, report) = learned.map_err(|cause| anyhow!("{}: {cause}", self.rows.input.display()))?;
+        let path = self.output.join(MODEL_FILE);
+        self.write(&text).with_context(|| format!("cannot write {}", path.display()))?;
+
+        let parts = [
+            ("category", report.categories),
+            ("attributes", report.spans),
+            ("standard forms", report.standard_forms),
+            ("description", report.rewriting),
+        ];
+        print(format_args!(
+            "On {}, each held out from the model that read it:\n",
+            count(report.held_out as u64, "text")
+        ))?;
+        print(scores(parts.into_iter().filter(|(_, score)| score.gold > 0)))?;
+        print(format_args!("\nwrote {}", path.display()))
+    }
+
+    /// Says what it skips.
+    fn examples(&self) -> anyhow::Result<Vec<Example>> {
+        let (mut examples, mut empty, mut absent) = (Vec::new(), 0, Vec::new());
+        for ((_, text), rows) in labels::read(&self.rows)? {
+            let (folded, mut example) = (text.to_lowercase(), Example { text, ..Example::default() });
+            for labels in rows {
+                example.category = example.category.or(labels.category.filter(|it| !it.is_empty()));
+                example.rewritten = example.rewritten.or(labels.rewritten.filter(|it| !it.is_empty()));
+                match labels.value {
+                    Some((_, written, _)) if written.is_empty() => empty += 1,
+                    Some((_, written, _)) if !folded.contains(&written.to_lowercase()) => absent.push(written),
+                    Some((attribute, written, standard)) => example.values.push(Value { attribute, written, standard }),
+                    None => {}
+                }
+            }
+            let is_labelled = example.category.is_some() || example.rewritten.is_some() || !example.values.is_empty();
+            examples.push((is_labelled && !folded.trim().is_empty()).then_some(example));
+        }
+        let first_absent = absent.first().map(|it| lenswork_tables::names::quote(it)).unwrap_or_default();
+        let skipped = [
+            (empty, "empty value", String::new()),
+            (absent.len(), "value", format!(" not in the text, such as {first_absent}")),
+            (examples.iter().filter(|it| it.is_none()).count(), "text", " without words or labels".to_owned()),
+        ];
+        for (number, what, why) in skipped.into_iter().filter(|(number, ..)| *number > 0) {
+            eprintln!("skipped {}{why}", count(number as u64, what));
+        }
+        Ok(examples.into_iter().flatten().collect())
+    }
+
+    /// Under a hidden name first, so that a server never reads half of it.
+    fn write(&self, text: &str) -> std::io::Result<()> {
+        std::fs::create_dir_all(&self.output)?;
+        let draft = self.output.join(format!(".{MODEL_FILE}-{}", std::process::id()));
+        let mut file = std::fs::File::create(&draft)?;
+        file.write_all(text.as_bytes()).and_then(|()| file.sync_all())?;
+        std::fs::rename(draft, self.output.join(MODEL_FILE))
+    }
+}
