@@ -12,6 +12,7 @@ mod http;
 mod lenses;
 mod lifecycle;
 mod loading;
+mod matching;
 mod real_data;
 mod results;
 mod scenarios;

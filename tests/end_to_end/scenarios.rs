@@ -75,6 +75,7 @@ scenarios!(
     lenses,
     loading,
     lookup,
+    matching,
     people,
     procedures,
     routing,

@@ -21,7 +21,10 @@ pub use run::{
     Again, Cause, Checkpoint, ChildEnd, ChildJob, Dispatch, Doubt, Failure, Host, Identity, Job, Level, Progress,
     Readings, Standing, StepReport, StepState, StoredFrames, Target, VariableChange, View,
 };
-pub use steps::review::{Edits, OnDeadline, Ruling, Rulings, Terms, Verdict};
+pub use steps::{
+    matching::{ATTRIBUTES, MatchedColumns, MatchedTexts},
+    review::{Edits, OnDeadline, Ruling, Rulings, Terms, Verdict},
+};
 
 /// The stack that a thread needs to compile or run the deepest expression that a DSA may have. It is only reserved.
 pub const STACK_BYTES: usize = 128 << 20;

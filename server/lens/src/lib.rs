@@ -11,6 +11,7 @@ mod explain;
 mod items;
 mod language;
 mod learned;
+pub mod measures;
 mod quantity;
 mod reader;
 mod template;

@@ -8,6 +8,7 @@ mod init;
 mod job;
 mod lens;
 mod local;
+mod matching;
 mod preview;
 mod progress;
 mod review;
@@ -57,6 +58,9 @@ enum Command {
     /// Apply, explain and score a lens, and find what it lacks
     #[command(subcommand)]
     Lens(Box<lens::LensCommand>),
+    /// Find duplicates within a table or links between two, and learn to from labelled pairs
+    #[command(subcommand)]
+    Match(Box<matching::MatchCommand>),
     /// List and print the code templates that loads use
     #[command(subcommand)]
     Template(template::TemplateCommand),
@@ -81,6 +85,7 @@ impl Command {
             Self::Job(command) => command.execute(),
             Self::Review(command) => command.execute(),
             Self::Lens(command) => command.execute(),
+            Self::Match(command) => command.execute(),
             Self::Template(command) => command.execute(),
             Self::Token(command) => command.execute(),
             Self::Schema(command) => command.execute(),

@@ -26,11 +26,16 @@ impl ProgressLine {
         self.0.set_message(message);
         self.0.tick();
     }
+
+    /// From now on it shows nothing, so that rows can be printed.
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
 }
 
 impl Drop for ProgressLine {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.clear();
     }
 }
 

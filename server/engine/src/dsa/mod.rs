@@ -22,6 +22,7 @@ use crate::steps::{
     lens::LensConfig,
     load::LoadConfig,
     lookup::LookupConfig,
+    matching::MatchConfig,
     output::OutputConfig,
     procedure::TaskConfig,
     query::QueryConfig,
@@ -115,6 +116,9 @@ pub struct Step {
     pub lookup: Option<LookupConfig>,
     /// Reads product text with a lens.
     pub lens: Option<LensConfig>,
+    /// Finds duplicates, or counterparts in other rows. Its ports are `new`, `duplicate` and `doubtful`.
+    #[serde(rename = "match")]
+    pub matching: Option<MatchConfig>,
     /// Rows from a database.
     pub query: Option<QueryConfig>,
     /// Rows from a file under the project's `files` folder.

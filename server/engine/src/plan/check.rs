@@ -59,6 +59,7 @@ pub fn schemas(nodes: &mut [Node], order: &[usize], dsa: &Dsa, document: &mut Do
                 input.iter().for_each(|input| _ = review.fit(input, &mut mistakes));
                 (input.clone(), input)
             }
+            Body::Match(matching) => (input.clone(), input.map(|input| matching.check(&input, &tables, &mut mistakes))),
             Body::Executor(executor) => {
                 let input = input.or_else(|| node.from.is_empty().then(|| Schema::empty().into()));
                 let is_read =

@@ -38,7 +38,7 @@ impl Plan {
 
         let written = dsa.steps.values().filter_map(|step| Some(&step.run.as_ref()?.0.dsa));
         let children = written.map(|written| (written.clone(), library.child(name, written, environment))).collect();
-        let Library { lenses, templates, variables: declared, .. } = library;
+        let Library { lenses, templates, matchers, variables: declared, .. } = library;
         let mut builder = Builder {
             params: &dsa.params,
             scalars: ScalarTypes::new(&dsa.params),
@@ -50,6 +50,8 @@ impl Plan {
             file: file.clone(),
             templates,
             used_templates: Default::default(),
+            matchers,
+            used_matchers: Default::default(),
             roles: Default::default(),
             place: vec!["input".to_owned()],
             needs: Needs::default(),
@@ -67,7 +69,7 @@ impl Plan {
         waiting::check(&nodes, &increments, &variables, &mut document);
         steps::send::refuse_same_files(&dsa, &mut document);
 
-        let Builder { used_lenses, used_templates, other_problems, children, .. } = builder;
+        let Builder { used_lenses, used_templates, used_matchers, other_problems, children, .. } = builder;
         let starts = starts::check(name, &mut dsa, &input, environment, &mut document);
         let problems = [document.into_problems(), other_problems].concat();
         if !problems.is_empty() {
@@ -82,6 +84,7 @@ impl Plan {
             lenses: used_lenses,
             variables: borrowed,
             templates: used_templates,
+            matchers: used_matchers,
             children: BTreeMap::new(),
         };
         let children: Vec<Arc<Self>> = children.into_values().flatten().collect();

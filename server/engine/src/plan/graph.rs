@@ -24,7 +24,7 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
         let node = &nodes[index];
         let takes_rows = node.built.as_ref().map(|built| match built.body {
             Body::Source(_) => false,
-            Body::Rows(_) | Body::Review(_) => true,
+            Body::Rows(_) | Body::Review(_) | Body::Match(_) => true,
             Body::Effect(_) if node.kind == "mail" => match step.from.as_ref().map(Names::as_slice) {
                 Some(names) => !names.is_empty(),
                 None => graph.rows_above(index).is_some_and(|above| nodes[above].kind != "fail"),
@@ -198,7 +198,7 @@ impl Graph<'_> {
             .enumerate()
             .filter(|(_, name)| !name.is_empty())
             .map(|(at, name)| (name.as_str(), Outlet::Rows(at)));
-        let rejected = (!matches!(self.nodes[node].kind, "sql" | "variable" | "write" | "run" | "mail"))
+        let rejected = (!matches!(self.nodes[node].kind, "sql" | "variable" | "write" | "run" | "mail" | "match"))
             .then_some(("rejected", Outlet::Rejected));
         let (names, outlets): (Vec<&str>, Vec<Outlet>) =
             named.chain(rejected).chain([("stats", Outlet::Stats)]).unzip();

@@ -34,7 +34,7 @@ use crate::{
     Problem,
     dsa::{Param, Retention, Retry, Zone},
     project::{Environment, Sources},
-    steps::{Body, Built, Fields, executor::Executor},
+    steps::{Body, Built, Fields, executor::Executor, matching::Matching},
 };
 
 pub struct Plan {
@@ -149,6 +149,10 @@ impl Node {
     /// Those that it or its children use.
     pub fn connections(&self) -> impl Iterator<Item = &String> {
         self.needs.databases.keys().chain(self.executor().into_iter().flat_map(|it| &it.child.connections))
+    }
+
+    pub fn matching(&self) -> Option<&Matching> {
+        if let Body::Match(matching) = &self.built.as_ref()?.body { Some(matching) } else { None }
     }
 
     /// Whether it is a stage by itself, so that it can fail or run again without any other step.

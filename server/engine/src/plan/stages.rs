@@ -70,7 +70,8 @@ fn streamed_from(nodes: &[Node], index: usize) -> Option<Port> {
                 || nodes.iter().flat_map(Node::depends_on).filter(|&read| read == above).count() > 1
         })
     };
-    let is_apart = node.stands_alone() || node.is_relay() || nodes[port.node].stands_alone();
+    let is_apart =
+        node.stands_alone() || node.is_relay() || node.matching().is_some() || nodes[port.node].stands_alone();
     (port.outlet != Outlet::Stats && node.after.is_empty() && !is_apart && !(must_wait && delays_others()))
         .then_some(port)
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use lenswork_tables::names;
 use serde::{Deserialize, Serialize};
 
-use super::{Declarations, Environment, Lenses, Templates, read_folder, variables};
+use super::{Declarations, Environment, Lenses, Matchers, Templates, matchers, read_folder, variables};
 use crate::{Plan, Problem, SourceFile};
 
 /// How many DSAs may stand in one line of calls.
@@ -24,6 +24,8 @@ pub struct Sources {
     pub variables: Declarations,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub templates: Files,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub matchers: Files,
     /// The DSAs that it runs, however far down. What they use is among the rest.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub children: Files,
@@ -32,7 +34,8 @@ pub struct Sources {
 impl Sources {
     pub fn compile(&self, environment: &Arc<Environment>) -> Result<Plan, Vec<Problem>> {
         let (lenses, templates) = (Lenses::new(self.lenses.clone()), Templates(self.templates.clone()));
-        let mut library = Library::new(lenses, templates, self.variables.clone(), self.children.clone());
+        let matchers = Matchers::new(self.matchers.clone());
+        let mut library = Library::new(lenses, templates, matchers, self.variables.clone(), self.children.clone());
         library.compile(&self.name, &self.dsa, environment)
     }
 
@@ -40,6 +43,7 @@ impl Sources {
         self.lenses.extend(child.lenses.clone());
         self.variables.extend(child.variables.clone());
         self.templates.extend(child.templates.clone());
+        self.matchers.extend(child.matchers.clone());
         self.children.extend(child.children.clone().into_iter().chain([(child.name.clone(), child.dsa.clone())]));
     }
 }
@@ -47,6 +51,7 @@ impl Sources {
 pub(crate) struct Library {
     pub lenses: Lenses,
     pub templates: Templates,
+    pub matchers: Matchers,
     pub variables: Declarations,
     pub dsas: Files,
     plans: BTreeMap<String, Result<Arc<Plan>, Vec<Problem>>>,
@@ -55,15 +60,15 @@ pub(crate) struct Library {
 }
 
 impl Library {
-    fn new(lenses: Lenses, templates: Templates, variables: Declarations, dsas: Files) -> Self {
-        Self { lenses, templates, variables, dsas, plans: BTreeMap::new(), callers: Vec::new() }
+    fn new(lenses: Lenses, templates: Templates, matchers: Matchers, variables: Declarations, dsas: Files) -> Self {
+        Self { lenses, templates, matchers, variables, dsas, plans: BTreeMap::new(), callers: Vec::new() }
     }
 
     pub fn read(environment: &Environment, dsas: Files, problems: &mut Vec<Problem>) -> Self {
-        let [lenses, templates] =
-            ["lenses", "templates"].map(|folder| read_folder(&environment.root, folder, problems));
+        let [lenses, templates, matchers] =
+            ["lenses", "templates", matchers::FOLDER].map(|folder| read_folder(&environment.root, folder, problems));
         let variables = variables::declared(environment, dsas.values(), problems);
-        Self::new(Lenses::new(lenses), Templates::new(templates), variables, dsas)
+        Self::new(Lenses::new(lenses), Templates::new(templates), Matchers::new(matchers), variables, dsas)
     }
 
     pub fn compile(

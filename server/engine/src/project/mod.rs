@@ -1,10 +1,11 @@
-//! A project folder: its settings, DSAs, lenses and templates.
+//! A project folder: its settings, DSAs, lenses, templates and match models.
 
 mod access;
 mod calendar;
 mod followers;
 mod lenses;
 mod library;
+mod matchers;
 mod settings;
 mod templates;
 mod variables;
@@ -23,6 +24,7 @@ pub use followers::FAILURE_FIELDS;
 pub use lenses::{Compiled, Lenses, MODEL_FILE};
 pub(crate) use library::Library;
 pub use library::{Sources, no_dsa, resolve};
+pub use matchers::Matchers;
 pub use settings::{Environment, Patience, SETTINGS_FILE, Settings, Slots};
 pub use templates::Templates;
 pub use variables::Declarations;
@@ -115,9 +117,9 @@ impl Project {
 
     /// Differs whenever a file that [`Self::load`] reads has changed.
     pub fn fingerprint(root: &Path) -> Vec<(PathBuf, u64, Option<SystemTime>)> {
-        let files = ["dsas", "lenses", "templates"]
+        let files = ["dsas", "lenses", "templates", matchers::FOLDER]
             .into_iter()
-            .flat_map(|folder| yaml_files(&root.join(folder)))
+            .flat_map(|folder| source_files(root, folder))
             .chain([root.join(SETTINGS_FILE)]);
         files
             .filter_map(|path| path.metadata().ok().map(|metadata| (path, metadata.len(), metadata.modified().ok())))
@@ -125,10 +127,10 @@ impl Project {
     }
 }
 
-/// The YAML files in and below `folder`, by their path under it without the extension.
+/// The files in and below `folder`, by their path under it without the extension.
 pub fn read_folder(root: &Path, folder: &str, problems: &mut Vec<Problem>) -> BTreeMap<String, Arc<SourceFile>> {
     let mut files = BTreeMap::new();
-    for path in yaml_files(&root.join(folder)) {
+    for path in source_files(root, folder) {
         match read_file(root, &path) {
             Ok(file) => {
                 if let Some(twin) = files.insert(name_of(&file.path, folder).to_owned(), file.clone()) {
@@ -145,13 +147,15 @@ pub fn read_folder(root: &Path, folder: &str, problems: &mut Vec<Problem>) -> BT
     files
 }
 
-fn yaml_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+/// All are YAML but the match models, which may have any extension.
+fn source_files(root: &Path, folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let holds_models = folder == matchers::FOLDER;
+    let entries = WalkDir::new(root.join(folder)).follow_links(true).sort_by_file_name().into_iter();
     // Editors keep their drafts and locks in hidden files.
     let visible = entries.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')).flatten();
-    visible
-        .map(walkdir::DirEntry::into_path)
-        .filter(|path| path.extension().is_some_and(|end| end == "yaml" || end == "yml"))
+    visible.map(walkdir::DirEntry::into_path).filter(move |path| {
+        holds_models && path.is_file() || path.extension().is_some_and(|end| end == "yaml" || end == "yml")
+    })
 }
 
 fn read_file(root: &Path, path: &Path) -> io::Result<Arc<SourceFile>> {

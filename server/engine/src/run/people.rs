@@ -43,6 +43,15 @@ impl StepContext<'_> {
         let mut above = std::iter::successors(Some(self.plan_node()), |node| Some(&nodes[node.from.first()?.node]));
         above.find_map(|node| node.needs.lens_text.as_deref())
     }
+
+    /// If its rows are those that a `match` above has found a counterpart for, the field with their ids.
+    pub fn id_of_matched_rows(&self) -> Option<&str> {
+        let nodes = &self.run.plan.nodes;
+        let only_port = |node: usize| if let [port] = nodes[node].from[..] { Some(port) } else { None };
+        let mut above = std::iter::successors(only_port(self.node), |port| only_port(port.node));
+        let port = above.find(|port| matches!(nodes[port.node].kind, "match" | "review" | "lens"))?;
+        Some(nodes[port.node].matching().filter(|_| matches!(port.outlet, crate::plan::Outlet::Rows(1..)))?.id())
+    }
 }
 
 impl Run<'_> {

@@ -30,7 +30,7 @@ impl Plan {
                     Some(Body::Rows(rows)) => rows.preview(desk),
                     Some(Body::Effect(effect)) => effect.preview(desk),
                     Some(Body::Executor(executor)) => executor.preview(desk),
-                    Some(Body::Review(_)) | None => Ok(()),
+                    Some(Body::Review(_) | Body::Match(_)) | None => Ok(()),
                 }
             });
             match shown {

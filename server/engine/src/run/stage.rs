@@ -230,6 +230,9 @@ impl<'a> Member<'a> {
         match &node.built.as_ref().ok_or("the step was not built")?.body {
             Body::Source(source) => source.open(&spools(&node.tables)?, &context).map(fed_by),
             Body::Review(review) => review.open(Concatenation::new(spools(&node.from)?), &context).map(fed_by),
+            Body::Match(matching) => {
+                matching.open(Concatenation::new(spools(&node.from)?), &spools(&node.tables)?, &context).map(fed_by)
+            }
             Body::Effect(_) | Body::Executor(_) => {
                 Ok(fed_by(feed.ok_or("a side effect cannot run among other steps")?))
             }

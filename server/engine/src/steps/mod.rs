@@ -3,6 +3,7 @@
 //! A step is a [`Source`], which makes rows; a [`RowStep`], which takes a batch and gives batches; or an [`Effect`],
 //! which changes something outside the job and so must happen once. A `run` step is an effect unless it can stream.
 //! A `review` is none of them: it changes nothing outside, and parks its stage until people have decided.
+//! Nor is a `match`, which must see all of its rows before it gives any.
 
 pub mod executor;
 pub mod fail;
@@ -12,6 +13,7 @@ pub mod lens;
 pub mod load;
 pub mod lookup;
 pub mod map;
+pub mod matching;
 pub mod output;
 pub mod procedure;
 pub mod query;
@@ -38,7 +40,7 @@ use crate::{
     expr::ScalarTypes,
     plan::{Needs, OwnedRoles, TextId, Written},
     problem::Mistakes,
-    project::{Environment, Lenses, Templates},
+    project::{Environment, Lenses, Matchers, Templates},
     rows::{Outcome, Rows},
     run::{Desk, Result, Spool, StepContext, Work},
 };
@@ -49,6 +51,7 @@ pub enum Body {
     Effect(Box<dyn Effect>),
     Executor(Box<executor::Executor>),
     Review(Box<review::Review>),
+    Match(Box<matching::Matching>),
 }
 
 /// What a step says about itself, from which the plan is made.
@@ -250,6 +253,8 @@ pub struct Builder<'a> {
     pub other_problems: Vec<Problem>,
     pub templates: &'a Templates,
     pub used_templates: BTreeMap<String, Arc<SourceFile>>,
+    pub matchers: &'a mut Matchers,
+    pub used_matchers: BTreeMap<String, Arc<SourceFile>>,
     /// The DSAs that its steps run, by their names as written.
     pub children: BTreeMap<String, Result<Arc<Plan>, String>>,
     /// The file of the texts that are being taken, and what they belong to.
@@ -261,13 +266,14 @@ pub struct Builder<'a> {
     pub needs: Needs,
 }
 
-pub const KINDS: [&str; 17] = [
+pub const KINDS: [&str; 18] = [
     "map",
     "filter",
     "route",
     "sql",
     "lookup",
     "lens",
+    "match",
     "query",
     "read",
     "write",
@@ -316,6 +322,7 @@ impl Builder<'_> {
             step.sql.as_ref().map(|text| sql::build(text, self, mistakes)),
             step.lookup.as_ref().map(|config| lookup::build(config, self, mistakes)),
             step.lens.as_ref().map(|config| lens::build(config, self, mistakes)),
+            step.matching.as_ref().map(|config| Some(matching::build(config, self, mistakes))),
             step.query.as_ref().map(|config| {
                 query::Query::new(config, false, self, &["query"], mistakes).map(query::Query::into_step)
             }),

@@ -104,6 +104,10 @@ impl<'de> Deserializer<'de> for &Node {
         visitor.visit_bool(self.text().parse().map_err(|_| self.mismatch("true or false"))?)
     }
 
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_f64(self.text().parse().map_err(|_| self.mismatch("a number"))?)
+    }
+
     whole_numbers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -141,7 +145,7 @@ impl<'de> Deserializer<'de> for &Node {
         visitor.visit_newtype_struct(self)
     }
 
-    forward_to_deserialize_any! { i8 i16 i32 i64 f32 f64 char str bytes byte_buf unit unit_struct tuple tuple_struct identifier ignored_any }
+    forward_to_deserialize_any! { i8 i16 i32 i64 f32 char str bytes byte_buf unit unit_struct tuple tuple_struct identifier ignored_any }
 }
 
 struct Entries<'a, T> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::{
-    array::{Array, BooleanArray, RecordBatch},
+    array::{Array, ArrayRef, BooleanArray, Int64Array, RecordBatch},
     compute::filter_record_batch,
     datatypes::SchemaRef,
 };
@@ -86,21 +86,28 @@ impl Jobs {
     }
 
     /// The rows that people have approved, with their edits. Only `text` stays as it came, since the rest is its label.
+    /// Of pairs, the rejected ones are examples too, with the `label` 0.
     pub async fn examples(self: &Arc<Self>, review: JobReview) -> Result<Output> {
         let jobs = self.clone();
         self.offload(review.job.priority, move || {
             let (rulings, columns) = (jobs.rulings(review.job.id, &review)?, &review.terms.examples);
-            let is_example =
-                |row| rulings.of(row).is_some_and(|it| it.verdict == Verdict::Approved && !it.by.is_empty());
+            let are_pairs = review.terms.judges_pairs();
+            let counts = |verdict| verdict == Verdict::Approved || are_pairs && verdict == Verdict::Rejected;
+            let is_example = |row| rulings.of(row).is_some_and(|it| counts(it.verdict) && !it.by.is_empty());
             let (mut writer, mut rows) = (jobs.ledger.store.new_payload(), 0);
             for batch in jobs.review_batches(&review, 0)? {
                 let (first, batch) = batch?;
                 let edited = rulings.edited(&batch, first)?;
-                let schema =
-                    types::schema(columns.iter().map(|(name, at)| (name, batch.column(*at).data_type().clone())));
-                let cells =
-                    columns.iter().map(|(name, at)| if name == "text" { &batch } else { &edited }.column(*at).clone());
-                let all = types::conform(&cells.collect::<Vec<_>>(), batch.num_rows(), &schema)?;
+                let cell = |name: &str, at: usize| if name == "text" { &batch } else { &edited }.column(at).clone();
+                let mut cells: Vec<(&str, ArrayRef)> =
+                    columns.iter().map(|(name, at)| (&**name, cell(name, *at))).collect();
+                if are_pairs {
+                    let labels = (first..).take(batch.num_rows()).map(|row| rulings.verdict(row) == Verdict::Approved);
+                    cells.push(("label", Arc::new(Int64Array::from_iter_values(labels.map(i64::from)))));
+                }
+                let schema = types::schema(cells.iter().map(|(name, column)| (*name, column.data_type().clone())));
+                let cells: Vec<ArrayRef> = cells.into_iter().map(|(_, column)| column).collect();
+                let all = types::conform(&cells, batch.num_rows(), &schema)?;
                 let keep = BooleanArray::from_iter((first..).take(batch.num_rows()).map(is_example));
                 let examples = filter_record_batch(&all, &keep).map_err(Error::damaged_output)?;
                 if examples.num_rows() > 0 || first + batch.num_rows() as u64 == rulings.rows() && rows == 0 {

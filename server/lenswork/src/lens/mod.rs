@@ -106,7 +106,7 @@ pub struct Rows {
 }
 
 /// The commands run as DSAs of their own making, so that they read and write files just as a job does.
-struct Source {
+pub struct Source {
     fields: Value,
     options: Options,
     table: Table,
@@ -118,22 +118,41 @@ impl Rows {
         let mut columns = columns.to_vec();
         columns.retain(|column| *column != self.text);
         columns.push(&self.text);
-        let (fields, options) = (json!({"fields": columns, "extra": "keep"}), self.locales.options());
-        let plan = plan(&fields, json!({"rows": {"output": "all"}}), None)?;
-        let layout = plan.layout(&plan.arguments(&options).map_err(|message| anyhow!(message))?);
-        let table = read::file(open_input(&self.input)?, &layout.context("the DSA takes rows")?, &self.file.options());
-        Ok(Source { fields, options, table: table.with_context(|| self.input.display().to_string())? })
+        Source::open(&self.input, &columns, self.locales.options(), &self.file)
     }
 }
 
 impl Source {
+    /// The file must have `columns`.
+    pub fn open(path: &Path, columns: &[&str], options: Options, file: &FileArguments) -> anyhow::Result<Self> {
+        let fields = json!({"fields": columns, "extra": "keep"});
+        let plan = plan(&fields, json!({"rows": {"output": "all"}}), None)?;
+        let layout = plan.layout(&plan.arguments(&options).map_err(|message| anyhow!(message))?);
+        let table = read::file(open_input(path)?, &layout.context("the DSA takes rows")?, &file.options());
+        Ok(Self { fields, options, table: table.with_context(|| path.display().to_string())? })
+    }
+
     fn has(&self, column: &str) -> bool {
         names::position(self.table.schema.fields().iter().map(|field| field.name()), column).is_some()
     }
 
     /// Hands on the file's `columns`, batch by batch.
     fn read(self, columns: &[&str], mut take: impl FnMut(RecordBatch) -> anyhow::Result<()>) -> anyhow::Result<()> {
-        let plan = plan(&self.fields, json!({"rows": {"output": columns}}), None)?;
+        self.run(json!(columns), |batch| if batch.num_rows() > 0 { take(batch) } else { Ok(()) })
+    }
+
+    /// Every column, with those that it must have in front. The first batch has no rows, and is always there.
+    pub fn read_all(self) -> anyhow::Result<Vec<RecordBatch>> {
+        let mut batches = Vec::new();
+        self.run(json!("all"), |batch| {
+            batches.push(batch);
+            Ok(())
+        })?;
+        Ok(batches)
+    }
+
+    fn run(self, output: Value, mut take: impl FnMut(RecordBatch) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        let plan = plan(&self.fields, json!({"rows": {"output": output}}), None)?;
         let (runtime, (sender, batches)) = (crate::runtime()?, std::sync::mpsc::sync_channel(2));
         let runner = LocalRunner::new(runtime.handle());
         let job = runtime.spawn_blocking(move || {
@@ -155,6 +174,7 @@ fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<
         lenses: lens.map(|lens| lens.sources.clone()).unwrap_or_default(),
         variables: Default::default(),
         templates: Default::default(),
+        matchers: Default::default(),
     };
     sources.compile(&Environment::empty(Path::new(".")).into()).map_err(|problems| anyhow!("{}", problems[0].message))
 }
@@ -173,7 +193,9 @@ fn apply(input: &Input, id: &str, output: OutputArguments) -> anyhow::Result<()>
 struct Batches(std::sync::mpsc::SyncSender<RecordBatch>);
 
 impl Host for Batches {
-    fn open_output(&self, _: usize, _: &SchemaRef) -> lenswork_tables::Result<Option<(Encoder, Box<dyn Writer>)>> {
+    fn open_output(&self, _: usize, schema: &SchemaRef) -> lenswork_tables::Result<Option<(Encoder, Box<dyn Writer>)>> {
+        // So that even a file without rows tells its columns.
+        self.clone().write(Piece::Batch(RecordBatch::new_empty(schema.clone())))?;
         Ok(Some((Arc::new(|batch| Ok(Piece::Batch(batch.clone()))), Box::new(self.clone()))))
     }
 }

@@ -16,7 +16,7 @@ pub use rulings::{Edits, Ruling, Rulings, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Builder, Built, Feed, Task, send::Recipients};
+use super::{Body, Builder, Built, Feed, Task, matching::MATCH_ID, send::Recipients};
 use crate::{
     dsa::{Names, Span},
     plan::TextId,
@@ -24,6 +24,8 @@ use crate::{
     rows::{Outcome, Rows, field_position},
     run::{Concatenation, Error, Result, Standing, StepContext},
 };
+
+const PAIR_COLUMNS: [&str; 2] = ["a_id", "b_id"];
 
 /// The `review` step.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -69,6 +71,14 @@ pub struct Terms {
     pub on_deadline: OnDeadline,
     /// Each column's name, and the position of its field.
     pub examples: Vec<(String, usize)>,
+}
+
+impl Terms {
+    /// Whether its examples are pairs that lack only a label. A verdict is then that label.
+    pub fn judges_pairs(&self) -> bool {
+        let has = |column: &str| self.examples.iter().any(|(name, _)| name == column);
+        PAIR_COLUMNS.into_iter().all(has) && !has("label")
+    }
 }
 
 pub struct Review {
@@ -140,7 +150,8 @@ impl Review {
         let (editable, mut examples) = self.fit(&input.schema, &mut mistakes);
         mistakes.into_result()?;
         if examples.is_empty() {
-            examples = usual_examples(&input.schema, context.text_of_lens_above());
+            let pairs = context.id_of_matched_rows().and_then(|id| pair_examples(&input.schema, id));
+            examples = pairs.unwrap_or_else(|| usual_examples(&input.schema, context.text_of_lens_above()));
         }
         let instructions = self.instructions.map(|text| context.at_desk(|desk| desk.render(text))).transpose()?;
         let terms = Terms {
@@ -156,6 +167,12 @@ impl Review {
         context.count_rows_in(terms.rows);
         context.open_review(input, terms, to.filter(|to| !to.is_empty()).map(|to| Letter { to, ..Letter::default() }))
     }
+}
+
+/// What `lenswork match learn` reads, but for the label.
+fn pair_examples(schema: &SchemaRef, id: &str) -> Option<Vec<(String, usize)>> {
+    let columns = PAIR_COLUMNS.into_iter().zip([id, MATCH_ID]);
+    columns.map(|(name, field)| Some((name.to_owned(), field_position(schema, field)?))).collect()
 }
 
 /// What a lens is scored on, if the rows have a text; otherwise all fields.
