@@ -126,40 +126,41 @@ fn findings(corpus: &Corpus, record: &Record, other: &Record) -> Findings {
     let text = |token: &Token| corpus.vocabulary.text(token.word);
     let spare = other.tokens.iter().filter(|it| it.sort == Sort::Word && it.is_naming() && !record.has(it.word));
     let spare: SmallVec<[&str; 16]> = spare.map(text).collect();
-    let of_word = |at: usize, word: &str| {
-        if let Some(start) = other.squeezed.find(word) {
-            if word.len() >= 4 && word.contains(|sign: char| sign.is_ascii_digit()) {
-                return WRITTEN_APART * of_code(corpus, word, start, other);
-            }
-            // `male` is in `female`, but that is no other way to write it.
-            let spans_words = word.len() >= 4 && !spare.iter().any(|spare| spare.contains(word));
-            let [before, after] = [
-                record.tokens[..at].iter().rfind(|it| it.is_wording()),
-                record.tokens[at + 1..].iter().find(|it| it.is_wording()),
-            ];
-            let is_glued = |parts: Option<[&str; 2]>| {
-                parts.is_some_and(|[head, tail]| {
-                    other.wording().any(|it| text(it).strip_prefix(head).is_some_and(|it| it.starts_with(tail)))
-                })
-            };
-            if spans_words || is_glued(before.map(|it| [text(it), word])) || is_glued(after.map(|it| [word, text(it)]))
-            {
-                return WRITTEN_APART;
-            }
-        }
-        spare.iter().map(|spare| spelling::likeness(word, spare)).fold(0.0, f32::max)
-    };
     let credit = |at: usize, token: &Token| match token.sort {
         _ if other.has(token.word) => 1.0,
         Sort::Quantity => f32::from(other.has_quantity(token.word, record)),
         Sort::Code => other.squeezed.find(text(token)).map_or(0.0, |start| of_code(corpus, text(token), start, other)),
-        Sort::Word => of_word(at, text(token)),
+        Sort::Word => of_word(corpus, (record, at), other, &spare),
         Sort::Number | Sort::Figure => 0.0,
     };
     let tokens = record.tokens.iter().enumerate().filter(|(_, token)| token.is_naming() && token.sort != Sort::Figure);
     tokens
         .map(|(at, token)| Finding { token: *token, weight: corpus.weight(token.word), credit: credit(at, token) })
         .collect()
+}
+
+/// The credit of the word at a place in `record`, which `other` lacks. `spare` are those that only `other` has.
+fn of_word(corpus: &Corpus, (record, at): (&Record, usize), other: &Record, spare: &[&str]) -> f32 {
+    let word = corpus.vocabulary.text(record.tokens[at].word);
+    match other.squeezed.find(word) {
+        Some(start) if word.len() >= 4 && word.contains(|sign: char| sign.is_ascii_digit()) => {
+            WRITTEN_APART * of_code(corpus, word, start, other)
+        }
+        // `male` is in `female`, but that is no other way to write it.
+        Some(_) if word.len() >= 4 && !spare.iter().any(|spare| spare.contains(word)) => WRITTEN_APART,
+        Some(_) if is_glued_to_neighbour(corpus, (record, at), other) => WRITTEN_APART,
+        _ => spare.iter().map(|spare| spelling::likeness(word, spare)).fold(0.0, f32::max),
+    }
+}
+
+/// As either word of `128 GB` is in `128GB`.
+fn is_glued_to_neighbour(corpus: &Corpus, (record, at): (&Record, usize), other: &Record) -> bool {
+    let (text, own) = (|token: &Token| corpus.vocabulary.text(token.word), &record.tokens[at]);
+    let before = record.tokens[..at].iter().rfind(|it| it.is_wording()).map(|before| [before, own]);
+    let after = record.tokens[at + 1..].iter().find(|it| it.is_wording()).map(|after| [own, after]);
+    before.into_iter().chain(after).any(|[head, tail]| {
+        other.wording().any(|it| text(it).strip_prefix(text(head)).is_some_and(|rest| rest.starts_with(text(tail))))
+    })
 }
 
 /// The credit of a code that stands at `start` in the other's squeezed text. `x100` is only half in `x1000`.
