@@ -108,3 +108,13 @@ fn the_review_example_does_what_its_readme_says() {
         "id\ttext\tcategory\tnormalized\n2\tthermal pad 20x20mm\tThermal\tThermal pad, 20 x 20 mm\n",
     );
 }
+
+#[test]
+fn the_catalog_example_does_what_its_readme_says() {
+    let printed = Project::of_example("catalog").run("rm -rf lenses; grep '^lenswork' README.md | bash 2>&1").unwrap();
+    assert_contains(&printed, "\n8\thard hat YEL ABS\tSafety/Helmets\tABS\tYellow\n");
+    let (products, duplicates) =
+        printed.rsplit_once("id\ttext\tcategory").unwrap().1.split_once("id\tmatch_id").unwrap();
+    assert_eq!(products.lines().count(), 1 + 8, "{printed}");
+    assert!(duplicates.contains("\n2\t1\t") && duplicates.contains("\n5\t4\t"), "{printed}");
+}

@@ -6,20 +6,23 @@ steps:
     lens: {use: catalog, text: text, attributes: [material, colour]}
   triage:
     route: {sure: "quality >= 60 and unparsed = ''", unsure: otherwise}
-  merge:
+  twins:
     from: triage.sure
     match: {fields: category}
   doubtful:
-    from: [triage.unsure, merge.doubtful]
-    map: {why: "coalesce(match_reason, 'the lens is unsure')"}
+    sql: |
+      select id, text, category, material, colour, 'the lens is unsure' as why from triage.unsure
+      union all
+      select id, text, category, material, colour, concat('like ', match_id, ': ', match_reason) from twins.doubtful
+      order by id
   check:
     review:
       instructions: Correct the category. Reject a duplicate, and what does not belong in the catalogue.
       edit: [category, material, colour]
       examples: {id: id, text: text, category: category}
   products:
-    from: [merge.new, check.approved]
+    from: [twins.new, check.approved]
     output: [id, text, category, material, colour]
   duplicates:
-    from: merge.duplicate
+    from: twins.duplicate
     output: [id, match_id, match_reason]

@@ -22,7 +22,7 @@ const WEIGHT_OF_GRAMS: f32 = 0.4;
 const WEIGHT_OF_LEVELS: f32 = 0.5;
 /// The SVM's C.
 const COST: f32 = 2.0;
-const SMALLEST_WEIGHT: f32 = 0.015;
+const SMALLEST_WEIGHT: f32 = 0.02;
 const SCALE: f32 = 1024.0;
 
 #[derive(Serialize, Deserialize)]
@@ -152,8 +152,8 @@ fn vectors(examples: &[&Example]) -> (Vec<Vector>, Vec<(Key, f32)>) {
     });
     let (observed, mut texts) = (observed.collect::<Vec<_>>(), HashMap::<Key, u32>::default());
     observed.iter().flatten().for_each(|(feature, _)| *texts.entry(key(*feature)).or_default() += 1);
-    // Among many examples, what only one has is mostly noise, and would be most of the model.
-    let fewest = if examples.len() > 2000 { 2 } else { 1 };
+    // What only one example has would be most of a large model.
+    let fewest = if examples.len() > 30_000 { 2 } else { 1 };
     let (mut places, mut features) = (HashMap::default(), vec![(key(BIAS), 0.0)]);
     let vectors = observed.into_iter().map(|observed| {
         let known =

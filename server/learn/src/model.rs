@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How likely an attribute's first value must be, and each further one.
-const FIRST: f32 = 0.1;
+const FIRST: f32 = 0.2;
 const FURTHER: f32 = 0.3;
 
 /// Each part has the curve that calibrates it.
@@ -94,8 +94,8 @@ impl Model {
             let (category, confidence) = classifier.classify(text, hints, known).unzip();
             (opinion.category, opinion.chances[0]) = (category, Some(confidence.unwrap_or(0.0)));
         }
-        if let Some(tagger) = &self.tagger {
-            let candidates = tagger.tag(text, hints, opinion.category.unwrap_or_default());
+        let tag = |tagger: &Tagger| tagger.tag(text, hints, opinion.category.unwrap_or_default());
+        if let Some((tagger, candidates)) = self.tagger.as_ref().and_then(|tagger| Some((tagger, tag(tagger)?))) {
             let mut confidence = 1.0;
             for rivals in candidates.chunk_by(|one, other| one.attribute == other.attribute) {
                 let (first, best) = (opinion.values.len(), rivals[0].confidence);

@@ -11,11 +11,15 @@ use crate::support::*;
 #[test]
 fn quality_is_calibrated_on_shop_titles() {
     let Some(folder) = shared_data("extract/oa-mine") else { return };
-    let command = format!("lenswork lens learn '{0}/dev.tsv' -o m >/dev/null && lenswork lens score m '{0}/train.tsv'", folder.display());
+    let command = format!(
+        "lenswork lens learn '{0}/dev.tsv' -o m >/dev/null && lenswork lens score m '{0}/train.tsv'",
+        folder.display()
+    );
     let printed = Project::new(&[]).run(&command).unwrap();
     let bands = Regex::new(r"(?m)^(\d+)-\d+ +(\d+) +([\d.]+)%").unwrap();
     let bands = bands.captures_iter(&printed).map(|band| [1, 2, 3].map(|at| band[at].parse::<f64>().unwrap()));
-    let (gap, texts) = bands.fold((0.0, 0.0), |(gap, all), [from, texts, right]| (gap + texts * (from + 5.0 - right).abs(), all + texts));
+    let (gap, texts) = bands
+        .fold((0.0, 0.0), |(gap, all), [from, texts, right]| (gap + texts * (from + 5.0 - right).abs(), all + texts));
     assert!(texts > 1000.0 && gap / texts < 10.0, "{printed}");
 }
 
@@ -29,7 +33,11 @@ static CATALOG: LazyLock<String> = LazyLock::new(|| {
 fn any_text_is_read_and_its_values_are_spans_of_it() {
     let lenses = lens(&CATALOG);
     let words = "(gloves|blk|HSS|7\\.5|mm|10 pcs|size L|İß|é\u{301}|钻头|\\PC{0,3}| |,|\t){0,40}";
-    let config = proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    let config = proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
     proptest!(config, |(text in words)| {
         let mut reader = reader(&lenses, "");
         let reading = reader.read(&text, "");

@@ -13,7 +13,9 @@ pub const ROLES: usize = 4;
 const LANES: usize = 8;
 /// A span is no value until its features say so.
 const PRIOR: f32 = -5.0;
-const HOPELESS: f32 = -4.5;
+const HOPELESS: f32 = -3.0;
+/// No longer span is tried after one with less.
+const DEAD_END: f32 = -7.0;
 const IMPOSSIBLE: f32 = -60.0;
 
 /// For each span and each model, a number for each attribute.
@@ -64,6 +66,15 @@ impl Lattice {
                     spans.push(first..last + 1);
                 } else {
                     values.truncate(start);
+                    let is_dead = open
+                        .iter()
+                        .fold(best, |best, open| best.fast_max(*open))
+                        .to_array()
+                        .iter()
+                        .all(|best| *best < DEAD_END);
+                    if is_dead && !(last + 2..=first + longest).any(|end| wanted(&(first..end))) {
+                        break;
+                    }
                 }
             }
         }

@@ -81,11 +81,9 @@ impl Sums<'_> {
 }
 
 impl Tagger {
-    /// For each attribute of `category`, its likely values, the best first.
-    pub fn tag(&self, text: &str, hints: &[Hint], category: &str) -> Vec<Candidate> {
-        let Some((group, _, members)) = self.groups.get_full(category).or_else(|| self.groups.get_full("")) else {
-            return Vec::new();
-        };
+    /// For each attribute of `category`, its likely values, the best first. Nothing, if it has no attributes.
+    pub fn tag(&self, text: &str, hints: &[Hint], category: &str) -> Option<Vec<Candidate>> {
+        let (group, _, members) = self.groups.get_full(category).or_else(|| self.groups.get_full(""))?;
         let mut scene =
             Scene { text, tokens: Vec::new(), hints, group: group as u64, lexicon: &self.lexicon, own: None };
         self.lexicon.tokens(text, &mut scene.tokens);
@@ -117,7 +115,7 @@ impl Tagger {
         sums.of(&Vec::from_iter(scene.general()), &mut roles);
         lattice.none().iter_mut().zip(&roles).for_each(|(none, roles)| *none = roles.to_array()[0]);
         lattice.infer();
-        candidates(&scene, lattice, &sums.members)
+        Some(candidates(&scene, lattice, &sums.members))
     }
 }
 
