@@ -1,12 +1,13 @@
 //! `lenswork lens learn`.
 
-use std::{io::Write, path::PathBuf};
+use std::{collections::BTreeMap, io::Write, path::PathBuf};
 
 use anyhow::{Context, anyhow};
 use clap::Args;
 use lenswork_engine::project::MODEL_FILE;
 use lenswork_lens::{Example, Value};
-use lenswork_tables::names::count;
+use lenswork_tables::names::{count, quote};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Rows, labels, open_lens, print, score::scores};
 use crate::progress::ProgressLine;
@@ -70,7 +71,7 @@ impl Learn {
             let is_labelled = example.category.is_some() || example.rewritten.is_some() || !example.values.is_empty();
             examples.push((is_labelled && !folded.trim().is_empty()).then_some(example));
         }
-        let first_absent = absent.first().map(|it| lenswork_tables::names::quote(it)).unwrap_or_default();
+        let first_absent = absent.first().map(|it| quote(it)).unwrap_or_default();
         let skipped = [
             (empty, "empty value", String::new()),
             (absent.len(), "value", format!(" not in the text, such as {first_absent}")),
@@ -79,7 +80,12 @@ impl Learn {
         for (number, what, why) in skipped.into_iter().filter(|(number, ..)| *number > 0) {
             eprintln!("skipped {}{why}", count(number as u64, what));
         }
-        Ok(examples.into_iter().flatten().collect())
+        let mut examples = Vec::from_iter(examples.into_iter().flatten());
+        unify(examples.iter_mut().flat_map(|example| &mut example.category).map(|category| ("", category)));
+        unify(examples.iter_mut().flat_map(|Example { category, values, .. }| {
+            values.iter_mut().map(|value| (category.as_deref().unwrap_or_default(), &mut value.attribute))
+        }));
+        Ok(examples)
     }
 
     /// Under a hidden name first, so that a server never reads half of it.
@@ -89,5 +95,23 @@ impl Learn {
         let mut file = std::fs::File::create(&draft)?;
         file.write_all(text.as_bytes()).and_then(|()| file.sync_all())?;
         std::fs::rename(draft, self.output.join(MODEL_FILE))
+    }
+}
+
+/// Labels of one scope that differ only as typing does get their commonest spelling.
+fn unify<'a>(labels: impl Iterator<Item = (&'a str, &'a mut String)>) {
+    let mut alike = BTreeMap::<(&str, String), BTreeMap<String, Vec<&mut String>>>::new();
+    for (scope, label) in labels {
+        let plain = label.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).filter(|it| !it.is_whitespace());
+        alike.entry((scope, plain.collect())).or_default().entry(label.clone()).or_default().push(label);
+    }
+    for spellings in alike.into_values() {
+        let Some(usual) = spellings.keys().min_by_key(|it| std::cmp::Reverse(spellings[*it].len())).cloned() else {
+            continue;
+        };
+        for (spelling, labels) in spellings.into_iter().filter(|(spelling, _)| *spelling != usual) {
+            eprintln!("read the label {} as {}", quote(&spelling), quote(&usual));
+            labels.into_iter().for_each(|label| label.clone_from(&usual));
+        }
     }
 }
