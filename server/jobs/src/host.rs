@@ -147,6 +147,10 @@ impl Host for StoreHost<'_> {
         self.active.is_some()
     }
 
+    fn shows_readings(&self) -> bool {
+        true
+    }
+
     fn checkpoint(&self, checkpoint: Checkpoint<'_>) -> Result<(), String> {
         self.active.map_or(Ok(()), |active| self.store(active, checkpoint)).map_err(|error| error.message)
     }

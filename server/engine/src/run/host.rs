@@ -32,6 +32,11 @@ pub trait Host: Sync {
         false
     }
 
+    /// Whether anyone can later look at what its lenses have read, which takes time to count.
+    fn shows_readings(&self) -> bool {
+        false
+    }
+
     /// Stores all of it or none, with the outputs that have ended, before it returns.
     fn checkpoint(&self, _checkpoint: Checkpoint<'_>) -> Result<(), String> {
         Ok(())

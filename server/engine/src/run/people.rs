@@ -21,6 +21,10 @@ impl StepContext<'_> {
         defaults.flat_map(|default| parse_recipients(default)).flatten().collect()
     }
 
+    pub fn shows_readings(&self) -> bool {
+        self.run.host.shows_readings()
+    }
+
     pub fn post(&self, dispatch: Dispatch) {
         self.run.host.post(self.node, dispatch);
     }

@@ -127,18 +127,18 @@ impl Operator for LensOperator {
         let mut reader = Reader::new(&self.step.lenses, &context.arguments().locales);
         let mut columns = Columns::new(&self.step.typed, texts.len());
         let needs_reading = self.is_wanted[1..].contains(&true) || !self.step.typed.is_empty();
-        let mut readings = BatchReadings::default();
+        let mut readings = (needs_reading && context.shows_readings()).then(BatchReadings::default);
         for (row, text) in texts.iter().enumerate() {
             let known = categories.as_ref().filter(|known| known.is_valid(row)).map_or("", |known| known.value(row));
             if needs_reading {
                 let reading = reader.read(text.unwrap_or_default(), known);
-                text.into_iter().for_each(|_| readings.count(reading));
+                readings.iter_mut().filter(|_| text.is_some()).for_each(|readings| readings.count(reading));
                 columns.push(reading, text.is_some(), self.is_wanted[3])?;
             } else {
                 columns.descriptions.append_option(text.map(|text| reader.describe(text, known)));
             }
         }
-        needs_reading.then(|| context.count_readings(readings));
+        readings.into_iter().for_each(|readings| context.count_readings(readings));
         let fill =
             |column: ArrayRef| if column.is_empty() { new_null_array(column.data_type(), rows.len()) } else { column };
         Ok(Outcome::of(self.assignment.apply(rows, columns.finish().into_iter().map(fill))?))
