@@ -2,7 +2,7 @@
 
 use std::{
     fs::{File, Permissions},
-    io,
+    io::{self, Write},
     os::{fd::AsFd, unix::fs::PermissionsExt},
     path::{Path, PathBuf},
 };
@@ -102,4 +102,15 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
         .root_cause()
         .to_string()
         .ends_with(&io::Error::from_raw_os_error(rustix::io::Errno::PIPE.raw_os_error()).to_string())
+}
+
+/// Makes its folder too. A server that watches it never reads half of it.
+pub fn write_model(path: &Path, text: &str) -> anyhow::Result<()> {
+    let write = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let (mut file, rename) = create(path)?;
+        file.write_all(text.as_bytes())?;
+        rename.map_or(Ok(()), |(draft, path)| file.sync_all().and_then(|()| Ok(draft.persist(path)?)))
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }

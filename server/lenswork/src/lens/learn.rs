@@ -1,8 +1,8 @@
 //! `lenswork lens learn`.
 
-use std::{collections::BTreeMap, io::Write, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use clap::Args;
 use lenswork_engine::project::MODEL_FILE;
 use lenswork_lens::{Example, Value};
@@ -10,7 +10,7 @@ use lenswork_tables::names::{count, quote};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Rows, labels, open_lens, print, score::scores};
-use crate::progress::ProgressLine;
+use crate::{destination, progress::ProgressLine};
 
 #[derive(Args)]
 pub struct Learn {
@@ -37,7 +37,7 @@ impl Learn {
         drop(line);
         let (text, report) = learned.map_err(|cause| anyhow!("{}: {cause}", self.rows.input.display()))?;
         let path = self.output.join(MODEL_FILE);
-        self.write(&text).with_context(|| format!("cannot write {}", path.display()))?;
+        destination::write_model(&path, &text)?;
 
         let parts = [
             ("category", report.categories),
@@ -86,15 +86,6 @@ impl Learn {
             values.iter_mut().map(|value| (category.as_deref().unwrap_or_default(), &mut value.attribute))
         }));
         Ok(examples)
-    }
-
-    /// Under a hidden name first, so that a server never reads half of it.
-    fn write(&self, text: &str) -> std::io::Result<()> {
-        std::fs::create_dir_all(&self.output)?;
-        let draft = self.output.join(format!(".{MODEL_FILE}-{}", std::process::id()));
-        let mut file = std::fs::File::create(&draft)?;
-        file.write_all(text.as_bytes()).and_then(|()| file.sync_all())?;
-        std::fs::rename(draft, self.output.join(MODEL_FILE))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::{io::Write, path::PathBuf};
 
-use anyhow::Context;
 use clap::Args;
 use lenswork_matching::{Learned, Scores};
 use lenswork_tables::names;
@@ -35,7 +34,7 @@ impl Learn {
         let pairs = self.tables.pairs(&self.pairs, true, &files.ids(&tables)?)?;
         let Learned { model, held_out, without_model, pairs, matches } =
             watched(|control, _| lenswork_matching::learn(&tables, &pairs, self.seed, control))?;
-        self.write(&model.to_text()).with_context(|| format!("cannot write {}", self.output.display()))?;
+        destination::write_model(&self.output, &model.to_text())?;
 
         let mut out = std::io::stdout();
         let (pairs, fields) = (names::count(pairs, "pair"), names::list(model.fields()));
@@ -48,12 +47,5 @@ impl Learn {
             writeln!(out, "{name:10}{precision:10.1}{recall:8.1}{f1:8.1}")?;
         }
         Ok(())
-    }
-
-    fn write(&self, text: &str) -> std::io::Result<()> {
-        self.output.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let (mut file, rename) = destination::create(&self.output)?;
-        file.write_all(text.as_bytes())?;
-        rename.map_or(Ok(()), |(draft, path)| Ok(draft.persist(path)?))
     }
 }
