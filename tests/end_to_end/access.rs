@@ -57,12 +57,16 @@ fn http(project: &Project, server: &Server, token: &str, how: &str, path: &str) 
 #[tokio::test]
 async fn every_route_and_rpc_needs_a_token_and_a_role() {
     let project = project();
-    let reviewer = create(&project, "checker --role reviewer");
+    let [reviewer, monitor] = ["checker --role reviewer", "prometheus --role monitor"].map(|it| create(&project, it));
     let server = Server::start(&project).await;
     let mut paths: Vec<String> = rpcs().into_iter().map(|(path, _)| path).collect();
     assert!(paths.len() >= 18);
     paths.extend(lenswork_service::http_paths().chain(["/not/made/yet"]).map(|path| path.replace(['{', '}', '*'], "")));
+    for open in paths.extract_if(.., |path| ["/healthz", "/readyz"].contains(&path.as_str())) {
+        assert_eq!(http(&project, &server, "", "", &open).status, 200);
+    }
     for path in &paths {
+        assert_eq!(http(&project, &server, &monitor, "-XGET", path).status, if path == "/metrics" { 200 } else { 403 });
         assert_refused(grpc(&server, path, "", ()).await, "UNAUTHENTICATED", "needs a token");
         for how in ["-XPOST", "-XGET"] {
             http(&project, &server, "", how, path).assert_refused(401, "UNAUTHENTICATED", "needs a token");
@@ -164,6 +168,21 @@ async fn tokens_come_and_go_while_the_server_runs() {
 }
 
 #[tokio::test]
+async fn a_token_expires_without_a_restart() {
+    let project = project();
+    assert_contains(&project.run("lenswork token create old --expires 2020-01-01").unwrap_err(), "has passed");
+    let lasting = create(&project, "lasting --expires 2999-12-31");
+    let server = Server::start(&project).await;
+    let (brief, list) = (create(&project, "brief --expires 4s"), "/lenswork.v1.JobService/ListJobs");
+    grpc(&server, list, &brief, ()).await.unwrap();
+    eventually("it has expired", async || grpc(&server, list, &brief, ()).await.is_err()).await;
+    assert_refused(grpc(&server, list, &brief, ()).await, "UNAUTHENTICATED", "the token `brief` expired at 2");
+    grpc(&server, list, &lasting, ()).await.unwrap();
+    let listed = project.run("lenswork token list").unwrap();
+    assert!(listed.contains("2999-12-31T23:59:59Z\n") && listed.ends_with("Z (expired)\n"), "{listed}");
+}
+
+#[tokio::test]
 async fn tls_serves_grpc_and_http() {
     let project = project();
     project.run(&repository().join("tests/certificate").display().to_string()).unwrap();
@@ -191,6 +210,15 @@ async fn tls_serves_grpc_and_http() {
     assert_contains(&project.run(&format!("LENSWORK_TOKEN={token} {list} --ca ca.pem")).unwrap(), "completed");
     assert_contains(&project.run(&format!("{list} --ca ca.pem")).unwrap_err(), "UNAUTHENTICATED");
     assert_contains(&project.run(&list).unwrap_err(), "certificate");
+
+    let trusts = |ca| project.run(&format!("curl -sSf --cacert {ca} https://{address}/healthz")).is_ok();
+    project.run(&format!("mkdir new && cd new && {}", repository().join("tests/certificate").display())).unwrap();
+    project.run("cp new/chain.pem .").unwrap();
+    eventually("half a renewal is seen", async || server.log().contains("it is not the certificate's key")).await;
+    assert!(trusts("ca.pem"));
+    project.run("cp new/key.pem .").unwrap();
+    eventually("the certificate is renewed", async || trusts("new/ca.pem")).await;
+    assert!(!trusts("ca.pem"));
 
     drop(server);
     for (is_authority, said) in [("TRUE", "CA:FALSE"), ("FALSE", "UNAUTHENTICATED")] {

@@ -1,4 +1,4 @@
-//! A job's life: slots, waiting, cancelling, stopping, reloading and expiring.
+//! A job's life: slots, waiting, cancelling, stopping and reloading.
 
 use std::time::Duration;
 
@@ -192,35 +192,6 @@ async fn jobs_are_listed_newest_first_in_pages() {
     assert!(ids.into_iter().eq((1..=100).rev().map(|n| n * 3)));
     let failed = server.listed(api::ListJobsRequest { state: JobState::Failed.into(), ..Default::default() }).await;
     assert_eq!(failed.jobs.iter().map(|job| job.id).collect::<Vec<_>>(), [7]);
-}
-
-#[tokio::test]
-async fn retention_deletes_a_job_whole_and_its_id_is_not_used_again() {
-    let project = Project::new(&[
-        ("dsas/brief.yaml", &format!("retention: 2s\n{ECHO}")),
-        ("dsas/passing.yaml", &format!("retention: none\n{ECHO}")),
-    ]);
-    let server = Server::start(&project).await;
-    let payload_files = || project.path(".lenswork/payloads").read_dir().unwrap().count();
-    let once = || api::JobOptions { request_id: "r".into(), ..options("brief") };
-    assert_eq!(server.start_lines(once(), &vec!["1\ta"; 20_000]).await.unwrap(), 1);
-    for rows in [1, 20_000] {
-        let request = api::RunJobRequest {
-            options: Some(options("passing")),
-            lines: vec!["1\ta".into(); rows],
-            ..Default::default()
-        };
-        let replies = all(server.client().run_job(request).await.unwrap().into_inner()).await.unwrap();
-        assert!(replies.iter().all(|reply| reply.job_id == 0));
-        assert_eq!(table(replies.into_iter().filter_map(|reply| reply.chunk)).len(), rows);
-    }
-    eventually("job 1 expires", async || server.job_after(1, Duration::ZERO).await.is_err() && payload_files() == 0)
-        .await;
-
-    drop(server);
-    let server = Server::start(&project).await;
-    assert_refused(server.job_after(1, Duration::ZERO).await, "JOB_NOT_FOUND", "retention");
-    assert_eq!(server.start_lines(once(), &["2\tb"]).await.unwrap(), 2);
 }
 
 #[tokio::test]

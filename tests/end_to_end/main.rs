@@ -1,6 +1,8 @@
 //! Tests that drive the real binary: its command line, and its server through a stock gRPC client.
 
 mod access;
+mod audit;
+mod backups;
 mod children;
 mod databases;
 mod docs;
@@ -13,11 +15,16 @@ mod lenses;
 mod lifecycle;
 mod loading;
 mod matching;
+mod monitoring;
 mod real_data;
 mod results;
+mod retention;
 mod scenarios;
 mod schedules;
+mod server_limits;
+mod soak;
 mod starting;
+mod stored;
 mod support;
 mod triggers;
 mod variables;

@@ -7,8 +7,8 @@ use prost::Message;
 #[test]
 fn generated_code_is_current() {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let services =
-        ["catalog", "job", "review", "schedule", "variable"].map(|name| format!("lenswork/v1/{name}_service.proto"));
+    let services = ["admin", "catalog", "job", "review", "schedule", "variable"]
+        .map(|name| format!("lenswork/v1/{name}_service.proto"));
     let descriptors = protox::compile(services, [here.join("../../proto")]).unwrap();
 
     let fresh = tempfile::tempdir().unwrap();

@@ -39,7 +39,7 @@ struct Console {
 
 type Shared = Arc<Console>;
 
-fn routes() -> [(&'static str, MethodRouter<Shared>); 18] {
+fn routes() -> [(&'static str, MethodRouter<Shared>); 19] {
     [
         ("/", get(home)),
         ("/assets/{version}/{name}", get(assets::get)),
@@ -49,6 +49,7 @@ fn routes() -> [(&'static str, MethodRouter<Shared>); 18] {
         ("/jobs/{id}/log", get(jobs::whole_log)),
         ("/jobs/{id}/cancel", post(jobs::cancel)),
         ("/jobs/{id}/retry", post(jobs::retry)),
+        ("/jobs/{id}/delete", post(jobs::delete)),
         ("/dsas", get(dsas::list)),
         ("/dsas/{*name}", get(dsas::page)),
         ("/reviews", get(reviews::list)),

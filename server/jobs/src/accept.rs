@@ -7,7 +7,7 @@ use lenswork_engine::{Plan, dsa::Retention};
 use lenswork_store::Changes;
 
 use crate::{
-    Error, Job, JobId, Jobs, Output, Reason, Result, State, Submission,
+    Action, Error, Job, JobId, Jobs, Output, Reason, Request, Result, State, Submission,
     execute::{Finished, Work},
     keys,
     record::Event,
@@ -68,7 +68,8 @@ impl Jobs {
         let Submission { request, plan, input, identity, deliveries, .. } = submission;
         let (id, mut changes, mut outputs) = (self.ledger.new_id(), Changes::default(), None);
         let mut job = Job {
-            owner: request.caller.name,
+            owner: request.caller.name.clone(),
+            trace: self.ledger.observers.traces.of_caller(&request.caller),
             description: request.description,
             input: input.form(),
             request: identity.as_ref().map(|(request, _)| request.clone()),
@@ -100,6 +101,7 @@ impl Jobs {
         let _lock = self.ledger.lock(id).await;
         self.ledger.stage(&job, &plan, &mut changes)?;
         self.ledger.store.commit(changes).await?;
+        self.audit(&request.caller, Action::Start, Some(id), &job.dsa);
         self.admit(job, plan);
         Ok(Started { id, outputs })
     }
@@ -133,23 +135,30 @@ impl Jobs {
 
     /// Runs a job that gets no id and is not stored, and returns the `wanted` outputs. It stops if its caller goes.
     pub async fn run_unstored(self: &Arc<Self>, submission: Submission, wanted: &[usize]) -> Result<Vec<Output>> {
-        let priority = submission.request.priority;
-        let finished = match self.run_if_quick(&submission) {
+        let (Request { caller, priority, .. }, plan) = (&submission.request, &submission.plan);
+        self.audit(caller, Action::Start, None, plan.name());
+        let (priority, trace) = (*priority, self.ledger.observers.traces.of_caller(caller));
+        let mut job = Job { trace, ..Job::new(JobId(0), plan, priority, Default::default()) };
+        job.advance(Event::Started, job.created)?;
+        let Finished { steps, payloads, error, .. } = match self.run_if_quick(&submission) {
             Some(finished) => finished,
             None => {
                 let slot = self.unless_stopping(self.lanes.of(priority).slots.clone().acquire_owned()).await?;
                 let (jobs, cancel) = (self.clone(), self.stopping.child_token());
-                let _cancel_if_dropped = cancel.clone().drop_guard();
+                let (_cancel_if_dropped, timer) = (cancel.clone().drop_guard(), cancel.clone());
+                job.started = Some(Utc::now());
                 let run = move || {
                     let _slot = slot;
-                    jobs.run_unattached(&submission, Work::Bulk, &cancel).ok_or_else(Error::stopping)
+                    Ok(jobs.run_unattached(&submission, Work::Bulk, &cancel))
                 };
-                self.offload(priority, run).await?
+                self.timed(&timer, self.offload(priority, run)).await?.ok_or_else(Error::stopping)?
             }
         };
-        match finished.error {
+        job.advance(Event::Ended(steps, error), Utc::now())?;
+        self.ledger.observers.job_ended(&job, None);
+        match job.error {
             Some(error) => Err(Error::new(Reason::JobFailed, format!("the job failed: {}", error.message))),
-            None => Output::of_run(wanted, &finished.steps, &finished.payloads, priority),
+            None => Output::of_run(wanted, &job.steps, &payloads, priority),
         }
     }
 }

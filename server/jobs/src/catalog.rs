@@ -48,13 +48,15 @@ impl Catalog {
         self.project.subscribe()
     }
 
-    /// Returns how long it took to look for changes.
-    fn reload(&self) -> Duration {
+    /// Returns how long it took to look for changes. `on_change` gets the project as it was and as it is.
+    fn reload(&self, on_change: impl FnOnce(&Project, &Project)) -> Duration {
         let (mut known, began) = (self.fingerprint.lock(), Instant::now());
         let (current, took) = (Project::fingerprint(&self.root), began.elapsed());
         if *known != current {
-            *known = current;
-            self.project.send_replace(Arc::new(read(&self.root, Some(&self.project()))));
+            let (before, is_first) = (self.project(), std::mem::replace(&mut *known, current).is_empty());
+            let after = Arc::new(read(&self.root, Some(&before)));
+            (!is_first).then(|| on_change(&before, &after));
+            self.project.send_replace(after);
         }
         took
     }
@@ -112,7 +114,8 @@ impl Jobs {
 
     pub(crate) async fn reload(self: &Arc<Self>) -> Result<Duration> {
         let jobs = self.clone();
-        Ok(tokio::task::spawn_blocking(move || jobs.catalog.reload()).await?)
+        Ok(tokio::task::spawn_blocking(move || jobs.catalog.reload(|before, after| jobs.audit_changes(before, after)))
+            .await?)
     }
 
     pub(crate) async fn reload_continually(self: Arc<Self>) {

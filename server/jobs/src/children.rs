@@ -11,6 +11,7 @@ use crate::{
     execute::stored_rows,
     intake::append,
     keys,
+    observe::traces::Traces,
     record::{Event, InputForm},
 };
 
@@ -59,7 +60,7 @@ impl Jobs {
         let (id, mut refusal) = (earlier.map_or_else(|| self.start_child(parent, &mut child), Ok)?, None);
         let outcome = runtime.block_on(async {
             if goes_again {
-                refusal = self.retry_for(id, Some(parent.id)).await.err().map(|error| error.message);
+                refusal = self.go_on(id, Some(parent.id)).await.err().map(|error| error.message);
             }
             if earlier.is_some() && self.ledger.get(id)?.is_woken {
                 self.move_waiting(id, Event::Called).await?;
@@ -98,6 +99,7 @@ impl Jobs {
         }
         (draft.job.owner, draft.job.parent) =
             (parent.owner.clone(), Some(Parent { id: parent.id, step, index, is_alone: false }));
+        draft.job.trace = self.ledger.active(parent.id).and_then(|parent| Traces::of_parent(parent.span.as_ref()?));
         let (id, mut changes) = (draft.job.id, Changes::default());
         changes.put(keys::child(parent.id, step, index), id.0.to_be_bytes().to_vec());
         let draft = if let Some(refusal) = refusal { draft.failed(refusal)? } else { draft };

@@ -27,6 +27,8 @@ pub enum Reason {
     ReviewConflict,
     ReviewClosed,
     LimitExceeded,
+    /// Nothing of the call was done, and it may be repeated soon.
+    Overloaded,
     RequestIdReused,
     Unavailable,
     /// Another process holds the data folder.
@@ -58,12 +60,16 @@ impl Error {
         Self::new(Reason::InvalidInput, message)
     }
 
+    pub fn overloaded(cause: impl std::fmt::Display) -> Self {
+        Self::new(Reason::Overloaded, format!("{cause}; try again in a moment"))
+    }
+
     pub(crate) fn of_job(job: JobId, reason: Reason, message: impl Into<String>) -> Self {
         Self { job: Some(job), ..Self::new(reason, message) }
     }
 
     pub(crate) fn no_job(id: JobId) -> Self {
-        let hint = "the id is wrong or someone else's, or the job was deleted when its retention ended";
+        let hint = "the id is wrong or someone else's, or the job was deleted, by a call or when its retention ended";
         Self::new(Reason::JobNotFound, format!("there is no job {}; {hint}", id.0 as i64))
     }
 

@@ -80,13 +80,17 @@ impl Jobs {
         if !is_started {
             return;
         }
+        self.note_start(&active).await;
         let (jobs, running) = (self.clone(), active.clone());
-        let finished = self.offload(priority, move || jobs.run_stored(&running)).await.unwrap_or_else(|error| {
-            let error = JobError { reason: error.reason, message: error.message, step: None };
-            Some(Finished::of_error(active.snapshot().steps, error))
+        let run = self.offload(priority, move || jobs.run_stored(&running));
+        let finished = self.timed(&active.cancel, run).await.unwrap_or_else(|Error { reason, message, .. }| {
+            Some(Finished::of_error(active.snapshot().steps, JobError { reason, message, step: None }))
         });
-        if let Some(finished) = finished {
-            self.end(id, finished).await;
+        match finished {
+            Some(finished) => self.end(id, finished).await,
+            // An orderly stop is not the job's doing.
+            None if active.record.borrow().false_starts.is_some() => self.set_false_starts(id, None).await,
+            None => {}
         }
         drop((slot, ticket));
         if active.plan.runs_children() && active.record.borrow().state.has_ended() && !self.stopping.is_cancelled() {

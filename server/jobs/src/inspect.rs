@@ -74,7 +74,7 @@ impl Jobs {
 
     /// Returns once the cancellation is durable. Cancelling twice is no error. Of a job that has ended, it cancels the
     /// deliveries that are still being tried.
-    pub async fn cancel(self: &Arc<Self>, id: JobId) -> Result<Job> {
+    pub(crate) async fn cancel(self: &Arc<Self>, id: JobId) -> Result<Job> {
         let jobs = self.clone();
         let cancel = async move {
             let (mut stopped, mut before) = (None, None);

@@ -12,7 +12,9 @@ use lenswork_tables::{
     types,
 };
 
-use crate::{Caller, Delivery, Error, Jobs, Priority, Reason, Result, record::InputForm, results::MAX_READ_ID_BYTES};
+use crate::{
+    Caller, Delivery, Error, Jobs, Priority, Reason, Result, keys, record::InputForm, results::MAX_READ_ID_BYTES,
+};
 
 /// The most text that a request's description, parameters and ids may have together.
 pub const MAX_OPTION_BYTES: usize = 1 << 20;
@@ -105,9 +107,7 @@ impl Jobs {
         if self.stopping.is_cancelled() {
             return Err(Error::stopping());
         }
-        let Options { params, query_params, event, .. } = &request.options;
-        let texts = params.values().chain(query_params).chain(event).chain([&request.description, &request.request_id]);
-        if texts.map(String::len).sum::<usize>() > MAX_OPTION_BYTES {
+        if request.options.bytes() + request.description.len() + request.request_id.len() > MAX_OPTION_BYTES {
             return Err(Error::new(
                 Reason::LimitExceeded,
                 "a job's description, request id and parameters may have 1 MiB together",
@@ -116,7 +116,12 @@ impl Jobs {
         let plan = self.plan(&request.caller, &request.dsa).await?;
         let arguments = plan.arguments(&request.options).map_err(Error::invalid)?;
         let deliveries = Delivery::of_request(&request.email, &request.ftp, &self.catalog.project().environment)?;
-        self.ledger.store.check_room()?;
+        if let Err(refusal) = self.check_room(&request.caller) {
+            // A repeated request takes no more room, and its caller needs the id.
+            let digest =
+                Some(&request.request_id).filter(|id| !id.is_empty()).map(|id| request.caller.request_digest(id));
+            digest.and_then(|digest| self.ledger.store.get(&keys::request(&digest)).ok()?).ok_or(refusal)?;
+        }
 
         let content = (!request.request_id.is_empty()).then(|| {
             serde_json::to_vec(&(&request.dsa, request.priority, &request.description, &request.options, &deliveries))
@@ -142,6 +147,7 @@ impl Jobs {
         push: impl FnOnce(&mut Intake) -> Result<()> + Send + 'static,
     ) -> Result<Intake> {
         intake.bytes += bytes;
+        self.check_input_size(intake.bytes)?;
         if intake.is_small() {
             return push(&mut intake).map(|()| intake);
         }

@@ -8,8 +8,11 @@ use lenswork_engine::dsa::VariableKey;
 
 use crate::{Job, JobId};
 
-/// The highest id of a deleted job, so that no id is used twice.
+/// The highest id when a job was last deleted, so that no id is used twice.
 pub const LAST_DELETED: &[u8] = b"n";
+
+/// There from a restore until a server has looked at the unfinished jobs.
+pub const RESTORED: &[u8] = b"R";
 
 fn of_job(kind: u8, id: JobId) -> Vec<u8> {
     [&[kind][..], &id.0.to_be_bytes()].concat()
@@ -184,6 +187,10 @@ pub fn request(digest_of_id: &str) -> Vec<u8> {
 /// Holds the sources of a DSA, for jobs that resume after it was edited.
 pub fn sources(version: &str) -> Vec<u8> {
     [b"d", version.as_bytes()].concat()
+}
+
+pub fn version_in(key_of_sources: &[u8]) -> String {
+    String::from_utf8_lossy(&key_of_sources[1..]).into_owned()
 }
 
 /// The keys of `ids`, of the kind that `key` makes.

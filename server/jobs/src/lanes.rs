@@ -5,6 +5,7 @@
 
 use std::{io, num::NonZeroUsize, sync::Arc};
 
+use chrono::{DateTime, Utc};
 use lenswork_engine::{Level, STACK_BYTES, project::Slots};
 use tokio::{
     runtime::{Builder, Handle, Runtime},
@@ -14,6 +15,7 @@ use tokio::{
 use crate::{
     Jobs, LogEntry, Priority, Result, State,
     ledger::Active,
+    suspects,
     turns::{Claim, Line, Ticket},
 };
 
@@ -40,6 +42,7 @@ pub struct Load {
     pub taken: usize,
     pub queued: usize,
     pub waiting: usize,
+    pub oldest_queued: Option<DateTime<Utc>>,
 }
 
 impl Lanes {
@@ -118,7 +121,9 @@ impl Jobs {
         let mut load = Load { slots, taken, ..Load::default() };
         for active in self.ledger.all_active() {
             let job = active.record.borrow();
-            load.queued += usize::from(job.priority == priority && job.state == State::Queued);
+            if job.priority == priority && job.state == State::Queued {
+                (load.queued, load.oldest_queued) = (load.queued + 1, Some(job.created));
+            }
             load.waiting += usize::from(job.priority == priority && job.state == State::Waiting);
         }
         load
@@ -127,14 +132,17 @@ impl Jobs {
     /// A job that waits for its turn is not in its lane's queue yet, and so holds up no other.
     pub(crate) fn enqueue(&self, active: Arc<Active>) {
         let (job, plan) = (active.record.borrow().clone(), &active.plan);
-        let parent = job.waiting_parent();
+        let (parent, is_suspect) = (job.waiting_parent(), job.is_suspect());
         let written = plan.arguments(&job.options).map(|arguments| plan.written_variables(&arguments));
         let lines = plan.written_by_children().map(|name| Line::Variable(name, parent)).chain([Line::Job(job.id)]);
         let lines = lines.chain(job.is_in_series.then_some(Line::Series(job.dsa)));
+        let lines = lines.chain((is_suspect && parent.is_none()).then_some(Line::Suspects));
         let claims = written.into_iter().flatten().map(|key| Claim::on_value(key, parent)).chain(lines.map(Claim::on));
         let (ticket, queue) = (self.turns.line_up(claims.collect()), self.lanes.of(job.priority).queue.clone());
         // The queue is gone only if the server is stopping, and the job is stored.
-        if !ticket.is_first() {
+        if is_suspect {
+            suspects::announce(&active);
+        } else if !ticket.is_first() {
             let message = "waits for an earlier job that writes the same variable, or has the same schedule or topic";
             active.log.lock().push(LogEntry::now(Level::Info, None, message.to_owned()));
         } else if parent.is_none() {
@@ -142,7 +150,13 @@ impl Jobs {
         }
         let jobs = self.shared();
         let run = async move {
-            match active.cancel.run_until_cancelled(ticket.wait()).await {
+            let turn = async {
+                if is_suspect {
+                    tokio::time::sleep(suspects::DELAY).await;
+                }
+                ticket.wait().await;
+            };
+            match active.cancel.run_until_cancelled(turn).await {
                 // A child runs in its parent's slot.
                 Some(()) if parent.is_some() => jobs.execute(active, ticket, None).await,
                 Some(()) => drop(queue.send((active, ticket))),

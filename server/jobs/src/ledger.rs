@@ -1,7 +1,7 @@
 //! The jobs that exist: all of them in the store, and those that have not ended in memory too.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     ops::Range,
     sync::{
         Arc,
@@ -12,11 +12,14 @@ use std::{
 use bytes::Bytes;
 use lenswork_engine::{Plan, Progress};
 use lenswork_store::{Changes, Order, Store};
-use parking_lot::{Mutex, RwLock};
+use opentelemetry::Context;
+use parking_lot::Mutex;
 use tokio::sync::{MutexGuard, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Job, JobId, LogEntry, Result, State, keys, log::Log};
+use crate::{
+    Error, Job, JobId, LogEntry, Result, State, keys, limits::Quotas, log::Log, observe::Observers, pins::Pins,
+};
 
 const LOCKS: usize = 1024;
 
@@ -28,8 +31,11 @@ pub struct Ledger {
     locks: Box<[tokio::sync::Mutex<()>]>,
     /// The same for request ids.
     request_locks: Box<[tokio::sync::Mutex<()>]>,
-    /// The versions whose sources are known to be stored.
-    pinned: RwLock<HashSet<String>>,
+    /// Held while deletions are committed, so that the last id is stored in order.
+    deleting: tokio::sync::Mutex<()>,
+    pub pins: Pins,
+    pub quotas: Quotas,
+    pub observers: Observers,
 }
 
 /// A job that has not ended.
@@ -40,6 +46,7 @@ pub struct Active {
     pub progress: Progress,
     pub log: Mutex<Log>,
     pub cancel: CancellationToken,
+    pub span: Option<Context>,
 }
 
 impl Active {
@@ -54,7 +61,7 @@ impl Active {
 }
 
 impl Ledger {
-    pub fn new(store: Store) -> Result<Self> {
+    pub fn new(store: Store, observers: Observers) -> Result<Self> {
         let locks = || (0..LOCKS).map(|_| tokio::sync::Mutex::default()).collect();
         let ledger = Self {
             store,
@@ -62,18 +69,24 @@ impl Ledger {
             last_id: AtomicU64::new(0),
             locks: locks(),
             request_locks: locks(),
-            pinned: RwLock::default(),
+            deleting: Default::default(),
+            pins: Pins::default(),
+            quotas: Quotas::default(),
+            observers,
         };
         let newest = ledger
             .scan(keys::range(keys::job, 0..u64::MAX), Order::Descending, 1)?
             .pop()
             .map(|(key, _)| keys::id_in(&key));
-        ledger.last_id.store(newest.max(Some(ledger.last_deleted()?)).map_or(0, |id| id.0), Ordering::Relaxed);
+        let last_deleted = keys::id_in(&ledger.store.get(keys::LAST_DELETED)?.unwrap_or_default());
+        ledger.last_id.store(newest.map_or(0, |id| id.0).max(last_deleted.0), Ordering::Relaxed);
         Ok(ledger)
     }
 
-    pub fn last_deleted(&self) -> Result<JobId> {
-        Ok(keys::id_in(&self.store.get(keys::LAST_DELETED)?.unwrap_or_default()))
+    pub async fn commit_deletions(&self, mut changes: Changes) -> Result<()> {
+        let _lock = self.deleting.lock().await;
+        changes.put(keys::LAST_DELETED.to_vec(), self.last_id.load(Ordering::Relaxed).to_be_bytes().to_vec());
+        Ok(self.store.commit(changes).await?)
     }
 
     pub fn new_id(&self) -> JobId {
@@ -94,9 +107,12 @@ impl Ledger {
     }
 
     pub fn activate(&self, job: Job, plan: Arc<Plan>, log: Log, cancel: CancellationToken) -> Arc<Active> {
-        let (id, progress) = (job.id, Progress::new(job.steps.clone()));
-        let active = Arc::new(Active { plan, progress, record: watch::Sender::new(job), log: Mutex::new(log), cancel });
-        self.active.lock().insert(id, active.clone());
+        let (id, progress, span) = (job.id, Progress::new(job.steps.clone()), self.observers.traces.begin(&job));
+        self.quotas.take(&job);
+        let (record, log) = (watch::Sender::new(job), Mutex::new(log));
+        let active = Arc::new(Active { plan, progress, record, log, cancel, span });
+        let earlier = self.active.lock().insert(id, active.clone());
+        earlier.into_iter().for_each(|earlier| self.quotas.give_back(&earlier.record.borrow()));
         active
     }
 
@@ -126,13 +142,7 @@ impl Ledger {
 
     /// Adds a new job to `changes`. The sources of its plan are stored too.
     pub fn stage(&self, job: &Job, plan: &Plan, changes: &mut Changes) -> Result<()> {
-        if !self.pinned.read().contains(&plan.version) {
-            // With a learned lens they are megabytes.
-            let (key, mut writer) = (keys::sources(&plan.version), self.store.new_payload());
-            writer.append(&serde_json::to_vec(&plan.sources)?)?;
-            changes.remove(key.clone());
-            changes.put_payload(key, writer.finish()?);
-        }
+        self.pins.stage(plan, &self.store, changes)?;
         keys::indexes(job).into_iter().for_each(|key| changes.put(key, Bytes::new()));
         changes.put(keys::job(job.id), serde_json::to_vec(job)?);
         Ok(())
@@ -140,10 +150,8 @@ impl Ledger {
 
     /// For a job that was staged, and is committed.
     pub fn note_stored(&self, job: &Job) {
-        if !self.pinned.read().contains(&job.version) {
-            self.pinned.write().insert(job.version.clone());
-        }
-        report_end(job);
+        self.pins.note_stored(&job.version);
+        self.observers.job_ended(job, None);
     }
 
     pub fn stored_log(&self, id: JobId) -> Result<Vec<LogEntry>> {
@@ -184,33 +192,17 @@ impl Ledger {
         changes.put(keys::job(id), serde_json::to_vec(&job)?);
         self.store.commit(changes).await?;
 
+        if ends_now {
+            // Before its caller can learn of the end, and start the next.
+            active.iter().for_each(|_| self.quotas.give_back(&job));
+            self.observers.job_ended(&job, active.as_ref().and_then(|active| active.span.as_ref()));
+        }
         if let Some(active) = active {
             active.record.send_replace(job.clone());
         }
         if ends_now {
             self.active.lock().remove(&id);
-            report_end(&job);
         }
         Ok(job)
-    }
-}
-
-fn report_end(job: &Job) {
-    let Some(ended) = job.ended else { return };
-    let ms = (ended - job.created).num_milliseconds();
-    // The error's message may quote a caller's data, which belongs with the job and not in the server's log.
-    match job.error.as_ref().filter(|_| job.state == State::Failed) {
-        Some(error) => {
-            let step = error.step.map(|step| job.steps[step].name.as_str());
-            tracing::warn!(job_id = job.id.0, dsa = job.dsa, step, reason = ?error.reason, ms, "job failed");
-        }
-        None => tracing::info!(
-            job_id = job.id.0,
-            dsa = job.dsa,
-            rows = job.steps[0].rows[0],
-            ms,
-            "job {}",
-            job.state.name()
-        ),
     }
 }

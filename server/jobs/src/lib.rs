@@ -4,6 +4,7 @@
 //! and only then shown, so whatever a caller has seen of a job's end is still so after a crash.
 
 mod accept;
+mod backup;
 mod caller;
 mod catalog;
 mod checkpoints;
@@ -19,14 +20,18 @@ mod intake;
 mod keys;
 mod lanes;
 mod ledger;
+mod limits;
 mod listing;
 mod log;
+mod observe;
 mod peers;
+mod pins;
 mod record;
 mod recover;
 mod results;
 mod retention;
 mod reviews;
+mod suspects;
 mod triggers;
 mod turns;
 mod variables;
@@ -39,7 +44,7 @@ use std::{
 };
 
 pub use accept::{Retrieval, Started};
-pub use caller::Caller;
+pub use caller::{Caller, Origin};
 pub use catalog::Catalog;
 pub use children::Parent;
 use delivery::Courier;
@@ -55,6 +60,12 @@ pub use lenswork_store::SCRATCH_FOLDER;
 use lenswork_store::Store;
 pub use listing::Filter;
 pub use log::LogEntry;
+use observe::{Observers, traces::Traces};
+pub use observe::{
+    audit::{Action, Audit, Entry},
+    metrics::Metrics,
+    traces::TRACEPARENT,
+};
 pub use peers::Peer;
 pub use record::{Job, JobError, JobId, State};
 pub use results::{Output, Read};
@@ -71,6 +82,7 @@ pub struct Jobs {
     pub catalog: Catalog,
     pub slots: Slots,
     ledger: Ledger,
+    audit: Audit,
     lanes: Lanes,
     turns: Turns,
     schedules: Schedules,
@@ -89,6 +101,8 @@ impl Jobs {
     /// Opens the data folder, and resumes the jobs that had not ended.
     pub async fn open(catalog: Catalog, data: &Path, clock: Clock) -> Result<Arc<Self>> {
         let jobs = Self::start_on(catalog, data, clock, false).await?;
+        jobs.audit_own(Action::Serve, format!("Lenswork {}", env!("CARGO_PKG_VERSION")));
+        jobs.in_background(jobs.clone().tidy_continually());
         jobs.in_background(jobs.clone().reload_continually());
         jobs.in_background(jobs.clone().keep_schedules());
         jobs.in_background(jobs.clone().listen());
@@ -107,13 +121,15 @@ impl Jobs {
         let environment = catalog.project().environment.clone();
         let settings = &environment.settings;
         let store = Store::open(data, settings.min_free_disk_mb.saturating_mul(1 << 20))?;
-        let (ledger, slots) = (Ledger::new(store)?, settings.slots);
+        let traces = if is_guest { Traces::default() } else { Traces::from_environment()? };
+        let (ledger, slots) = (Ledger::new(store, Observers { metrics: Metrics::default(), traces })?, settings.slots);
         let (lanes, queues) = Lanes::new(slots)
             .map_err(|error| Error::new(Reason::Internal, format!("no threads can be started: {error}")))?;
         let jobs = Arc::new_cyclic(|shared| Self {
             catalog,
             slots,
             ledger,
+            audit: Audit::new(data),
             lanes,
             turns: Turns::default(),
             schedules: Schedules::new(clock),
@@ -130,6 +146,7 @@ impl Jobs {
             jobs.in_background(jobs.clone().dispatch(queue));
         }
         jobs.in_background(jobs.clone().expire_continually());
+        jobs.in_background(jobs.clone().sync_audit_continually());
         Ok(jobs)
     }
 
@@ -158,6 +175,13 @@ impl Jobs {
             tracing::warn!("some jobs did not stop in time; they resume at the next start");
         }
         self.ledger.store.close();
+        (!self.is_guest).then(|| self.audit_own(Action::Stop, String::new()));
+        self.audit.sync();
+        self.ledger.observers.traces.close(patience).await;
+    }
+
+    pub async fn stopped(&self) {
+        self.stopping.cancelled().await;
     }
 
     /// Runs `work`, unless the server begins to stop first.

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde::Deserialize;
 
-use crate::{Caller, Jobs, Priority, Result};
+use crate::{Action, Caller, Jobs, Priority, Result};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -19,6 +19,7 @@ impl Jobs {
     /// The inner error is why the server cannot be used.
     pub async fn test(self: &Arc<Self>, caller: &Caller, peer: Peer, name: &str) -> Result<Result<(), String>> {
         caller.require_everything("the server's settings")?;
+        self.audit(caller, Action::Test, None, name);
         let (environment, cancel) = (self.catalog.project().environment.clone(), self.stopping.child_token());
         let _stop_at_end = cancel.clone().drop_guard();
         let test = async {

@@ -134,6 +134,12 @@ pub struct Job {
     /// It is kept past its retention while it is being delivered, and a child for as long as its parent can be retried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) kept_until: Option<DateTime<Utc>>,
+    /// The `traceparent` of what has started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) trace: Option<String>,
+    /// Once a restart has found it unfinished: how often it has begun since, without getting any further.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) false_starts: Option<u32>,
 }
 
 /// What can happen to a job.
@@ -190,6 +196,8 @@ impl Job {
             reviews: Vec::new(),
             is_woken: false,
             kept_until: None,
+            trace: None,
+            false_starts: None,
         }
     }
 
@@ -213,11 +221,11 @@ impl Job {
         }
         match event {
             Event::Recovered if self.state == State::Waiting => {}
-            Event::Recovered => self.state = State::Queued,
+            Event::Recovered => (self.state, self.false_starts) = (State::Queued, self.false_starts.or(Some(0))),
             Event::Suspended(steps) => {
                 self.state = if self.is_woken { State::Queued } else { State::Waiting };
                 // It outlasts the command that has started it.
-                (self.steps, self.is_guest) = (steps, false);
+                (self.steps, self.is_guest, self.false_starts) = (steps, false, None);
             }
             Event::Woken if self.state != State::Waiting || self.waiting_parent().is_some() => self.is_woken = true,
             Event::Woken | Event::Called if self.state == State::Waiting => self.state = State::Queued,
@@ -232,7 +240,12 @@ impl Job {
                 // A resumed job keeps its time, so that `now()` is the same in all of its outputs.
                 self.started.get_or_insert(now);
             }
-            Event::Checkpoint(steps) => self.steps = steps,
+            Event::Checkpoint(steps) => {
+                let completed =
+                    |steps: &[StepReport]| steps.iter().filter(|it| it.state == StepState::Completed).count();
+                self.false_starts.take_if(|_| completed(&steps) > completed(&self.steps));
+                self.steps = steps;
+            }
             Event::Ended(steps, error) => {
                 self.state = if error.is_some() { State::Failed } else { State::Completed };
                 (self.steps, self.error) = (steps, error);
@@ -249,7 +262,7 @@ impl Job {
             }
         }
         if self.state.has_ended() {
-            self.ended = Some(now);
+            (self.ended, self.false_starts) = (Some(now), None);
             self.steps.iter_mut().for_each(|step| step.abandon(now));
         }
         Ok(())

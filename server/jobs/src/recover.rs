@@ -21,6 +21,7 @@ impl Jobs {
         // One that has begun had the turn of its variables, and must get it again.
         jobs.sort_by_key(|job| job.kept.is_none());
         let (mut plans, mut resumed) = (Plans::new(), 0);
+        let is_restored = !self.is_guest && self.ledger.store.get(keys::RESTORED)?.is_some();
         if !self.is_guest {
             self.resume_deliveries()?;
         }
@@ -32,10 +33,21 @@ impl Jobs {
             } else if job.waiting_parent().is_some_and(|id| !self.ledger.get(id).is_ok_and(|it| !it.state.has_ended()))
             {
                 self.shared().cancel(job.id).await?;
+            } else if is_restored
+                && job.state != State::Waiting
+                && self.plan_among(&mut plans, &job).is_ok_and(|plan| plan.acts_outside())
+            {
+                let message = "it is from a backup, and may have gone on after that was made; if it has not, retry it";
+                self.give_up(job, Error::new(Reason::Interrupted, message)).await;
             } else if !self.is_guest {
                 self.resume(job, &mut plans).await?;
                 resumed += 1;
             }
+        }
+        if is_restored {
+            let mut changes = Changes::default();
+            changes.remove(keys::RESTORED.to_vec());
+            self.ledger.store.commit(changes).await?;
         }
         // A crash may have come between the end of a child's review and the word of it to the parent.
         for parent in self.ledger.all_active().iter().filter(|active| active.plan.runs_children()) {
@@ -51,7 +63,7 @@ impl Jobs {
     }
 
     pub(crate) async fn resume(&self, mut job: Job, plans: &mut Plans) -> Result<()> {
-        match plans.entry(job.version.clone()).or_insert_with(|| self.pinned_plan(&job.version)).clone() {
+        match job.refusal_to_resume().map_or_else(|| self.plan_among(plans, &job), Err) {
             Ok(plan) => {
                 job.advance(Event::Recovered, Utc::now())?;
                 self.queue_again(
@@ -63,6 +75,10 @@ impl Jobs {
             Err(error) => self.give_up(job, Error { message: format!("it cannot be resumed: {error}"), ..error }).await,
         }
         Ok(())
+    }
+
+    fn plan_among(&self, plans: &mut Plans, job: &Job) -> Result<Arc<Plan>> {
+        plans.entry(job.version.clone()).or_insert_with(|| self.pinned_plan(&job.version)).clone()
     }
 
     async fn give_up(&self, job: Job, Error { reason, message, .. }: Error) {
@@ -84,10 +100,10 @@ impl Jobs {
 
     /// Lets a job that failed or was cancelled go on from its last checkpoint, and has failed deliveries tried again.
     /// Returns once that is durable.
-    pub async fn retry(self: &Arc<Self>, id: JobId) -> Result<Job> {
+    pub(crate) async fn retry(self: &Arc<Self>, id: JobId) -> Result<Job> {
         let (jobs, job) = (self.clone(), self.ledger.get(id)?);
         if matches!(job.state, State::Failed | State::Cancelled) || !job.has_failed_deliveries() {
-            return self.retry_for(id, None).await;
+            return self.go_on(id, None).await;
         }
         let renew = |job: &mut Job, _: &mut Changes| {
             job.renew_deliveries();
@@ -98,7 +114,7 @@ impl Jobs {
     }
 
     /// `asking` is its parent, if that wants it.
-    pub(crate) async fn retry_for(self: &Arc<Self>, id: JobId, asking: Option<JobId>) -> Result<Job> {
+    pub(crate) async fn go_on(self: &Arc<Self>, id: JobId, asking: Option<JobId>) -> Result<Job> {
         let (jobs, mut job) = (self.clone(), self.ledger.get(id)?);
         job.advance(Event::Retried, Utc::now())?;
         if let Some(parent) = job.parent.filter(|parent| asking.is_none() && self.ledger.active(parent.id).is_some()) {

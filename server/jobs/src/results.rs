@@ -6,7 +6,7 @@ use lenswork_engine::{StepReport, StepState, choose_output};
 use lenswork_store::{Payload, frames::Frames};
 use lenswork_tables::names::count;
 
-use crate::{Error, Job, JobId, Jobs, Priority, Reason, Result, State, keys};
+use crate::{Action, Caller, Error, Job, JobId, Jobs, Priority, Reason, Result, State, keys};
 
 pub(crate) const MAX_READ_ID_BYTES: usize = 256;
 
@@ -14,6 +14,8 @@ pub(crate) const MAX_READ_ID_BYTES: usize = 256;
 #[derive(Clone)]
 pub struct Read {
     pub job: JobId,
+    /// For the audit log, unless this is the call that has started the job.
+    pub reader: Option<Caller>,
     /// `None` means the only output, and only once the whole job has completed.
     pub step: Option<String>,
     pub wait: bool,
@@ -144,6 +146,7 @@ impl Jobs {
             );
             return Err(Error::of_job(id, Reason::InvalidInput, message));
         }
+        read.reader.iter().for_each(|reader| self.audit(reader, Action::Read, Some(id), &report.name));
         self.stored_output(&job, step, read.offset)
     }
 

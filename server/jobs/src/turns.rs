@@ -21,6 +21,8 @@ pub enum Line {
     Series(String),
     /// The deliveries of one file name to one FTP place.
     Upload(String, String),
+    /// The jobs that may be what keeps ending the server.
+    Suspects,
 }
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use lenswork_store::{Changes, Order};
 use lenswork_tables::names;
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Error, JobId, Jobs, Reason, Result, keys, ledger::Ledger, turns::Claim};
+use crate::{Action, Caller, Error, JobId, Jobs, Reason, Result, keys, ledger::Ledger, turns::Claim};
 
 const HISTORY_LENGTH: u64 = 1000;
 
@@ -145,11 +145,12 @@ impl Jobs {
             value.map(read).transpose().map_err(|cause| Error::invalid(format!("variable `{}`: {cause}", key.name)))?;
         let ticket = self.turns.line_up(vec![Claim::on_value(key.clone(), None)]);
         self.unless_stopping(ticket.wait()).await?;
-        let (jobs, by) = (self.clone(), caller.name.clone());
+        let (jobs, caller) = (self.clone(), caller.clone());
         self.detached(async move {
             let (_ticket, mut changes) = (ticket, Changes::default());
-            let setting = jobs.ledger.set(&key, value, None, by, &mut changes)?;
+            let setting = jobs.ledger.set(&key, value, None, caller.name.clone(), &mut changes)?;
             jobs.ledger.store.commit(changes).await?;
+            jobs.audit(&caller, if setting.value.is_some() { Action::Set } else { Action::Reset }, None, &key.name);
             Ok(Shown { key, declared: Some(declared), setting: Some(setting) })
         })
         .await

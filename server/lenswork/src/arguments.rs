@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, Datelike, TimeDelta, Utc};
 use clap::Args;
-use lenswork_engine::Options;
+use lenswork_engine::{Options, dsa::moment};
 use lenswork_lens::Locales;
 use lenswork_tables::read::{Content, FileOptions};
 
@@ -131,4 +131,25 @@ pub fn open_input(path: &Path) -> anyhow::Result<Content> {
         return Ok(Content::Pipe(std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned()?.into()));
     }
     Content::open(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// A date or a time in UTC, or a length of time before now.
+pub fn time_past(text: &str) -> Result<DateTime<Utc>, String> {
+    time_or_span(text, false, |span| Utc::now().checked_sub_signed(span))
+}
+
+/// The same after now. A date is its last moment.
+pub fn time_to_come(text: &str) -> Result<DateTime<Utc>, String> {
+    let time = time_or_span(text, true, |span| Utc::now().checked_add_signed(span).filter(|time| time.year() <= 9999))?;
+    if time > Utc::now() { Ok(time) } else { Err("that time has passed".to_owned()) }
+}
+
+fn time_or_span(
+    text: &str,
+    is_end: bool,
+    from_now: impl FnOnce(TimeDelta) -> Option<DateTime<Utc>>,
+) -> Result<DateTime<Utc>, String> {
+    let span = humantime::parse_duration(text).ok().and_then(|span| TimeDelta::from_std(span).ok());
+    let time = span.and_then(from_now).or_else(|| moment(text, Default::default(), is_end).ok());
+    time.ok_or_else(|| "write a length of time such as 90d, or a date or time such as 2027-01-31 06:00".to_owned())
 }

@@ -10,8 +10,9 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 use hyper_util::rt::TokioIo;
 use lenswork_api::{
-    job_service_client::JobServiceClient, review_service_client::ReviewServiceClient,
-    schedule_service_client::ScheduleServiceClient, variable_service_client::VariableServiceClient,
+    admin_service_client::AdminServiceClient, job_service_client::JobServiceClient,
+    review_service_client::ReviewServiceClient, schedule_service_client::ScheduleServiceClient,
+    variable_service_client::VariableServiceClient,
 };
 use lenswork_engine::project::Environment;
 use lenswork_jobs::{Catalog, Jobs};
@@ -49,6 +50,24 @@ pub struct ProjectConnection {
     /// The project's folder, or any path inside it. It counts unless a server is named
     #[arg(long, global = true, default_value = ".", value_name = "DIR")]
     pub project: PathBuf,
+}
+
+/// For a command that works on the data folder's own files.
+#[derive(Args)]
+pub struct DataFolder {
+    /// The data folder [default: the project's]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The project's folder, or any path inside it
+    #[arg(long, default_value = ".", value_name = "DIR")]
+    project: PathBuf,
+}
+
+impl DataFolder {
+    pub fn path(&self) -> anyhow::Result<PathBuf> {
+        let of_project = || Ok(Environment::load(&crate::check::root_above(&self.project)?).0.data_folder());
+        self.data.clone().map_or_else(of_project, Ok)
+    }
 }
 
 pub struct Link {
@@ -129,6 +148,10 @@ impl Link {
             .max_decoding_message_size(usize::MAX)
     }
 
+    pub fn admin(&self) -> AdminServiceClient<InterceptedService<Channel, Bearer>> {
+        AdminServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
+    }
+
     pub fn reviews(&self) -> ReviewServiceClient<InterceptedService<Channel, Bearer>> {
         ReviewServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
             .max_decoding_message_size(usize::MAX)
@@ -206,11 +229,21 @@ impl Connection {
 impl ProjectConnection {
     /// The server that is named, or else the project's data folder.
     pub async fn open(&self) -> anyhow::Result<Link> {
-        if self.connection.names_server() {
-            return self.connection.open_server().await;
+        match self.folder()? {
+            Some((root, data)) => Link::to_folder(&root, &data).await,
+            None => self.connection.open_server().await,
         }
-        let (environment, _) = Environment::load(&crate::check::root_above(&self.project)?);
-        Link::to_folder(&environment.root, &self.connection.data_folder(&environment)).await
+    }
+
+    /// The project's folder and its data folder, unless a server is named. A data folder can do without a project.
+    pub fn folder(&self) -> anyhow::Result<Option<(PathBuf, PathBuf)>> {
+        if self.connection.names_server() {
+            return Ok(None);
+        }
+        let root =
+            crate::check::root_above(&self.project).or_else(|error| self.connection.data.clone().ok_or(error))?;
+        let (environment, _) = Environment::load(&root);
+        Ok(Some((environment.root.clone(), self.connection.data_folder(&environment))))
     }
 }
 

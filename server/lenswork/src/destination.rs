@@ -77,6 +77,14 @@ pub fn create(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
     Ok((file, Some((draft, path))))
 }
 
+/// Gives a draft its name, so that both survive a power cut.
+pub fn finish_durably(file: &File, rename: Option<(TempPath, PathBuf)>) -> io::Result<()> {
+    let Some((draft, path)) = rename else { return Ok(()) };
+    file.sync_all()?;
+    draft.persist(&path)?;
+    path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+}
+
 pub struct Destination {
     file: File,
     format: Format,
@@ -110,7 +118,7 @@ pub fn write_model(path: &Path, text: &str) -> anyhow::Result<()> {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         let (mut file, rename) = create(path)?;
         file.write_all(text.as_bytes())?;
-        rename.map_or(Ok(()), |(draft, path)| file.sync_all().and_then(|()| Ok(draft.persist(path)?)))
+        finish_durably(&file, rename)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

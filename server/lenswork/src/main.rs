@@ -1,6 +1,8 @@
 //! The `lenswork` command.
 
 mod arguments;
+mod audit;
+mod backup;
 mod check;
 mod connection;
 mod destination;
@@ -47,7 +49,7 @@ enum Command {
     Eval(preview::Eval),
     /// Print the statements that a DSA would send, without sending them
     Render(preview::Render),
-    /// Start, follow and retry jobs
+    /// Start, follow, retry and delete jobs
     Job(job::JobCommand),
     /// Approve, edit and reject the rows that jobs hold for review
     Review(review::ReviewCommand),
@@ -66,6 +68,12 @@ enum Command {
     Template(template::TemplateCommand),
     /// Make, list and revoke the tokens that callers need
     Token(token::TokenCommand),
+    /// Print who has done what
+    Audit(audit::AuditCommand),
+    /// Write the data folder to one file, whether or not a server is running
+    Backup(backup::Backup),
+    /// Make a data folder from a backup
+    Restore(backup::Restore),
     /// Print the JSON Schema of a kind of project file, for an editor
     Schema(schema::Schema),
 }
@@ -88,6 +96,9 @@ impl Command {
             Self::Match(command) => command.execute(),
             Self::Template(command) => command.execute(),
             Self::Token(command) => command.execute(),
+            Self::Audit(command) => command.execute(),
+            Self::Backup(command) => command.execute(),
+            Self::Restore(command) => command.execute(),
             Self::Schema(command) => command.execute(),
         }
     }

@@ -3,17 +3,18 @@
 use std::{fs, io::Write, path::Path, sync::Arc};
 
 use anyhow::{Context, bail, ensure};
+use chrono::{DateTime, SubsecRound, Utc};
 use clap::{Args, Subcommand, builder::TypedValueParser};
 use indexmap::IndexMap;
 use lenswork_engine::{
     Project, SourceFile,
-    project::{Environment, Role, SETTINGS_FILE, Settings, Token},
+    project::{Environment, Expiry, Role, SETTINGS_FILE, Settings, Token},
     yaml::Document,
 };
 use lenswork_service::token;
 use lenswork_tables::names;
 
-use crate::{check, destination, job::display};
+use crate::{arguments, check, destination, job::display};
 
 #[derive(Args)]
 pub struct TokenCommand {
@@ -35,8 +36,11 @@ enum Action {
         /// Limit it to this DSA, or with `FOLDER/*` to those in a folder. May be repeated
         #[arg(long = "dsa", value_name = "NAME")]
         dsas: Vec<String>,
+        /// When it stops working: after a length of time such as 90d, after a date, or at a time in UTC
+        #[arg(long, value_name = "WHEN", value_parser = arguments::time_to_come)]
+        expires: Option<DateTime<Utc>>,
     },
-    /// List the tokens' names, roles and DSAs
+    /// List the tokens' names, roles, DSAs and ends
     List,
     /// Make a token worthless
     Revoke { name: String },
@@ -60,11 +64,16 @@ impl TokenCommand {
         let mut tokens = environment.settings.tokens.clone();
         match self.action {
             Action::List => {
-                let rows =
-                    tokens.into_iter().map(|(name, token)| [name, token.role.name().into(), token.dsas.join(", ")]);
-                println!("{}", display::table([["NAME", "ROLE", "DSAS"].map(String::from)].into_iter().chain(rows)));
+                let rows = tokens.into_iter().map(|(name, token)| {
+                    let end = token
+                        .expires
+                        .map(|end| format!("{end}{}", if end.0 <= Utc::now() { " (expired)" } else { "" }));
+                    [name, token.role.name().into(), token.dsas.join(", "), end.unwrap_or_default()]
+                });
+                let head = ["NAME", "ROLE", "DSAS", "EXPIRES"].map(String::from);
+                println!("{}", display::table([head].into_iter().chain(rows)));
             }
-            Action::Create { name, role, dsas } => {
+            Action::Create { name, role, dsas, expires } => {
                 let is_plain = name.starts_with(char::is_alphanumeric)
                     && name.chars().all(|letter| letter.is_alphanumeric() || "._@-".contains(letter));
                 ensure!(is_plain, "a token's name starts with a letter or digit, and may also have . _ @ -");
@@ -76,10 +85,12 @@ impl TokenCommand {
                 let (secret, limit) = (token::generate()?, serde_json::to_string(&dsas)?);
                 let (sha256, limit) =
                     (token::sha256(&secret), if dsas.is_empty() { String::new() } else { format!(" dsas: {limit},") });
-                let entry = format!("{name}: {{role: {},{limit} sha256: \"{sha256}\"}}", role.name());
+                let expires = expires.map(|time| Expiry(time.trunc_subsecs(0)));
+                let end = expires.map_or(String::new(), |time| format!(" expires: \"{time}\","));
+                let entry = format!("{name}: {{role: {},{limit}{end} sha256: \"{sha256}\"}}", role.name());
                 tokens.insert(
                     name,
-                    Token { role, dsas: if dsas.is_empty() { Token::every_dsa() } else { dsas }, sha256 },
+                    Token { role, dsas: if dsas.is_empty() { Token::every_dsa() } else { dsas }, sha256, expires },
                 );
                 rewrite(&root, &tokens, |lines| add(lines, &entry))?;
                 println!("{secret}");
@@ -118,8 +129,7 @@ fn rewrite(root: &Path, expected: &IndexMap<String, Token>, edit: impl FnOnce(&m
     let save = || {
         let (mut file, rename) = destination::create(&path)?;
         file.write_all(edited.text.as_bytes())?;
-        file.sync_all()?;
-        rename.map_or(Ok(()), |(draft, path)| draft.persist(path).map_err(std::io::Error::from))
+        destination::finish_durably(&file, rename)
     };
     save().with_context(|| format!("cannot write {}", path.display()))
 }

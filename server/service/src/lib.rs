@@ -2,6 +2,7 @@
 //! `grpc`, by `http`, which calls the same handlers, or by the [`Pages`]. They translate, and decide nothing about jobs.
 
 mod access;
+mod app;
 mod grpc;
 mod http;
 mod socket;
@@ -16,17 +17,13 @@ use std::{
 };
 
 pub use access::token;
-use axum::{
-    body::Body,
-    extract::Request,
-    response::{IntoResponse, Response},
-};
+use app::App;
+use axum::response::Response;
 use lenswork_engine::project::{Environment, Tls};
-use lenswork_jobs::{Caller, Jobs, Reason};
+use lenswork_jobs::Jobs;
 pub use socket::Socket;
 use tokio::net::TcpListener;
-use tokio_rustls::TlsAcceptor;
-use tower::ServiceExt;
+use transport::Certificate;
 
 pub use crate::http::paths as http_paths;
 
@@ -59,7 +56,7 @@ pub struct Pages {
 /// An address that is safe to serve with its project's settings.
 pub struct Endpoint {
     addresses: Vec<SocketAddr>,
-    tls: Option<TlsAcceptor>,
+    tls: Option<Arc<Certificate>>,
     has_tokens: bool,
 }
 
@@ -75,7 +72,7 @@ impl Endpoint {
             return Err(Error::Exposed(*foreign, lacking.join(", and ")));
         }
         let tls = match &settings.tls {
-            Some(Tls::Here(files)) => Some(transport::tls_acceptor(&environment.root, files)?),
+            Some(Tls::Here(files)) => Some(Certificate::load(&environment.root, files)?),
             Some(Tls::Elsewhere(_)) if !has_tokens => return Err(Error::ProxyWithoutToken),
             _ => None,
         };
@@ -84,77 +81,25 @@ impl Endpoint {
 
     /// Serves until `jobs` is told to stop, and the calls under way have ended.
     pub async fn serve(self, jobs: Arc<Jobs>, data: PathBuf, pages: Pages) -> Result<(), Error> {
-        let (app, health) = App::new(&jobs, self.has_tokens, Some(pages)).await?;
+        let app = App::new(&jobs, self.has_tokens, Some(pages)).await?;
         let socket = Socket::Server
             .listen(&data)
             .inspect_err(|error| tracing::warn!(%error, "`lenswork run` cannot reach this server"));
         let failed = |error| Error::Listen(self.addresses.first().map(ToString::to_string).unwrap_or_default(), error);
         let listener = TcpListener::bind(&self.addresses[..]).await.map_err(failed)?;
         tracing::info!(address = %listener.local_addr().map_err(failed)?, tls = self.tls.is_some(), "listening");
-        let stopped = async {
-            let _ = jobs.unless_stopping(std::future::pending::<()>()).await;
-            grpc::report(&health, tonic_health::ServingStatus::NotServing).await;
-        };
-        transport::serve(Some((listener, self.tls)), socket.ok(), app, stopped).await;
+        if let Some(tls) = &self.tls {
+            tokio::spawn(Certificate::renew_continually(Arc::downgrade(tls), jobs.clone()));
+        }
+        transport::serve(Some((listener, self.tls)), socket.ok(), app).await;
         Ok(())
     }
 }
 
 /// Serves only the command that holds the data folder, until `jobs` is told to stop.
 pub async fn serve_guest(jobs: Arc<Jobs>, data: &Path) -> Result<(), Error> {
-    let (app, _) = App::new(&jobs, true, None).await?;
+    let app = App::new(&jobs, true, None).await?;
     let socket = Socket::Guest.listen(data).map_err(|error| Error::Listen(data.display().to_string(), error))?;
-    let stopped = async move { drop(jobs.unless_stopping(std::future::pending::<()>()).await) };
-    tokio::spawn(transport::serve(None, Some(socket), app, stopped));
+    tokio::spawn(transport::serve(None, Some(socket), app));
     Ok(())
-}
-
-struct App {
-    gate: access::Gate,
-    grpc: axum::Router,
-    http: axum::Router,
-    pages: Option<Pages>,
-}
-
-impl App {
-    async fn new(
-        jobs: &Arc<Jobs>,
-        has_tokens: bool,
-        pages: Option<Pages>,
-    ) -> Result<(Arc<Self>, tonic_health::server::HealthReporter), Error> {
-        let (grpc, health) = grpc::services(jobs).await?;
-        let (gate, http) = (access::Gate::new(jobs.clone(), has_tokens), http::router(jobs.clone(), grpc.clone())?);
-        Ok((Arc::new(Self { gate, grpc, http, pages }), health))
-    }
-
-    /// The only way to a handler. `is_owner` says that the request has come through the data folder.
-    async fn answer(&self, request: Request, is_owner: bool) -> Response {
-        let (mut head, body) = request.into_parts();
-        let content_type = head.headers.get(::http::header::CONTENT_TYPE);
-        let is_grpc = content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"));
-        let pages = self.pages.as_ref().filter(|_| !is_grpc && access::is_page(head.uri.path()));
-        let is_post = head.method == ::http::Method::POST;
-        match (if is_owner { Ok(Some(Caller::owner())) } else { self.gate.admit(&head).await }, pages) {
-            (Ok(Some(caller)), _) => _ = head.extensions.insert(caller),
-            (Ok(None), _) => {}
-            (Err(error), Some(_)) if error.reason == Reason::Unauthenticated => {
-                let next = head.uri.path_and_query().filter(|_| !is_post).map_or("/", |it| it.as_str());
-                return access::sign_in::ask(next, false);
-            }
-            (Err(error), Some(pages)) => return (pages.refusal)(error),
-            (Err(error), None) if is_grpc => return status::of(error).into_http::<Body>(),
-            (Err(error), None) => return http::Failure::from(error).into_response(),
-        }
-        let router = match (pages, head.uri.path()) {
-            (Some(pages), access::SIGN_IN) if is_post => {
-                return self.gate.sign_in(head, body).await.unwrap_or_else(pages.refusal);
-            }
-            (Some(_), access::SIGN_OUT) if is_post => return self.gate.sign_out(&head),
-            (Some(pages), _) => &pages.router,
-            (None, _) if is_grpc => &self.grpc,
-            (None, _) => &self.http,
-        };
-        let Ok(response) = router.clone().oneshot(Request::from_parts(head, body)).await;
-        response
-    }
 }

@@ -17,7 +17,13 @@ pub const FORMAT: u32 = 1;
 /// Room that is held back, to be freed when the disk is full: sled needs some to open.
 const BALLAST_BYTES: usize = 16 << 20;
 const ROOM_TO_OPEN: u64 = 8 << 20;
-const OWN_NAMES: [&str; 7] = ["format", "lock", "ballast", "sled", "payloads", "scratch", "lost+found"];
+pub const SLED: &str = "sled";
+pub const PAYLOADS: &str = "payloads";
+/// The subfolders of the data folder for the audit log, and for temporary files. The latter is emptied at each start.
+pub const AUDIT: &str = "audit";
+pub const SCRATCH: &str = "scratch";
+const SUBFOLDERS: [&str; 4] = [SLED, PAYLOADS, AUDIT, SCRATCH];
+const OTHER_NAMES: [&str; 4] = ["format", "lock", "ballast", "lost+found"];
 
 pub struct Folder {
     path: PathBuf,
@@ -36,7 +42,8 @@ impl Folder {
         let folder =
             Self { _lock: lock(&path)?, path, min_free_bytes, free: Mutex::default(), next_file: AtomicU64::new(1) };
         // A folder that holds other things too, such as /tmp, is not ours to close. The data is in subfolders.
-        let is_ours = |entry: fs::DirEntry| OWN_NAMES.iter().any(|name| entry.file_name() == *name);
+        let is_ours =
+            |entry: fs::DirEntry| SUBFOLDERS.iter().chain(&OTHER_NAMES).any(|name| entry.file_name() == *name);
         if fs::read_dir(&folder.path)?.flatten().all(is_ours) {
             fs::set_permissions(&folder.path, Permissions::from_mode(0o700))?;
         }
@@ -47,29 +54,28 @@ impl Folder {
             sync_folder(&folder.path)?;
         }
         remove_if_present(fs::remove_dir_all(folder.scratch()))?;
-        for inner in [folder.scratch(), folder.payloads(), folder.sled()] {
-            make_private(&inner)?;
-        }
+        SUBFOLDERS.iter().try_for_each(|inner| make_private(&folder.path(inner)))?;
         sync_folder(&folder.path)?;
         // The parent may be closed to us, but then we did not make the folder in it either.
         let _ = folder.path.parent().map(sync_folder);
         Ok(folder)
     }
 
-    pub fn sled(&self) -> PathBuf {
-        self.path.join("sled")
-    }
-
-    pub fn payloads(&self) -> PathBuf {
-        self.path.join("payloads")
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.path.join(name)
     }
 
     pub fn scratch(&self) -> PathBuf {
-        self.path.join(crate::SCRATCH_FOLDER)
+        self.path(SCRATCH)
     }
 
     pub fn payload_path(&self, file: u64) -> PathBuf {
-        self.payloads().join(file.to_string())
+        self.path(PAYLOADS).join(file.to_string())
+    }
+
+    /// A file that stays is swept up at the next start.
+    pub fn delete_payloads(&self, files: impl IntoIterator<Item = u64>) {
+        files.into_iter().for_each(|file| _ = fs::remove_file(self.payload_path(file)));
     }
 
     pub fn new_file_number(&self) -> u64 {
@@ -78,7 +84,7 @@ impl Folder {
 
     /// Deletes the payload files that no record names, which a crash leaves behind.
     pub fn sweep_payloads(&self, is_named: impl Fn(u64) -> Result<bool>) -> Result<()> {
-        for entry in fs::read_dir(self.payloads())? {
+        for entry in fs::read_dir(self.path(PAYLOADS))? {
             let Some(file) = entry?.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
             self.next_file.fetch_max(file + 1, Ordering::Relaxed);
             if !is_named(file)? {
@@ -105,7 +111,7 @@ impl Folder {
     /// Clears what would keep sled from opening.
     pub fn prepare_for_sled(&self) -> Result<()> {
         // A kill or a full disk during an open leaves this file, and sled then takes the store for corrupt.
-        for entry in fs::read_dir(self.sled())? {
+        for entry in fs::read_dir(self.path(SLED))? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "generating") {
                 fs::remove_file(path)?;
@@ -131,7 +137,7 @@ impl Folder {
         write_synced(&ballast, &vec![0xB1; BALLAST_BYTES])
     }
 
-    fn free_bytes(&self) -> io::Result<u64> {
+    pub fn free_bytes(&self) -> io::Result<u64> {
         let disk = rustix::fs::statvfs(&self.path)?;
         Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
     }
@@ -146,17 +152,26 @@ fn check_format(path: &Path) -> Result<bool> {
     match fs::read_to_string(path.join("format")) {
         Ok(text) => match text.trim().parse() {
             Ok(FORMAT) => Ok(true),
-            Ok(found) if found > FORMAT => Err(Error::NewerFormat { folder: path.to_owned(), found }),
+            Ok(found) if found > FORMAT => {
+                Err(Error::NewerFormat { what: format!("the data folder {}", path.display()), found })
+            }
             _ => Err(Error::ForeignFolder(path.to_owned())),
         },
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             // The store deletes files in its subfolders, so it must not adopt someone else's.
             let is_taken = |inner: &&str| fs::read_dir(path.join(inner)).is_ok_and(|mut files| files.next().is_some());
-            let foreign = ["sled", "payloads", "scratch"].iter().any(is_taken);
+            let foreign = SUBFOLDERS.iter().any(is_taken);
             if foreign { Err(Error::ForeignFolder(path.to_owned())) } else { Ok(false) }
         }
         Err(error) => Err(error.into()),
     }
+}
+
+/// Locks a folder that is no data folder yet.
+pub fn claim_unused(path: &Path) -> Result<File> {
+    make_private(path)?;
+    let lock = lock(path)?;
+    if check_format(path)? { Err(Error::HasData(path.to_owned())) } else { Ok(lock) }
 }
 
 fn lock(folder: &Path) -> Result<File> {
@@ -194,6 +209,6 @@ pub fn sync_folder(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
-fn remove_if_present(removal: io::Result<()>) -> io::Result<()> {
+pub fn remove_if_present(removal: io::Result<()>) -> io::Result<()> {
     removal.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

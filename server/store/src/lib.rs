@@ -4,23 +4,30 @@
 //! sled's defaults do not give this. Each rule that makes it so is explained where it is applied, and together
 //! in `docs/architecture.md`.
 
+mod backup;
+mod compact;
+mod copy;
 mod database;
 mod folder;
 pub mod frames;
 mod payload;
+mod tree;
 mod writer;
 
 use std::{
     io,
     ops::Range,
     path::{Path, PathBuf},
-    sync::{Arc, mpsc},
+    sync::{Arc, atomic::Ordering, mpsc},
     thread::JoinHandle,
 };
 
+pub use backup::restore;
 use bytes::Bytes;
+use compact::Compactor;
 use database::Database;
 use folder::Folder;
+pub use folder::{AUDIT as AUDIT_FOLDER, SCRATCH as SCRATCH_FOLDER};
 use parking_lot::Mutex;
 pub use payload::{Payload, PayloadReader, PayloadWriter};
 pub use writer::{Changes, Commit};
@@ -29,8 +36,12 @@ pub use writer::{Changes, Commit};
 pub enum Error {
     #[error("the data folder {} is in use by {holder}; stop that process, or choose another folder with --data", .folder.display())]
     InUse { folder: PathBuf, holder: String },
-    #[error("the data folder {} has format {found}, and this Lenswork reads up to format {}; use a newer Lenswork", .folder.display(), folder::FORMAT)]
-    NewerFormat { folder: PathBuf, found: u32 },
+    #[error("{what} has format {found}, and this Lenswork reads up to format {}; use a newer Lenswork", folder::FORMAT)]
+    NewerFormat { what: String, found: u32 },
+    #[error("{} holds data already, which a restore never overwrites; move it away, or choose another folder with --data", .0.display())]
+    HasData(PathBuf),
+    #[error("the file is not a whole backup, and nothing was restored: {0}")]
+    BadBackup(String),
     #[error("{} holds files that are not those of a Lenswork data folder; choose another folder", .0.display())]
     ForeignFolder(PathBuf),
     #[error("the data folder's disk has {free_mb} MB free and needs {needed_mb} MB; make room on it")]
@@ -60,9 +71,6 @@ impl From<sled::Error> for Error {
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The name of [`Store::scratch_folder`] in the data folder.
-pub const SCRATCH_FOLDER: &str = "scratch";
-
 /// The order of a scan.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
@@ -74,6 +82,7 @@ pub enum Order {
 pub struct Store {
     database: Arc<Database>,
     scratch: PathBuf,
+    compactor: Mutex<Compactor>,
     commits: mpsc::Sender<writer::Request>,
     writer: Mutex<Option<JoinHandle<()>>>,
 }
@@ -83,7 +92,8 @@ impl Store {
     pub fn open(path: &Path, min_free_bytes: u64) -> Result<Self> {
         let database = Arc::new(Database::open(Arc::new(Folder::open(path, min_free_bytes)?))?);
         let (commits, writer) = writer::start(database.clone())?;
-        Ok(Self { scratch: database.folder.scratch(), database, commits, writer: Mutex::new(Some(writer)) })
+        let (scratch, writer) = (database.folder.scratch(), Mutex::new(Some(writer)));
+        Ok(Self { scratch, database, compactor: Mutex::default(), commits, writer })
     }
 
     pub fn payload(&self, key: &[u8]) -> Result<Option<Payload>> {
@@ -100,6 +110,10 @@ impl Store {
         self.database.scan(range, order, limit)
     }
 
+    pub fn keys(&self, range: Range<&[u8]>) -> Result<Vec<Vec<u8>>> {
+        self.database.keys(range)
+    }
+
     /// Hands `changes` to the writer, which applies them whether or not the result is awaited.
     pub fn commit(&self, changes: Changes) -> Commit {
         writer::submit(&self.commits, changes)
@@ -113,6 +127,30 @@ impl Store {
     /// Fails if the disk is too full to take on new work.
     pub fn check_room(&self) -> Result<()> {
         self.database.folder.check_room()
+    }
+
+    /// Whether the last commit has failed. The store tries again by itself.
+    pub fn is_failing(&self) -> bool {
+        self.database.is_failing.load(Ordering::Relaxed)
+    }
+
+    pub fn free_bytes(&self) -> Result<u64> {
+        Ok(self.database.folder.free_bytes()?)
+    }
+
+    /// The size of sled's file.
+    pub fn record_bytes(&self) -> Result<u64> {
+        self.database.read(|tree| Ok(tree.file_bytes()?))
+    }
+
+    /// Writes all that the store holds at one moment, for [`restore`]. Commits go on meanwhile.
+    pub fn back_up(&self, out: impl io::Write) -> Result<()> {
+        backup::write(&self.database, out)
+    }
+
+    /// Rewrites sled's file if most of it is unused, and returns whether it has. It is meant to be called every few seconds.
+    pub fn compact_if_wasteful(&self) -> Result<bool> {
+        self.compactor.lock().run(&self.database)
     }
 
     /// A private folder for temporary files, emptied at each start.

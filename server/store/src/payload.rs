@@ -13,7 +13,7 @@ use bytes::Bytes;
 
 use crate::{
     Error, Result,
-    folder::{Folder, sync_folder},
+    folder::{Folder, PAYLOADS, sync_folder},
 };
 
 /// Up to here, sharing the sync of a commit is cheaper than syncing a file and its folder.
@@ -46,8 +46,7 @@ impl PayloadFile {
 impl Drop for PayloadFile {
     fn drop(&mut self) {
         if !*self.is_kept.get_mut() {
-            // A file that stays is swept up at the next start.
-            let _ = std::fs::remove_file(self.folder.payload_path(self.info.number));
+            self.folder.delete_payloads([self.info.number]);
         }
     }
 }
@@ -212,7 +211,7 @@ impl PayloadWriter {
             return Ok(Bytes::from(self.memory).into());
         };
         file.sync_data()?;
-        sync_folder(&self.folder.payloads())?;
+        sync_folder(&self.folder.path(PAYLOADS))?;
         payload.info.checksum = checksum.finalize();
         Ok(Payload(Place::File(Arc::new(payload))))
     }

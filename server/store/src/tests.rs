@@ -136,3 +136,96 @@ proptest! {
         }
     }
 }
+
+/// Each commit moves one unit between two accounts, and replaces a file. So a copy is of one moment if they add up.
+fn churn(store: &Store, is_done: &std::sync::atomic::AtomicBool) -> u32 {
+    let mut moved = 0u32;
+    while !is_done.load(Ordering::Relaxed) {
+        moved += 1;
+        let mut changes = Changes::default();
+        changes.put(b"a".into(), moved.to_be_bytes().to_vec());
+        changes.put([&b"n"[..], &moved.to_be_bytes()].concat(), vec![moved as u8; 20_000]);
+        changes.remove([&b"n"[..], &(moved - 1).to_be_bytes()].concat());
+        changes.remove(b"file".into());
+        changes.put_payload(b"file".into(), framed(store, 2));
+        changes.put(b"z".into(), moved.to_be_bytes().to_vec());
+        store.commit(changes).wait().unwrap();
+    }
+    moved
+}
+
+fn while_churning<T>(store: &Store, work: impl FnOnce() -> T) -> (T, u32) {
+    let is_done = Default::default();
+    std::thread::scope(|threads| {
+        let churning = threads.spawn(|| churn(store, &is_done));
+        while store.get(b"z").unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        let outcome = work();
+        is_done.store(true, Ordering::Relaxed);
+        (outcome, churning.join().unwrap())
+    })
+}
+
+fn fill(store: &Store, keys: Range<u32>, value: Option<&[u8]>) {
+    for chunk in Vec::from_iter(keys).chunks(100) {
+        let mut changes = Changes::default();
+        for key in chunk.iter().map(|number| [&b"k"[..], &number.to_be_bytes()].concat()) {
+            match value {
+                Some(value) => changes.put(key, value.to_vec()),
+                None => changes.remove(key),
+            }
+        }
+        store.commit(changes).wait().unwrap();
+    }
+}
+
+/// Returns how many commits it has of `churn`.
+fn assert_of_one_moment(folder: &Path, keys: usize) -> u32 {
+    let store = Store::open(folder, 0).unwrap();
+    let moved = store.get(b"a").unwrap().unwrap();
+    assert_eq!(store.get(b"z").unwrap().unwrap(), moved);
+    let parts = store.scan(b"n"..b"o", Order::Ascending, 9).unwrap();
+    assert_eq!(parts, [([b"n", &moved[..]].concat(), vec![moved[3]; 20_000].into())]);
+    store.payload(b"file").unwrap().unwrap().open_verified().unwrap();
+    assert_eq!((store.keys(b"k"..b"l").unwrap().len(), files_in(folder, "payloads")), (keys, 1));
+    u32::from_be_bytes(moved[..].try_into().unwrap())
+}
+
+#[test]
+fn a_backup_is_of_one_moment_while_commits_go_on() {
+    let [folder, restored] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let (store, mut backup) = (Store::open(folder.path(), 0).unwrap(), Vec::new());
+    fill(&store, 0..5000, Some(b"value"));
+    while_churning(&store, || store.back_up(&mut backup).unwrap());
+    assert_eq!(files_in(folder.path(), "payloads"), 1, "the files that it has held are deleted");
+
+    let restore = |bytes: &[u8]| restore(bytes, restored.path(), &Changes::default());
+    let mut altered = backup.clone();
+    altered[backup.len() / 2] ^= 1;
+    for bad in [&altered, &backup[..backup.len() - 1], &backup[..backup.len() / 2], b"", b"id,text"] {
+        assert!(matches!(restore(bad), Err(Error::BadBackup(_))), "{:?}", restore(bad));
+        assert_eq!(files_in(restored.path(), ""), 1, "only the lock stays");
+    }
+    restore(&backup).unwrap();
+    assert_of_one_moment(restored.path(), 5000);
+    assert!(matches!(restore(&backup), Err(Error::HasData(_))));
+}
+
+#[test]
+fn compaction_frees_the_disk_and_loses_no_commit() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path(), 0).unwrap();
+    fill(&store, 0..4000, Some(&[7; 4000]));
+    assert!(!store.compact_if_wasteful().unwrap() && !store.compact_if_wasteful().unwrap());
+    fill(&store, 50..4000, None);
+    let before = store.record_bytes().unwrap();
+    assert!(!store.compact_if_wasteful().unwrap(), "it is busy");
+    assert!(store.compact_if_wasteful().unwrap());
+    assert!(store.record_bytes().unwrap() < before / 3);
+
+    let compact = || compact::compact(&store.database, &copy::Copy::begin(&store.database)).unwrap();
+    let ((), moved) = while_churning(&store, || (0..3).for_each(|_| compact()));
+    drop(store);
+    assert_eq!(assert_of_one_moment(folder.path(), 50), moved);
+}

@@ -3,7 +3,7 @@
 use std::{
     io,
     pin::Pin,
-    sync::{Arc, mpsc},
+    sync::{Arc, atomic::Ordering, mpsc},
     task::{Context, Poll},
     thread::JoinHandle,
     time::Duration,
@@ -17,6 +17,7 @@ use crate::{Error, Payload, Result, database::Database};
 /// A larger batch makes sled hold many segments in memory.
 const MAX_GROUP_BYTES: usize = 1 << 20;
 const REPAIR_INTERVAL: Duration = Duration::from_secs(1);
+const PROBE_KEY: [u8; 1] = [0xFD];
 
 /// Changes that are applied together or not at all.
 #[derive(Clone, Default)]
@@ -106,10 +107,6 @@ fn run(database: &Database, requests: &mpsc::Receiver<Request>) {
         }
 
         let outcome = database.commit(group.iter().map(|(changes, _)| changes));
-        if let Err(error) = &outcome {
-            tracing::error!(%error, "a commit failed; reopening the store");
-            database.reopen();
-        }
         for (_, answer) in group {
             // The caller may have gone.
             let _ = answer.send(outcome.clone());
@@ -120,10 +117,13 @@ fn run(database: &Database, requests: &mpsc::Receiver<Request>) {
     }
 }
 
-/// While idle, gets ready for the next full disk, and makes reads work again after the last.
+/// While idle, gets ready for the next full disk, and finds out whether the last is over.
 fn repair(database: &Database) {
-    if database.payload(&[]).is_err() {
-        database.reopen();
+    if database.is_failing.load(Ordering::Relaxed) || database.payload(&[]).is_err() {
+        let mut probe = Changes::default();
+        probe.put(PROBE_KEY.to_vec(), Bytes::new());
+        // A commit reports its failure, and reopens the store.
+        let _ = database.commit([&probe].into_iter());
     }
     if let Err(error) = database.folder.restore_ballast() {
         tracing::warn!(%error, "the ballast file cannot be written");

@@ -1,6 +1,7 @@
 mod curl;
 mod daemon;
 mod database;
+mod load;
 mod postgres;
 mod relay;
 mod server;
@@ -18,6 +19,7 @@ pub use daemon::Daemon;
 pub(crate) use database::on_each_database;
 pub use database::{Database, Kind};
 pub use lenswork_api as api;
+pub use load::{Work, mixed_project, seeded};
 pub use postgres::Postgres;
 pub use relay::{Cut, Moment, Relay};
 pub use server::*;
@@ -77,6 +79,13 @@ impl Project {
         let mut command = Command::new("bash");
         command.args(["-o", "pipefail", "-c", line]).current_dir(self.path("")).env("PATH", path);
         command
+    }
+
+    /// What a file or folder takes on the disk.
+    pub fn mib_in(&self, name: &str) -> u64 {
+        // A file may go while it is being counted.
+        let counted = self.run(&format!("du -sm {name} || true")).unwrap();
+        counted.split_whitespace().next().unwrap().parse().unwrap()
     }
 
     /// What the command printed, or its errors if it failed.

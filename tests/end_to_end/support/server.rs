@@ -25,7 +25,19 @@ pub struct Server {
 
 impl Server {
     pub async fn start(project: &Project) -> Self {
-        Self::start_with(project, Command::new(BINARY)).await
+        Self::start_with(project, Self::command()).await
+    }
+
+    /// `LENSWORK_BIN` names another build, such as a release for the soak's figures.
+    pub fn command() -> Command {
+        Command::new(std::env::var_os("LENSWORK_BIN").unwrap_or(BINARY.into()))
+    }
+
+    /// As on a small machine, where an allocation past `mib` fails.
+    pub async fn start_capped(project: &Project, mib: u64) -> Self {
+        let mut command = Command::new("prlimit");
+        command.arg(format!("--data={}", mib << 20)).arg(Self::command().get_program());
+        Self::start_with(project, command).await
     }
 
     pub fn spawn(project: &Project, mut command: Command) -> Child {
@@ -63,6 +75,18 @@ impl Server {
     pub fn resident_mib(&self) -> u64 {
         let output = Command::new("ps").args(["-o", "rss=", "-p", &self.process.id().to_string()]).output().unwrap();
         String::from_utf8(output.stdout).unwrap().trim().parse::<u64>().unwrap() / 1024
+    }
+
+    /// A sample of `/metrics`, by its name with its labels. One that is not there yet is 0.
+    pub fn metric(&self, name: &str) -> f64 {
+        let output = Command::new("curl").args(["-sSf", &format!("{}/metrics", self.address)]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let text = String::from_utf8(output.stdout).unwrap();
+        text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok()).unwrap_or(0.0)
+    }
+
+    pub async fn delete(&self, job_id: i64) -> Result<(), Status> {
+        self.client().delete_job(api::DeleteJobRequest { job_id }).await.map(drop)
     }
 
     pub async fn terminate(&mut self) -> ExitStatus {

@@ -23,8 +23,7 @@ pub struct Graphs(Mutex<Vec<(String, Arc<[Edge]>)>>);
 
 impl Visit {
     fn job_id(&self, written: &str) -> Result<JobId, Error> {
-        let id = written.parse().map_err(|_| Error::invalid("a job's id is a number"))?;
-        self.jobs.job_of(&self.caller, id)
+        self.jobs.job_of(&self.caller, number(written)?)
     }
 
     /// None, if its DSA no longer compiles with the server's settings.
@@ -43,9 +42,18 @@ impl Visit {
 }
 
 pub async fn cancel(visit: Visit, Path(id): Path<String>) -> Answer<Redirect> {
-    Ok(Redirect::to(&job_path(visit.jobs.cancel(visit.job_id(&id)?).await?.id)))
+    Ok(Redirect::to(&job_path(visit.jobs.cancel_for(visit.caller, number(&id)?).await?.id)))
 }
 
 pub async fn retry(visit: Visit, Path(id): Path<String>) -> Answer<Redirect> {
-    Ok(Redirect::to(&job_path(visit.jobs.retry(visit.job_id(&id)?).await?.id)))
+    Ok(Redirect::to(&job_path(visit.jobs.retry_for(visit.caller, number(&id)?).await?.id)))
+}
+
+pub async fn delete(visit: Visit, Path(id): Path<String>) -> Answer<Redirect> {
+    visit.jobs.delete_for(visit.caller, number(&id)?).await?;
+    Ok(Redirect::to("/jobs"))
+}
+
+fn number(id: &str) -> Result<i64, Error> {
+    id.parse().map_err(|_| Error::invalid("a job's id is a number"))
 }

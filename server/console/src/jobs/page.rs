@@ -64,6 +64,8 @@ fn actions(job: &Job) -> Markup {
         .actions {
             @if let Some(label) = cancel {
                 form method="post" action={(job_path(job.id)) "/cancel"} data-confirm={(label) " job " (job.id) "?"} { button { (label) } }
+            } @else {
+                form method="post" action={(job_path(job.id)) "/delete"} data-confirm={"Delete job " (job.id) " and its results for good?"} { button { "Delete" } }
             }
             @if let Some(label) = retry { form method="post" action={(job_path(job.id)) "/retry"} { button.primary { (label) } } }
         }

@@ -2,7 +2,7 @@
 
 use arrow::array::{Array, RecordBatch};
 use lenswork_engine::{Readings, StepState};
-use lenswork_jobs::{Error, Job, Output, Priority};
+use lenswork_jobs::{Action, Error, Job, Output, Priority};
 use lenswork_tables::{ipc, text::columns_as_text, types::type_name, write::Format};
 use maud::{Markup, html};
 
@@ -18,6 +18,9 @@ const WORDS_SHOWN: usize = 20;
 
 /// Looking at these rows retrieves nothing.
 pub async fn all(visit: &Visit, job: &Job) -> Answer {
+    for output in ready(job).take(OUTPUTS_SHOWN) {
+        visit.jobs.audit(&visit.caller, Action::Read, Some(job.id), &job.steps[output].name);
+    }
     let (jobs, job) = (visit.jobs.clone(), job.clone());
     let render = move || {
         Ok(html! {

@@ -42,6 +42,14 @@ pub struct Options {
     pub heritage: Option<Heritage>,
 }
 
+impl Options {
+    /// Of the texts whose length is the caller's choice.
+    pub fn bytes(&self) -> usize {
+        let texts = self.params.values().chain(&self.query_params).chain(&self.event);
+        texts.chain([&self.locale, &self.input_locale, &self.separator]).map(String::len).sum()
+    }
+}
+
 /// What a child has from the step that runs it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

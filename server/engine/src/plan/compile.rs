@@ -92,7 +92,7 @@ impl Plan {
         let descendants = children.iter().flat_map(|child| child.descendants.iter().chain([child]));
         let descendants = BTreeMap::from_iter(descendants.map(|plan| (plan.name(), plan.clone())));
         let writes_variables =
-            !increments.is_empty() || variables.values().any(|used| used.is_written && used.variable.lasting);
+            !increments.is_empty() || variables.values().any(|used| used.is_written() && used.variable.lasting);
         let meets_people = nodes.iter().any(|node| node.needs.sends || node.kind == "review");
         Ok(Self {
             version: blake3::hash(&serde_json::to_vec(&sources).unwrap_or_default()).to_hex()[..32].to_owned(),

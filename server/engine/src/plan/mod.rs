@@ -202,6 +202,11 @@ impl Plan {
         self.has_effects || self.below().any(reads)
     }
 
+    /// Whether doing a job of it twice could do harm outside the data folder.
+    pub fn acts_outside(&self) -> bool {
+        self.nodes.iter().any(Node::has_lasting_effect)
+    }
+
     /// It, and the DSAs that it runs.
     pub(crate) fn below(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.descendants.iter().map(|plan| &**plan))

@@ -14,7 +14,14 @@ use crate::{
 
 pub struct Used {
     pub variable: Variable,
-    pub is_written: bool,
+    /// The steps that may set it.
+    pub setters: Vec<usize>,
+}
+
+impl Used {
+    pub fn is_written(&self) -> bool {
+        !self.setters.is_empty()
+    }
 }
 
 /// Its own, those of the project that it names, and those that only its steps set, which end with the job.
@@ -76,9 +83,14 @@ pub fn resolve(nodes: &[Node], dsa: &Dsa, declared: &Declarations, document: &mu
         }
     }
     let used = variables.into_iter().map(|(name, variable)| {
-        let is_set_by_script = mentions("ctvariable") && (mentions(&name) || dsa.variables.contains_key(&name));
-        let is_written = is_set_by_script || named().any(|(_, named)| named.is_set && named.name == name);
-        (name, Used { variable, is_written })
+        // A script may have the name from another step, or put it together.
+        let is_within_reach = mentions(&name) || dsa.variables.contains_key(&name);
+        let may_set = |node: &Node| {
+            is_within_reach && node.needs.mentions("ctvariable")
+                || node.needs.variables.iter().any(|named| named.is_set && named.name == name)
+        };
+        let setters = (0..nodes.len()).filter(|step| may_set(&nodes[*step])).collect();
+        (name, Used { variable, setters })
     });
     used.collect()
 }
@@ -106,7 +118,7 @@ impl Plan {
 
     /// The names of the lasting variables and the marks that its own steps may set.
     pub(crate) fn written_names(&self) -> impl Iterator<Item = String> {
-        let written = self.variables.iter().filter(|(_, used)| used.is_written && used.variable.lasting);
+        let written = self.variables.iter().filter(|(_, used)| used.is_written() && used.variable.lasting);
         written.map(|(name, _)| name.clone()).chain(self.increments.iter().map(|increment| self.mark_name(increment)))
     }
 
@@ -117,7 +129,7 @@ impl Plan {
 
     /// The lasting variables that a job may set. No two jobs that share one of them run at once.
     pub fn written_variables(&self, arguments: &Arguments) -> Vec<VariableKey> {
-        let written = self.variables.iter().filter(|(_, used)| used.is_written && used.variable.lasting);
+        let written = self.variables.iter().filter(|(_, used)| used.is_written() && used.variable.lasting);
         let marks = self.increments.iter().map(|increment| self.mark_key(increment, arguments));
         written.map(|(name, _)| self.variable_key(name, arguments)).chain(marks).collect()
     }

@@ -24,9 +24,9 @@ pub fn check(nodes: &[Node], increments: &[Increment], variables: &BTreeMap<Stri
                     .report(&["steps", &nodes[*reader].name, "on_error"], cause + "; let the job fail, and retry it");
             }
         }
-        for (name, _) in variables.iter().filter(|(_, used)| used.variable.lasting) {
+        for (name, used) in variables.iter().filter(|(_, used)| used.variable.lasting) {
             let early = (0..nodes.len()).find(|&it| nodes[it].uses(name) && (it == wait || !follows(it, wait)));
-            let late = (0..nodes.len()).find(|&it| nodes[it].may_set(name) && it != wait && follows(it, wait));
+            let late = (0..nodes.len()).find(|&it| used.setters.contains(&it) && it != wait && follows(it, wait));
             if let Some((early, late)) = early.zip(late) {
                 let (early, review) = (&nodes[early].name, &review.name);
                 let cause = format!(
@@ -44,10 +44,5 @@ pub fn check(nodes: &[Node], increments: &[Increment], variables: &BTreeMap<Stri
 impl Node {
     pub(crate) fn uses(&self, variable: &str) -> bool {
         self.needs.mentions(variable) || self.needs.variables.iter().any(|named| named.name == variable)
-    }
-
-    fn may_set(&self, variable: &str) -> bool {
-        self.needs.mentions("ctvariable") && self.needs.mentions(variable)
-            || self.needs.variables.iter().any(|named| named.is_set && named.name == variable)
     }
 }

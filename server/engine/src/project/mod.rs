@@ -5,6 +5,7 @@ mod calendar;
 mod followers;
 mod lenses;
 mod library;
+mod limits;
 mod matchers;
 mod settings;
 mod templates;
@@ -18,12 +19,13 @@ use std::{
     time::SystemTime,
 };
 
-pub use access::{Role, Tls, TlsFiles, Token};
+pub use access::{Expiry, Role, Tls, TlsFiles, Token};
 pub use calendar::CalendarConfig;
 pub use followers::FAILURE_FIELDS;
 pub use lenses::{Compiled, Lenses, MODEL_FILE};
 pub(crate) use library::Library;
 pub use library::{Sources, no_dsa, resolve};
+pub use limits::Limits;
 pub use matchers::Matchers;
 pub use settings::{Environment, Patience, SETTINGS_FILE, Settings, Slots};
 pub use templates::Templates;

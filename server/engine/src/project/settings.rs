@@ -20,7 +20,7 @@ use lenswork_tables::names;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CalendarConfig, Tls, Token};
+use super::{CalendarConfig, Limits, Tls, Token};
 use crate::{
     Problem,
     dsa::{Span, Variable},
@@ -35,7 +35,7 @@ pub const SETTINGS_FILE: &str = "lenswork.yaml";
 pub struct Settings {
     /// The server's address. By default `127.0.0.1:2229`; any but loopback needs `tokens` and `tls`. Read at the start.
     pub listen: String,
-    /// The server's certificate and key; or `proxy`, if a proxy in front of it ends TLS. Read at the start.
+    /// The server's certificate and key; or `proxy`, if a proxy in front of it ends TLS. Which of these is read at the start.
     pub tls: Option<Tls>,
     /// Who may call, by name. Without any, every program on the server's machine may.
     pub tokens: IndexMap<String, Token>,
@@ -49,6 +49,10 @@ pub struct Settings {
     pub step_memory_mb: NonZeroU64,
     /// New jobs are refused while the data folder's disk has less room. By default 256. Read at the start.
     pub min_free_disk_mb: u64,
+    /// What callers may ask of the server.
+    pub limits: Limits,
+    /// How long the audit log is kept. By default `400d`.
+    pub audit_retention: Span,
     /// Databases and Kafka, by name.
     pub connections: IndexMap<String, Connection>,
     /// The server that sends mail.
@@ -80,6 +84,8 @@ impl Default for Settings {
             slots: Slots::default(),
             step_memory_mb: const { NonZeroU64::new(256).unwrap() },
             min_free_disk_mb: 256,
+            limits: Limits::default(),
+            audit_retention: Span(Duration::from_hours(400 * 24)),
             connections: IndexMap::new(),
             mail: None,
             ftp: IndexMap::new(),

@@ -76,7 +76,7 @@ impl Run<'_> {
     /// Other jobs have had the turn of its variables while it waited. It keeps the values that it has already used.
     pub(super) fn take_turn_again(&self, memory: &mut Memory) -> Result<()> {
         let begun: Vec<usize> = memory.settled.keys().chain(memory.waited_in_try.keys()).copied().collect();
-        let written = self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && used.is_written);
+        let written = self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && used.is_written());
         for (name, _) in written.filter(|(name, _)| !begun.iter().any(|&step| self.plan.nodes[step].uses(name))) {
             let (value, begun) = (self.stored_value(name)?, memory.flight.iter_mut().flat_map(|it| &mut it.made));
             for state in begun.map(|(state, _)| state).chain([&mut memory.state]) {

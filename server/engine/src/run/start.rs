@@ -128,7 +128,7 @@ impl Run<'_> {
 
     /// For a retry: someone may have mended a variable that the job only reads. All steps must see one value, though.
     fn renew_variables<'a>(&self, memory: &mut Memory, context: impl Fn(usize) -> StepContext<'a>) -> Result<()> {
-        for (name, _) in self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && !used.is_written) {
+        for (name, _) in self.plan.variables.iter().filter(|(_, used)| used.variable.lasting && !used.is_written()) {
             let stored = self.first_value(name)?;
             let begun = memory.flight.iter().filter(|flight| flight.made.is_some()).map(|flight| &flight.step);
             match memory.settled.keys().chain(begun).find(|step| self.plan.nodes[**step].needs.may_read(name)) {

@@ -9,7 +9,9 @@ use lenswork_store::Changes;
 use lenswork_tables::{names, parse, text::as_text};
 
 use super::{JobReview, ReviewState};
-use crate::{Caller, Error, Job, JobId, Jobs, LogEntry, Priority, Reason, Result, checkpoints::COMMIT_RETRY, keys};
+use crate::{
+    Action, Caller, Error, Job, JobId, Jobs, LogEntry, Priority, Reason, Result, checkpoints::COMMIT_RETRY, keys,
+};
 
 const MOST_NOTE_BYTES: usize = 2000;
 const MOST_NAME_BYTES: usize = 200;
@@ -50,10 +52,12 @@ impl Jobs {
         let names = [caller.name.as_str(), decisions.reviewer.trim(), "someone"];
         let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().to_owned();
         decisions.reviewer = name;
-        let jobs = self.clone();
+        let (jobs, caller) = (self.clone(), caller.clone());
         self.detached(async move {
             jobs.enforce_deadline(review.job.id, review.at).await?;
-            jobs.settle(review.job.id, review.at, Some(decisions)).await
+            let decided = jobs.settle(review.job.id, review.at, Some(decisions)).await?;
+            jobs.audit(&caller, Action::Decide, Some(review.job.id), review.name());
+            Ok(decided)
         })
         .await
     }

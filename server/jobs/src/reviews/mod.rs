@@ -19,7 +19,7 @@ pub use rows::{Page, ReviewRow};
 pub(crate) use rulings::RulingsCache;
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Delivery, Error, Job, JobId, Jobs, LogEntry, Reason, Result, keys, record::Event};
+use crate::{Action, Caller, Delivery, Error, Job, JobId, Jobs, LogEntry, Reason, Result, keys, record::Event};
 
 /// Stored with its job, so a field may be added only with a default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,6 +141,11 @@ impl Jobs {
             all.retain(|review| review.state() == ReviewState::Open);
         }
         all.pop().filter(|_| all.is_empty()).ok_or_else(|| Error::new(Reason::ReviewNotFound, missing))
+    }
+
+    /// For a call that shows its rows.
+    pub fn review_to_read(&self, caller: &Caller, id: i64, step: &str) -> Result<JobReview> {
+        self.review(caller, id, step).inspect(|it| self.audit(caller, Action::Read, Some(it.job.id), it.name()))
     }
 
     /// Of the jobs below `before`, newest first, and where the next page starts. A page ends with a whole job.

@@ -6,7 +6,7 @@ use lenswork_engine::Plan;
 use lenswork_store::Changes;
 use lenswork_tables::names;
 
-use crate::{Caller, Error, JobId, Jobs, Reason, Result, intake::MAX_OPTION_BYTES, keys};
+use crate::{Action, Caller, Error, JobId, Jobs, Reason, Result, intake::MAX_OPTION_BYTES, keys};
 
 impl Jobs {
     /// Returns once a job of each DSA that has the event as its trigger is durable.
@@ -28,16 +28,21 @@ impl Jobs {
             if let Some(ids) = jobs.earlier_jobs(&request, &content)?.filter(|_| !request_id.is_empty()) {
                 return Ok(ids);
             }
-            jobs.ledger.store.check_room()?;
+            jobs.check_room(&caller)?;
             let drafts = plans.iter().map(|plan| jobs.draft_for_message(plan, format!("event {name}"), &data));
             let (mut drafts, mut changes) = (drafts.collect::<Result<Vec<_>>>()?, Changes::default());
-            drafts.iter_mut().for_each(|draft| draft.job.owner = caller.name.clone());
+            let trace = jobs.ledger.observers.traces.of_caller(&caller);
+            drafts
+                .iter_mut()
+                .for_each(|draft| (draft.job.owner, draft.job.trace) = (caller.name.clone(), trace.clone()));
             let ids: Vec<JobId> = drafts.iter().map(|draft| draft.job.id).collect();
             if !request_id.is_empty() {
                 changes.put(keys::request(&request), keys::request_value(&content, &ids));
                 drafts[0].job.request = Some(request);
             }
-            jobs.start_drafts(drafts, changes).await.map(|()| ids)
+            jobs.start_drafts(drafts, changes).await?;
+            ids.iter().for_each(|id| jobs.audit(&caller, Action::Publish, Some(*id), &name));
+            Ok(ids)
         })
         .await
     }

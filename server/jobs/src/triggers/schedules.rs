@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use super::ScheduleState;
 use crate::{
-    Caller, Error, JobId, Jobs, Reason, Result, State,
+    Action, Caller, Error, JobId, Jobs, Reason, Result, State,
     drafts::{Draft, JOBS_PER_COMMIT},
     keys,
 };
@@ -174,6 +174,7 @@ impl Jobs {
                 (state.missed_until, state.is_unsaved, state.is_held_up) = ((jobs.schedules.clock)(), true, false);
                 jobs.save(std::slice::from_mut(&mut state), Vec::new()).await?;
                 table.states.insert(dsa.clone(), state.clone());
+                jobs.audit(&caller, if is_paused { Action::Pause } else { Action::Resume }, None, &dsa);
             }
             drop(table);
             if !jobs.is_guest {
@@ -200,7 +201,8 @@ impl Jobs {
         } else if times.len() > MOST_BACKFILLED {
             return Err(Error::new(Reason::LimitExceeded, "a backfill may make 10,000 jobs; take a shorter range"));
         }
-        self.ledger.store.check_room()?;
+        self.check_room(caller)?;
+        self.audit(caller, Action::Backfill, None, format!("{dsa}, from {first} to {last}"));
         let (jobs, owner) = (self.clone(), caller.name.clone());
         self.detached(async move {
             let mut ids = Vec::new();

@@ -55,6 +55,8 @@ enum Action {
         #[arg(long)]
         wait: bool,
     },
+    /// Delete a job that has ended, with its results, its log and its children
+    Delete { id: i64 },
 }
 
 impl JobCommand {
@@ -104,6 +106,10 @@ impl Action {
                     }
                     _ => format!("job {id} is cancelled"),
                 }
+            }
+            Self::Delete { id } => {
+                client.delete_job(api::DeleteJobRequest { job_id: id }).await?;
+                format!("job {id} is deleted")
             }
             Self::Retry { id, wait } => {
                 client.retry_job(api::RetryJobRequest { job_id: id }).await?;

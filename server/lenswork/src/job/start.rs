@@ -1,6 +1,10 @@
 //! `lenswork job start`.
 
-use std::{io::Read, time::Duration};
+use std::{
+    io::Read,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, bail};
 use clap::Args;
@@ -9,6 +13,8 @@ use lenswork_api as api;
 use lenswork_tables::read::Content;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+use tonic_types::StatusExt;
 
 use super::{Client, display};
 use crate::{
@@ -18,6 +24,7 @@ use crate::{
 };
 
 const PART_BYTES: usize = 1 << 20;
+const OVERLOAD_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
 pub struct Start {
@@ -56,7 +63,19 @@ impl Start {
             ftp: self.ftp.unwrap_or_default(),
             ..Default::default()
         };
-        let id = submit(client, options, &self.job, self.job.input.as_deref().map(open_input).transpose()?).await?;
+        let (input, began) = (self.job.input.as_deref(), Instant::now());
+        let id = loop {
+            let outcome = submit(client, options.clone(), &self.job, input.map(open_input).transpose()?).await;
+            let delay = outcome
+                .as_ref()
+                .err()
+                .and_then(|it| it.downcast_ref::<Status>()?.get_details_retry_info()?.retry_delay);
+            // What was read from a pipe cannot be sent again.
+            match delay.filter(|_| input.is_none_or(Path::is_file) && began.elapsed() < OVERLOAD_PATIENCE) {
+                Some(delay) => tokio::time::sleep(delay).await,
+                None => break outcome?,
+            }
+        };
         println!("{id}");
         if self.wait { follow(link, id).await.map(drop) } else { Ok(()) }
     }

@@ -14,14 +14,22 @@ use std::{
     time::Duration,
 };
 
+use chrono::Utc;
 use http::{header, request::Parts};
 use lenswork_engine::project::Role;
 use lenswork_jobs::{Caller, Error, Jobs, Reason, Result};
 
-const OPEN_TO_ALL: &str = "/grpc.health.v1.Health/";
+pub const ALIVE: &str = "/healthz";
+pub const READY: &str = "/readyz";
+
+/// These are open to all.
+pub fn is_health(path: &str) -> bool {
+    path.starts_with("/grpc.health.v1.Health/") || [ALIVE, READY].contains(&path)
+}
 
 /// The roles that may call each group of paths, beside the admin. What is not listed is for the admin alone.
-const ROLES: [(&str, &[Role]); 8] = [
+const ROLES: [(&str, &[Role]); 9] = [
+    ("/metrics", &[Role::Monitor]),
     ("/lenswork.v1.ReviewService/", &[Role::Reviewer]),
     ("/v1/reviews/", &[Role::Reviewer]),
     ("/lenswork.v1.ScheduleService/PublishEvent", &[Role::Caller]),
@@ -59,6 +67,19 @@ pub fn is_page(path: &str) -> bool {
     roles_of_page(path).is_some()
 }
 
+pub fn allow(caller: &Caller, path: &str) -> Result<()> {
+    let is_listed = || {
+        ROLES.iter().any(|(start, roles)| path.starts_with(start) && roles.contains(&caller.role))
+            || roles_of_page(path).flatten().is_some_and(|roles| roles.contains(&caller.role))
+    };
+    let message = || format!("the token `{}` is a {}'s, and may not call {path}", caller.name, caller.role.name());
+    if caller.role == Role::Admin || is_listed() {
+        Ok(())
+    } else {
+        Err(Error::new(Reason::PermissionDenied, message()))
+    }
+}
+
 /// Time for the server to see a token that was made a moment ago.
 const SECOND_LOOK: Duration = Duration::from_millis(500);
 
@@ -74,7 +95,7 @@ impl Gate {
         Self { jobs, needs_token: has_tokens.into(), sessions: Default::default() }
     }
 
-    /// The caller, unless the path needs none.
+    /// The caller, unless the path needs none. It has yet to pass [`allow`].
     pub async fn admit(&self, request: &Parts) -> Result<Option<Caller>> {
         if !self.jobs.catalog.project().environment.settings.tokens.is_empty() {
             self.needs_token.store(true, Ordering::Relaxed);
@@ -86,17 +107,10 @@ impl Gate {
         if !self.needs_token.load(Ordering::Relaxed) {
             return local_only::check(request).map(|()| Some(Caller::local()));
         }
-        if path.starts_with(OPEN_TO_ALL) || page == Some(None) {
+        if is_health(path) || page == Some(None) {
             return Ok(None);
         }
-        let caller = self.identify(request).await?;
-        let is_listed = ROLES.iter().any(|(start, roles)| path.starts_with(start) && roles.contains(&caller.role))
-            || page.flatten().is_some_and(|roles| roles.contains(&caller.role));
-        if is_listed || caller.role == Role::Admin {
-            return Ok(Some(caller));
-        }
-        let message = format!("the token `{}` is a {}'s, and may not call {path}", caller.name, caller.role.name());
-        Err(Error::new(Reason::PermissionDenied, message))
+        self.identify(request).await.map(Some)
     }
 
     async fn identify(&self, request: &Parts) -> Result<Caller> {
@@ -116,14 +130,17 @@ impl Gate {
             let project = self.jobs.catalog.project();
             let mut tokens = project.environment.settings.tokens.iter();
             let (name, token) = tokens.find(|(_, token)| token.sha256.eq_ignore_ascii_case(sha256))?;
-            Some(Caller::with_token(name, token))
+            Some(match token.expires.filter(|expires| expires.0 <= Utc::now()) {
+                Some(time) => Err(Error::new(Reason::Unauthenticated, format!("the token `{name}` expired at {time}"))),
+                None => Ok(Caller::with_token(name, token)),
+            })
         };
-        if let Some(caller) = find() {
-            return Ok(caller);
+        if let Some(found) = find() {
+            return found;
         }
         tokio::time::sleep(SECOND_LOOK).await;
-        find().ok_or_else(|| {
-            Error::new(Reason::Unauthenticated, "this server does not know the token; it may have been revoked")
+        find().unwrap_or_else(|| {
+            Err(Error::new(Reason::Unauthenticated, "this server does not know the token; it may have been revoked"))
         })
     }
 }

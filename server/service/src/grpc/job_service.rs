@@ -109,7 +109,7 @@ impl JobService for Handlers {
 
     async fn cancel_job(&self, request: Request<api::CancelJobRequest>) -> Reply<api::CancelJobResponse> {
         answer(request, |caller, request| async move {
-            let job = self.jobs.cancel(self.jobs.job_of(&caller, request.job_id)?).await?;
+            let job = self.jobs.cancel_for(caller, request.job_id).await?;
             Ok(api::CancelJobResponse { job: Some(convert::job(job)) })
         })
         .await
@@ -117,8 +117,15 @@ impl JobService for Handlers {
 
     async fn retry_job(&self, request: Request<api::RetryJobRequest>) -> Reply<api::RetryJobResponse> {
         answer(request, |caller, request| async move {
-            let job = self.jobs.retry(self.jobs.job_of(&caller, request.job_id)?).await?;
+            let job = self.jobs.retry_for(caller, request.job_id).await?;
             Ok(api::RetryJobResponse { job: Some(convert::job(job)) })
+        })
+        .await
+    }
+
+    async fn delete_job(&self, request: Request<api::DeleteJobRequest>) -> Reply<api::DeleteJobResponse> {
+        answer(request, |caller, request| async move {
+            self.jobs.delete_for(caller, request.job_id).await.map(|()| api::DeleteJobResponse {})
         })
         .await
     }
@@ -128,7 +135,7 @@ impl JobService for Handlers {
             let api::GetResultDataRequest { job_id, wait, offset, again, encoding, read_id } = request;
             let request =
                 api::GetResultStepDataRequest { job_id, step: String::new(), wait, offset, again, encoding, read_id };
-            results::stream(&self.jobs, &caller, request, |chunk| api::GetResultDataResponse { chunk: Some(chunk) })
+            results::stream(&self.jobs, caller, request, |chunk| api::GetResultDataResponse { chunk: Some(chunk) })
         })
         .await
     }
@@ -138,7 +145,7 @@ impl JobService for Handlers {
         request: Request<api::GetResultStepDataRequest>,
     ) -> Reply<Self::GetResultStepDataStream> {
         answer(request, |caller, request| async move {
-            results::stream(&self.jobs, &caller, request, |chunk| api::GetResultStepDataResponse { chunk: Some(chunk) })
+            results::stream(&self.jobs, caller, request, |chunk| api::GetResultStepDataResponse { chunk: Some(chunk) })
         })
         .await
     }

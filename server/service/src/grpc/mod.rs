@@ -1,8 +1,10 @@
 //! The gRPC services.
 
+mod admin;
 mod catalog;
 mod chunks;
 pub mod convert;
+mod health;
 mod job_service;
 mod results;
 mod reviews;
@@ -14,18 +16,15 @@ mod variables;
 use std::sync::Arc;
 
 use lenswork_api::{
-    MAX_MESSAGE_BYTES, catalog_service_server, job_service_server, review_service_server, schedule_service_server,
-    variable_service_server,
+    MAX_MESSAGE_BYTES, admin_service_server, catalog_service_server, job_service_server, review_service_server,
+    schedule_service_server, variable_service_server,
 };
 use lenswork_jobs::{Caller, Error, Jobs, Reason};
 use tonic::{Request, Response, Status, service::Routes};
-use tonic_health::{ServingStatus, server::HealthReporter};
 
 use crate::status;
 
-pub async fn services(jobs: &Arc<Jobs>) -> Result<(axum::Router, HealthReporter), crate::Error> {
-    let (health, health_service) = tonic_health::server::health_reporter();
-    report(&health, ServingStatus::Serving).await;
+pub async fn services(jobs: &Arc<Jobs>) -> Result<axum::Router, crate::Error> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(lenswork_api::DESCRIPTORS)
@@ -42,23 +41,11 @@ pub async fn services(jobs: &Arc<Jobs>) -> Result<(axum::Router, HealthReporter)
                 review_service_server::ReviewServiceServer::new(reviews::Handlers(jobs.clone()))
                     .max_decoding_message_size(MAX_MESSAGE_BYTES),
             )
-            .add_service(health_service)
+            .add_service(admin_service_server::AdminServiceServer::new(admin::Handlers(jobs.clone())))
+            .add_service(health::service(jobs.clone()).await)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);
-    Ok((routes.prepare().into_axum_router(), health))
-}
-
-pub async fn report(health: &HealthReporter, status: ServingStatus) {
-    for name in [
-        "",
-        job_service_server::SERVICE_NAME,
-        catalog_service_server::SERVICE_NAME,
-        review_service_server::SERVICE_NAME,
-        schedule_service_server::SERVICE_NAME,
-        variable_service_server::SERVICE_NAME,
-    ] {
-        health.set_service_status(name, status).await;
-    }
+    Ok(routes.prepare().into_axum_router())
 }
 
 type Reply<T> = Result<Response<T>, Status>;

@@ -21,7 +21,7 @@ pub const HEARTBEAT: Duration = Duration::from_secs(10);
 pub type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
 /// Sends what `replies` gives, and a `heartbeat` whenever it has been quiet.
-fn kept_alive<T: Send + 'static>(
+pub fn kept_alive<T: Send + 'static>(
     replies: impl Stream<Item = Result<T>> + Send + 'static,
     heartbeat: impl Fn() -> T + Send + 'static,
 ) -> Replies<T> {
@@ -61,19 +61,20 @@ fn retrieve(jobs: Arc<Jobs>, read: Read, as_arrow: bool) -> impl Stream<Item = R
     }
 }
 
-fn read(job: JobId, step: String, wait: bool, offset: i64, again: bool, read_id: String) -> Read {
-    Read { job, step: Some(step).filter(|step| !step.is_empty()), wait, offset: offset as u64, again, read_id }
+fn read(jobs: &Jobs, caller: Caller, request: api::GetResultStepDataRequest) -> Result<Read> {
+    let api::GetResultStepDataRequest { job_id, step, wait, offset, again, read_id, .. } = request;
+    let (job, step) = (jobs.job_of(&caller, job_id)?, Some(step).filter(|step| !step.is_empty()));
+    Ok(Read { job, reader: Some(caller), step, wait, offset: offset as u64, again, read_id })
 }
 
 pub fn stream<T: Send + 'static>(
     jobs: &Arc<Jobs>,
-    caller: &Caller,
+    caller: Caller,
     request: api::GetResultStepDataRequest,
     reply: fn(api::ResultChunk) -> T,
 ) -> Result<Replies<T>> {
-    let api::GetResultStepDataRequest { job_id, step, wait, offset, again, encoding, read_id } = request;
-    let read = read(jobs.job_of(caller, job_id)?, step, wait, offset, again, read_id);
-    let chunks = retrieve(jobs.clone(), read, convert::wants_arrow(encoding)?);
+    let as_arrow = convert::wants_arrow(request.encoding)?;
+    let chunks = retrieve(jobs.clone(), read(jobs, caller, request)?, as_arrow);
     Ok(kept_alive(chunks.map_ok(reply), move || reply(api::ResultChunk::default())))
 }
 
@@ -84,7 +85,8 @@ pub async fn page(
 ) -> Result<api::ListResultRowsResponse> {
     let api::ListResultRowsRequest { job_id, step, wait, offset, again, read_id, page_size, page_token } = request;
     let offset = page_position(&page_token)?.map_or(offset, |row| row as i64);
-    let read = read(jobs.job_of(&caller, job_id)?, step, wait, offset, again, read_id);
+    let read =
+        read(jobs, caller, api::GetResultStepDataRequest { job_id, step, wait, offset, again, read_id, encoding: 0 })?;
     let chunks = Chunks::new(jobs.open_output(&read).await?, read.offset, false, page_limit(page_size)?);
     let (chunks, api::ResultChunk { schema, records, .. }) = chunks.next(jobs).await?;
     if chunks.is_done() {
@@ -190,7 +192,7 @@ fn retrieve_all(
             yield run_reply(id, "", Default::default());
         }
         for name in wanted.into_iter().map(|output| &job.steps[output].name) {
-            let read = Read { job: id, step: Some(name.clone()), wait: false, offset: 0, again: false, read_id: read_id.clone() };
+            let read = Read { job: id, reader: None, step: Some(name.clone()), wait: false, offset: 0, again: false, read_id: read_id.clone() };
             for await chunk in retrieve(jobs.clone(), read, as_arrow) {
                 let chunk = chunk?;
                 yield run_reply(id, name, chunk);

@@ -52,7 +52,7 @@ impl ReviewService for Handlers {
         request: Request<api::ListReviewRowsRequest>,
     ) -> Reply<api::ListReviewRowsResponse> {
         answer(request, |caller, request| async move {
-            let found = self.0.review(&caller, request.job_id, &request.step)?;
+            let found = self.0.review_to_read(&caller, request.job_id, &request.step)?;
             let offset = u64::try_from(request.offset).map_err(|_| Error::invalid("`offset` cannot be negative"))?;
             let offset = results::page_position(&request.page_token)?.unwrap_or(offset);
             let limit = results::page_limit(request.page_size)?.unwrap_or(PAGE_SIZE);
@@ -90,7 +90,7 @@ impl ReviewService for Handlers {
 
     async fn list_decisions(&self, request: Request<api::ListDecisionsRequest>) -> Reply<api::ListDecisionsResponse> {
         answer(request, |caller, request| async move {
-            let found = self.0.review(&caller, request.job_id, &request.step)?;
+            let found = self.0.review_to_read(&caller, request.job_id, &request.step)?;
             let Page { schema, rulings, .. } = self.0.review_page(found, 0, 0, None).await?;
             let start = results::page_position(&request.page_token)?.unwrap_or(0) as usize;
             let (limit, mut decisions, mut bytes) =
@@ -115,7 +115,7 @@ impl ReviewService for Handlers {
     async fn export_examples(&self, request: Request<api::ExportExamplesRequest>) -> Reply<Self::ExportExamplesStream> {
         answer(request, |caller, request| async move {
             let as_arrow = convert::wants_arrow(request.encoding)?;
-            let examples = self.0.examples(self.0.review(&caller, request.job_id, &request.step)?).await?;
+            let examples = self.0.examples(self.0.review_to_read(&caller, request.job_id, &request.step)?).await?;
             let chunks = results::send(self.0.clone(), examples, 0, as_arrow).map_err(status::of);
             Ok(Box::pin(chunks.map_ok(|chunk| api::ExportExamplesResponse { chunk: Some(chunk) })) as Replies<_>)
         })

@@ -3,7 +3,6 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Weak},
-    time::Duration,
 };
 
 use lenswork_api as api;
@@ -17,7 +16,6 @@ use tokio::{
 
 use super::{convert, start::Part};
 
-const IDLE_LIMIT: Duration = Duration::from_secs(600);
 /// Each holds a file, and a megabyte or two.
 const MOST_OPEN: usize = 1000;
 
@@ -45,9 +43,11 @@ impl Uploads {
     }
 
     pub async fn create(&self, caller: Caller, request: api::CreateUploadRequest) -> Result<String> {
-        let place = self.places.clone().try_acquire_owned().map_err(|_| {
-            Error::new(Reason::LimitExceeded, format!("{MOST_OPEN} uploads are unfinished; try again later"))
-        })?;
+        let place = self
+            .places
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| Error::overloaded(format!("{MOST_OPEN} uploads are unfinished")))?;
         let owner = caller.name.clone();
         let intake = self.jobs.intake(convert::request(caller, request.options, Vec::new())?).await?;
         let intake = Part { file_options: request.file_options, ..Part::default() }.feed(&self.jobs, intake).await?;
@@ -108,12 +108,10 @@ impl Upload {
 }
 
 async fn expire_continually(uploads: Weak<Uploads>) {
-    loop {
-        tokio::time::sleep(IDLE_LIMIT / 20).await;
-        let Some(uploads) = uploads.upgrade() else { return };
-        uploads
-            .by_id
-            .lock()
-            .retain(|_, upload| !upload.try_lock().is_ok_and(|idle| idle.touched.elapsed() > IDLE_LIMIT));
+    while let Some(uploads) = uploads.upgrade() {
+        let patience = uploads.jobs.limits().client_timeout.0;
+        uploads.by_id.lock().retain(|_, upload| !upload.try_lock().is_ok_and(|idle| idle.touched.elapsed() > patience));
+        drop(uploads);
+        tokio::time::sleep(patience / 20).await;
     }
 }

@@ -33,7 +33,15 @@ pub async fn get(
     let ((step, format), raw) = (step_and_format(&file)?, query.flag("raw")?);
     let (wait, again, read_id) = (query.flag("wait")?, query.flag("again")?, query.text("read_id")?);
     query.finish()?;
-    let read = Read { job: jobs.job_of(&caller, id)?, step: Some(step.to_owned()), wait, offset: 0, again, read_id };
+    let read = Read {
+        job: jobs.job_of(&caller, id)?,
+        reader: Some(caller),
+        step: Some(step.to_owned()),
+        wait,
+        offset: 0,
+        again,
+        read_id,
+    };
     let output = jobs.open_output(&read).await?;
     Ok(send(jobs, output, format, raw, Some(read).filter(|_| method != Method::HEAD)).await?)
 }
@@ -47,7 +55,7 @@ pub async fn examples(
     let Path((id, file)) = path?;
     let ((step, format), raw) = (step_and_format(&file)?, query.flag("raw")?);
     query.finish()?;
-    let examples = jobs.examples(jobs.review(&caller, id, step)?).await?;
+    let examples = jobs.examples(jobs.review_to_read(&caller, id, step)?).await?;
     Ok(send(jobs, examples, format, raw, None).await?)
 }
 

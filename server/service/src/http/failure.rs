@@ -1,6 +1,7 @@
 //! An error as the Connect protocol sends it, with its reason and number in plain JSON too.
 
 use axum::{
+    Extension,
     extract::rejection::{PathRejection, QueryRejection},
     response::{IntoResponse, Response},
 };
@@ -10,7 +11,7 @@ use lenswork_jobs::{Error, Reason};
 use prost::Message;
 use serde_json::json;
 use tonic::{Code, Status};
-use tonic_types::StatusExt;
+use tonic_types::{StatusExt, pb};
 
 use crate::status;
 
@@ -43,27 +44,25 @@ impl IntoResponse for Failure {
             let reason = if status.code() == Code::NotFound { Reason::CallNotFound } else { Reason::Internal };
             return Self::from(Error::new(reason, status.message())).into_response();
         };
-        let (http_status, code) = match status.code() {
-            Code::InvalidArgument => (StatusCode::BAD_REQUEST, "invalid_argument"),
-            Code::FailedPrecondition => (StatusCode::BAD_REQUEST, "failed_precondition"),
-            Code::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
-            Code::PermissionDenied => (StatusCode::FORBIDDEN, "permission_denied"),
-            Code::NotFound => (StatusCode::NOT_FOUND, "not_found"),
-            Code::AlreadyExists => (StatusCode::CONFLICT, "already_exists"),
-            Code::Aborted => (StatusCode::CONFLICT, "aborted"),
-            Code::ResourceExhausted => (StatusCode::TOO_MANY_REQUESTS, "resource_exhausted"),
-            Code::Unavailable => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
-            _ => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
-        };
+        let (code, http_status) = status::describe(status.code());
         let number = info.metadata.get("number").and_then(|number| number.parse::<i32>().ok());
         let mut body = json!({"code": code, "message": status.message(), "reason": info.reason, "number": number});
         if let Some(job) = info.metadata.get("job_id") {
             body["jobId"] = job.as_str().into();
         }
-        let detail = tonic_types::pb::ErrorInfo::from(info).encode_to_vec();
-        body["details"] = json!([{"type": "google.rpc.ErrorInfo", "value": BASE64_STANDARD_NO_PAD.encode(detail)}]);
+        let detail = |name, detail| json!({"type": name, "value": BASE64_STANDARD_NO_PAD.encode(detail)});
+        let mut details = vec![detail("google.rpc.ErrorInfo", pb::ErrorInfo::from(info).encode_to_vec())];
+        let mut retry_after = None;
+        if let Some(retry) = status.get_details_retry_info() {
+            let seconds = retry.retry_delay.unwrap_or_default().as_secs();
+            details.push(detail("google.rpc.RetryInfo", pb::RetryInfo::from(retry).encode_to_vec()));
+            (body["retryAfter"], retry_after) = (seconds.into(), Some([(header::RETRY_AFTER, seconds)]));
+        }
+        body["details"] = details.into();
 
-        let mut response = (http_status, [(header::CONTENT_TYPE, JSON)], format!("{body}\n")).into_response();
+        let headers = [(header::CONTENT_TYPE, JSON)];
+        let mut response =
+            (http_status, headers, retry_after, Extension(status.code()), format!("{body}\n")).into_response();
         if http_status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

@@ -3,6 +3,7 @@
 mod connect;
 mod download;
 mod failure;
+mod monitor;
 mod query;
 mod run;
 
@@ -17,12 +18,17 @@ pub use failure::Failure;
 use http::{HeaderValue, header};
 use lenswork_jobs::{Error, Jobs, Reason};
 
-fn routes() -> [(&'static str, MethodRouter<Arc<Jobs>>); 3] {
+use crate::access;
+
+fn routes() -> [(&'static str, MethodRouter<Arc<Jobs>>); 6] {
     [
         // A DSA's name may have slashes. `curl -T` sends a PUT.
         ("/v1/dsas/{*name_and_run}", post(run::run).put(run::run)),
         ("/v1/jobs/{id}/results/{file}", get(download::get)),
         ("/v1/reviews/{id}/examples/{file}", get(download::examples)),
+        ("/metrics", get(monitor::metrics)),
+        (access::ALIVE, get(monitor::alive)),
+        (access::READY, get(monitor::ready)),
     ]
 }
 

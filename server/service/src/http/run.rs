@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{
     Extension,
-    body::Body,
+    body::{Body, HttpBody},
     extract::{Path, Request, State, rejection::PathRejection},
     response::{IntoResponse, Response},
 };
@@ -46,6 +46,7 @@ pub async fn run(
     let format = if format.is_empty() { Format::Tsv } else { format.parse().map_err(Error::invalid)? };
     let is_detached = query.flag("detach")?;
     query.finish()?;
+    jobs.check_input_size(request.body().size_hint().lower() as usize)?;
     let is_sent = !(options.email.is_empty() && options.ftp.is_empty());
 
     let mut intake = jobs.intake(convert::request(caller, Some(options), query_params)?).await?;
@@ -130,7 +131,7 @@ async fn results(jobs: Arc<Jobs>, id: JobId, read_id: String, wanted: Wanted) ->
     let is_returned =
         |step: &String| wanted.is_named || !job.output(Some(step)).is_ok_and(|output| job.is_sent(output));
     let Some(step) = wanted.step.filter(is_returned) else { return Ok(StatusCode::NO_CONTENT.into_response()) };
-    let read = Read { job: id, step: Some(step), wait: false, offset: 0, again: false, read_id };
+    let read = Read { job: id, reader: None, step: Some(step), wait: false, offset: 0, again: false, read_id };
     let output = jobs.open_output(&read).await?;
     download::send(jobs, output, wanted.format, wanted.raw, Some(read)).await
 }

@@ -151,7 +151,7 @@ impl World for StepWorld<'_> {
 
     fn set_variable(&mut self, name: &str, value: &Text) -> Result<()> {
         let run = self.context.run;
-        let Some(used) = run.plan.variables.get(name).filter(|used| used.is_written) else {
+        let Some(used) = run.plan.variables.get(name).filter(|used| used.is_written()) else {
             return Err(Error::new(format!(
                 "{} is no variable of this DSA; declare it under `variables`",
                 names::list([name])
