@@ -11,8 +11,8 @@ use tonic_types::StatusExt;
 
 use crate::{lifecycle::GATED, support::*};
 
-/// Threads' stacks count against it, used or not.
-const CAP_MIB: u64 = 2048;
+/// A debug build takes about 120 when idle.
+const CAP_MIB: u64 = 320;
 
 async fn limited(limits: &str) -> (Postgres, Project, Server) {
     let database = Postgres::new().await;
@@ -194,7 +194,7 @@ async fn silent_and_deaf_clients_are_let_go() {
     assert_refused(stalled, "UNAVAILABLE", "limits.client_timeout");
     patient.unwrap();
     eventually("only this call is open", async || server.metric("lenswork_open_calls") == 1.0).await;
-    eventually("the uploads' files are gone", async || payload_files(&project) == stored + 1).await;
+    eventually("the uploads' files are gone", async || payload_files(&project) == stored).await;
     soon(all(unread)).await.unwrap_err();
     let mut said = String::new();
     soon(stopped.read_to_string(&mut said)).await.unwrap();

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use chrono::{DateTime, TimeDelta, Utc};
 use lenswork_store::{Changes, Order};
 
-use crate::{Error, Job, JobId, Jobs, Priority, Reason, Result, State, drafts::JOBS_PER_COMMIT, keys};
+use crate::{Error, Job, JobId, Jobs, Reason, Result, State, drafts::JOBS_PER_COMMIT, keys};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const TIDYING_INTERVAL: Duration = Duration::from_secs(3);
@@ -115,8 +115,8 @@ impl Jobs {
         loop {
             tokio::time::sleep(pause).await;
             let jobs = self.clone();
-            // Not on the idle lane, since it holds up commits for a moment.
-            pause = match self.offload(Priority::Medium, move || jobs.tidy()).await {
+            // On no lane, since the threads that sled starts as it opens would inherit the lane's low priority.
+            pause = match tokio::task::spawn_blocking(move || jobs.tidy()).await.unwrap_or_else(|it| Err(it.into())) {
                 Ok(()) => TIDYING_INTERVAL,
                 Err(error) => {
                     tracing::warn!(%error, "unused room in the data folder cannot be freed yet");

@@ -163,6 +163,7 @@ impl Link {
 
     pub fn variables(&self) -> VariableServiceClient<InterceptedService<Channel, Bearer>> {
         VariableServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
+            .max_decoding_message_size(usize::MAX)
     }
 }
 

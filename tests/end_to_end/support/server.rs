@@ -19,6 +19,7 @@ pub type Table = Vec<Vec<String>>;
 pub struct Server {
     process: Child,
     log: std::path::PathBuf,
+    cap_mib: Option<u64>,
     pub address: String,
     pub channel: Channel,
 }
@@ -33,11 +34,14 @@ impl Server {
         Command::new(std::env::var_os("LENSWORK_BIN").unwrap_or(BINARY.into()))
     }
 
-    /// As on a small machine, where an allocation past `mib` fails.
+    /// It fails the test if it has ever had more than `mib` of memory. A hard limit must be far higher, since stacks
+    /// count against that whether they are used or not.
     pub async fn start_capped(project: &Project, mib: u64) -> Self {
         let mut command = Command::new("prlimit");
-        command.arg(format!("--data={}", mib << 20)).arg(Self::command().get_program());
-        Self::start_with(project, command).await
+        command.arg(format!("--data={}", 8_u64 << 30)).arg(Self::command().get_program());
+        let mut server = Self::start_with(project, command).await;
+        server.cap_mib = Some(mib);
+        server
     }
 
     pub fn spawn(project: &Project, mut command: Command) -> Child {
@@ -60,7 +64,7 @@ impl Server {
         .await;
         let address = address.unwrap();
         let channel = Channel::from_shared(format!("http://{address}")).unwrap().connect().await.unwrap();
-        Self { process, log, address, channel }
+        Self { process, log, cap_mib: None, address, channel }
     }
 
     /// With the default limits of a stock client.
@@ -148,8 +152,13 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap_or_default();
         let _ = self.process.kill();
         let _ = self.process.wait();
+        if let Some(cap) = self.cap_mib.filter(|_| !std::thread::panicking()) {
+            let peak = status.split_once("VmHWM:").expect("it is alive").1.split_whitespace().next().unwrap();
+            assert!(peak.parse::<u64>().unwrap() / 1024 <= cap, "the server has taken {peak} KiB");
+        }
     }
 }
 

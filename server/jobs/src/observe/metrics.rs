@@ -44,8 +44,7 @@ fn priority(priority: Priority) -> (&'static str, String) {
 
 impl Metrics {
     pub fn job_ended(&self, job: &Job) {
-        // The library writes a label's value as it is.
-        let dsa = ("dsa", job.dsa.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"));
+        let dsa = ("dsa", job.dsa.clone());
         self.ended.get_or_create(&[dsa.clone(), ("state", job.state.name().to_owned())]).inc();
         let (given, rejected) = (job.outputs().map(|it| job.steps[it].rows[1]), job.steps.iter().map(|it| it.rows[2]));
         for (kind, rows) in [("input", job.steps[0].rows[0]), ("output", given.sum()), ("rejected", rejected.sum())] {
@@ -87,7 +86,7 @@ impl Jobs {
                 jobs.get_or_create(&[label.clone(), ("state", format!("{state:?}").to_lowercase())]).set(count as i64);
             }
             let label = [label];
-slots.get_or_create(&label).set(load.slots as i64);
+            slots.get_or_create(&label).set(load.slots as i64);
             oldest.get_or_create(&label).set(load.oldest_queued.map_or(0, |time| (Utc::now() - time).num_seconds()));
         }
         ours.register("jobs", "Jobs that have not ended", jobs);

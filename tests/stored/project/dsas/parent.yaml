@@ -1,0 +1,4 @@
+retention: 900y
+input: {fields: [id, {qty: integer}]}
+steps:
+  each: {run: {dsa: store, group: {rows: 1}}}

@@ -1,0 +1,4 @@
+retention: 900y
+input: {fields: [id, {qty: integer}]}
+steps:
+  save: {load: {connection: db, table: parts}}
