@@ -267,8 +267,9 @@ async fn a_full_disk_loses_no_job_and_needs_no_restart() {
     for work in refused {
         accepted.push((server.client().start_arr(work.request()).await.unwrap().into_inner().job_id, work));
     }
-    for (job_id, _) in accepted.iter().cloned() {
+    for (job_id, work) in accepted.iter().cloned() {
         if let Some(error) = server.ended(job_id).await.error {
+            assert_ne!(work.dsa, "pure", "{error:?}");
             println!("job {job_id} is retried after: {}", error.message);
             server.client().retry_job(api::RetryJobRequest { job_id }).await.unwrap();
         }

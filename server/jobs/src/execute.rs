@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
-use lenswork_engine::{Arguments, Cause, Dispatch, Failure, Identity, Plan, Progress, StepReport, StepState};
+use lenswork_engine::{Arguments, Cause, Dispatch, Failure, Identity, Level, Plan, Progress, StepReport, StepState};
 use lenswork_store::{Changes, Payload, PayloadReader, frames::Frames};
 use lenswork_tables::{
     ipc,
@@ -14,7 +14,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Error, Job, JobError, JobId, Jobs, Priority, Reason, Result, State, Submission,
+    Error, Job, JobError, JobId, Jobs, LogEntry, Priority, Reason, Result, State, Submission,
     checkpoints::COMMIT_RETRY,
     host::StoreHost,
     intake::Input,
@@ -81,11 +81,7 @@ impl Jobs {
             return;
         }
         self.note_start(&active).await;
-        let (jobs, running) = (self.clone(), active.clone());
-        let run = self.offload(priority, move || jobs.run_stored(&running));
-        let finished = self.timed(&active.cancel, run).await.unwrap_or_else(|Error { reason, message, .. }| {
-            Some(Finished::of_error(active.snapshot().steps, JobError { reason, message, step: None }))
-        });
+        let finished = self.run_with_room(&active, priority).await;
         match finished {
             Some(finished) => self.end(id, finished).await,
             // An orderly stop is not the job's doing.
@@ -95,6 +91,32 @@ impl Jobs {
         drop((slot, ticket));
         if active.plan.runs_children() && active.record.borrow().state.has_ended() && !self.stopping.is_cancelled() {
             self.cancel_children(id);
+        }
+    }
+
+    /// A full disk would fail a whole queue in no time. So a job waits for room, and so does one that has failed on a
+    /// full disk and can safely run again.
+    async fn run_with_room(self: &Arc<Self>, active: &Arc<Active>, priority: Priority) -> Option<Finished> {
+        let store = &self.ledger.store;
+        loop {
+            if store.is_full() {
+                let message = "waits until the data folder's disk has room".to_owned();
+                active.log.lock().push(LogEntry::now(Level::Warning, None, message));
+            }
+            while store.is_full() {
+                active.cancel.run_until_cancelled(tokio::time::sleep(COMMIT_RETRY)).await?;
+            }
+            let (jobs, running) = (self.clone(), active.clone());
+            let run = self.offload(priority, move || jobs.run_stored(&running));
+            let finished =
+                self.timed(&active.cancel, run).await.unwrap_or_else(|Error { reason, message, .. }| {
+                    Some(Finished::of_error(active.snapshot().steps, JobError { reason, message, step: None }))
+                })?;
+            if finished.error.is_none() || active.plan.needs_store() || active.cancel.is_cancelled() || !store.is_full()
+            {
+                return Some(finished);
+            }
+            active.progress.rewind(active.record.borrow().steps.clone());
         }
     }
 

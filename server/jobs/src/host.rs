@@ -1,6 +1,9 @@
 //! What the engine gets from the store while it runs a job.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use arrow::datatypes::SchemaRef;
 use chrono::{DateTime, Utc};
@@ -24,6 +27,9 @@ use crate::{
     keys,
     ledger::Active,
 };
+
+/// Not for ever, since the step may be holding a transaction open.
+const FULL_DISK_PATIENCE: Duration = Duration::from_mins(5);
 
 /// Of one run, whether or not its job is stored.
 pub struct StoreHost<'a> {
@@ -67,16 +73,17 @@ impl<'a> StoreHost<'a> {
         let id = active.record.borrow().id;
         let posted = self.posted(&checkpoint.reports);
         let prepared = ledger.prepare(id, checkpoint, &outputs, posted, self.revisions.lock().clone())?;
+        let (began, may_wait) = (Instant::now(), || !active.cancel.is_cancelled() && ledger.store.is_full());
         let job = self.runtime.block_on(async {
             loop {
-                match ledger.store_checkpoint(active, &prepared).await {
+                let error = match ledger.store_checkpoint(active, &prepared).await {
                     // What has happened must be stored, so a full disk only delays it.
-                    Err(error) if is_fact && error.reason != Reason::JobNotFound => {
-                        tracing::error!(job_id = id.0, %error, "a checkpoint cannot be stored yet");
-                        self.jobs.unless_stopping(tokio::time::sleep(COMMIT_RETRY)).await?;
-                    }
+                    Err(error) if is_fact && error.reason != Reason::JobNotFound => error,
+                    Err(error) if may_wait() && began.elapsed() < FULL_DISK_PATIENCE => error,
                     outcome => return outcome,
-                }
+                };
+                tracing::error!(job_id = id.0, %error, "a checkpoint cannot be stored yet");
+                self.jobs.unless_stopping(tokio::time::sleep(COMMIT_RETRY)).await?;
             }
         })?;
         self.jobs.start_deliveries(&job);

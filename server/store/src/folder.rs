@@ -94,13 +94,22 @@ impl Folder {
         Ok(())
     }
 
-    pub fn check_room(&self) -> Result<()> {
+    fn recent_free_bytes(&self) -> io::Result<u64> {
         let mut cached = self.free.lock();
-        let free = match *cached {
+        Ok(match *cached {
             Some((read_at, free)) if read_at.elapsed() < Duration::from_millis(20) => free,
             _ => cached.insert((Instant::now(), self.free_bytes()?)).1,
-        };
-        require(free, self.min_free_bytes)
+        })
+    }
+
+    pub fn check_room(&self) -> Result<()> {
+        require(self.recent_free_bytes()?, self.min_free_bytes)
+    }
+
+    /// The ballast's room does not count, since it is only lent.
+    pub fn is_full(&self) -> bool {
+        let least = (self.min_free_bytes / 4).max(BALLAST_BYTES as u64 + ROOM_TO_OPEN);
+        self.recent_free_bytes().is_ok_and(|free| free < least)
     }
 
     /// Stops a growing payload before it takes the room that the records of accepted jobs need.

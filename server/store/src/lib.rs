@@ -134,6 +134,11 @@ impl Store {
         self.database.is_failing.load(Ordering::Relaxed)
     }
 
+    /// Whether even the jobs that have been accepted could not store what they make.
+    pub fn is_full(&self) -> bool {
+        self.is_failing() || self.database.folder.is_full()
+    }
+
     pub fn free_bytes(&self) -> Result<u64> {
         Ok(self.database.folder.free_bytes()?)
     }

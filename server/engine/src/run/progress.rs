@@ -127,6 +127,11 @@ impl Progress {
         Self(Mutex::new(reports))
     }
 
+    /// For a run that begins again, from the same kind of `reports`.
+    pub fn rewind(&self, reports: Vec<StepReport>) {
+        *self.0.lock() = Self::new(reports).into_reports();
+    }
+
     pub fn reports(&self) -> Vec<StepReport> {
         self.0.lock().clone()
     }
