@@ -73,6 +73,11 @@ async fn a_full_queue_is_overloaded_until_a_job_ends() {
     eventually("the command is refused", async || server.metric(refusals) > 0.0).await;
     database.open_gate().await;
     assert!(command.wait().unwrap().success());
+
+    eventually("all have ended", async || server.metric(r#"lenswork_jobs{priority="medium",state="running"}"#) == 0.0).await;
+    database.close_gate().await;
+    let at_once = futures::future::join_all((0..20).map(|_| server.start_lines(options("gated"), &["1"]))).await;
+    assert!((1..=3).contains(&at_once.iter().flatten().count()));
 }
 
 #[tokio::test]

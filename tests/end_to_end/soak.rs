@@ -51,6 +51,7 @@ async fn twenty_minutes_leave_nothing_behind() {
     let (_, samples) = tokio::join!(futures::future::join_all((0..4).map(call)), sample);
 
     println!("{} jobs in {length:?}; the median and the highest of each quarter:", jobs.get());
+    let mut growing = Vec::new();
     for (at, name) in ["memory, MiB", "descriptors", "threads", "data folder, MiB", "audit log, MiB"].iter().enumerate()
     {
         let quarters = samples.chunks(samples.len().div_ceil(4)).map(|quarter| {
@@ -61,6 +62,7 @@ async fn twenty_minutes_leave_nothing_behind() {
         let quarters = Vec::from_iter(quarters);
         println!("{name}: {quarters:?}");
         // The first quarter fills caches, and the audit log has its own retention.
-        assert!(at == 4 || quarters[3].0 <= quarters[1].1.max(quarters[1].0 * 6 / 5) + 5, "{name} grows");
+        growing.extend((at < 4 && quarters[3].0 > quarters[1].1.max(quarters[1].0 * 11 / 10) + 5).then_some(*name));
     }
+    assert_eq!(growing, [""; 0]);
 }

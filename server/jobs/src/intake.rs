@@ -13,7 +13,7 @@ use lenswork_tables::{
 };
 
 use crate::{
-    Caller, Delivery, Error, Jobs, Priority, Reason, Result, keys, record::InputForm, results::MAX_READ_ID_BYTES,
+    Caller, Delivery, Error, Jobs, Priority, Reason, Result, keys, limits::Reservation, record::InputForm, results::MAX_READ_ID_BYTES,
 };
 
 /// The most text that a request's description, parameters and ids may have together.
@@ -44,6 +44,7 @@ pub struct Intake {
     /// Of everything that the caller sent, if it gave a request id.
     content: Option<Box<blake3::Hasher>>,
     bytes: usize,
+    reservation: Option<Reservation>,
 }
 
 enum Form {
@@ -63,6 +64,7 @@ pub struct Submission {
     /// The digests of the caller with its request id, and of the content.
     pub(crate) identity: Option<(String, blake3::Hash)>,
     pub(crate) is_small: bool,
+    _reservation: Option<Reservation>,
 }
 
 #[derive(Clone)]
@@ -116,12 +118,11 @@ impl Jobs {
         let plan = self.plan(&request.caller, &request.dsa).await?;
         let arguments = plan.arguments(&request.options).map_err(Error::invalid)?;
         let deliveries = Delivery::of_request(&request.email, &request.ftp, &self.catalog.project().environment)?;
-        if let Err(refusal) = self.check_room(&request.caller) {
+        let reservation = self.reserve(&request.caller).map(Some).or_else(|refusal| {
             // A repeated request takes no more room, and its caller needs the id.
-            let digest =
-                Some(&request.request_id).filter(|id| !id.is_empty()).map(|id| request.caller.request_digest(id));
-            digest.and_then(|digest| self.ledger.store.get(&keys::request(&digest)).ok()?).ok_or(refusal)?;
-        }
+            let digest = Some(&request.request_id).filter(|id| !id.is_empty()).map(|id| request.caller.request_digest(id));
+            digest.and_then(|digest| self.ledger.store.get(&keys::request(&digest)).ok()?).map(|_| None).ok_or(refusal)
+        })?;
 
         let content = (!request.request_id.is_empty()).then(|| {
             serde_json::to_vec(&(&request.dsa, request.priority, &request.description, &request.options, &deliveries))
@@ -136,6 +137,7 @@ impl Jobs {
             writer: self.ledger.store.new_payload(),
             content,
             bytes: 0,
+            reservation,
         })
     }
 
@@ -256,8 +258,8 @@ impl Intake {
         let identity = self.content.map(|content| (request(), content.finalize()));
         // A small workbook or Parquet file can hold very many rows.
         let is_small = is_small && !matches!(input, Input::Payload(InputForm::File(_), _));
-        let Self { request, plan, arguments, deliveries, .. } = self;
-        Ok(Submission { request, plan, arguments, deliveries, input, identity, is_small })
+        let Self { request, plan, arguments, deliveries, reservation, .. } = self;
+        Ok(Submission { request, plan, arguments, deliveries, input, identity, is_small, _reservation: reservation })
     }
 }
 

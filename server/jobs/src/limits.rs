@@ -1,6 +1,6 @@
 //! What one caller and one job may take of the server.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use lenswork_engine::project::Limits;
 use parking_lot::Mutex;
@@ -12,8 +12,17 @@ use crate::{Caller, Error, Job, Jobs, Reason, Result};
 const BYTES_PER_PLACE: usize = 10 << 10;
 
 /// By owner: the places that unfinished jobs take.
-#[derive(Default)]
-pub struct Quotas(Mutex<HashMap<String, usize>>);
+#[derive(Clone, Default)]
+pub struct Quotas(Arc<Mutex<HashMap<String, usize>>>);
+
+/// Holds a job's place while its input arrives, so that no number of calls at once can pass the limit.
+pub struct Reservation(Quotas, String);
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.0.release(&self.1, 1);
+    }
+}
 
 impl Quotas {
     pub fn take(&self, job: &Job) {
@@ -21,7 +30,11 @@ impl Quotas {
     }
 
     pub fn give_back(&self, job: &Job) {
-        self.0.lock().get_mut(&job.owner).into_iter().for_each(|taken| *taken = taken.saturating_sub(places(job)));
+        self.release(&job.owner, places(job));
+    }
+
+    fn release(&self, owner: &str, places: usize) {
+        self.0.lock().get_mut(owner).into_iter().for_each(|taken| *taken = taken.saturating_sub(places));
     }
 }
 
@@ -35,14 +48,16 @@ impl Jobs {
     }
 
     /// Fails unless the disk and the caller's queue have room for a new job.
-    pub(crate) fn check_room(&self, caller: &Caller) -> Result<()> {
+    pub(crate) fn reserve(&self, caller: &Caller) -> Result<Reservation> {
         self.ledger.store.check_room()?;
-        let most = self.limits().queued_jobs.get();
-        if self.ledger.quotas.0.lock().get(&caller.name).is_some_and(|taken| *taken >= most) {
+        let (most, mut all) = (self.limits().queued_jobs.get(), self.ledger.quotas.0.lock());
+        let taken = all.entry(caller.name.clone()).or_default();
+        if *taken >= most {
             let message = format!("you have as many unfinished jobs as `limits.queued_jobs` allows, {most}");
             return Err(Error::overloaded(message));
         }
-        Ok(())
+        *taken += 1;
+        Ok(Reservation(self.ledger.quotas.clone(), caller.name.clone()))
     }
 
     pub fn check_input_size(&self, bytes: usize) -> Result<()> {

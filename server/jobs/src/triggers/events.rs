@@ -28,7 +28,7 @@ impl Jobs {
             if let Some(ids) = jobs.earlier_jobs(&request, &content)?.filter(|_| !request_id.is_empty()) {
                 return Ok(ids);
             }
-            jobs.check_room(&caller)?;
+            let _reservation = jobs.reserve(&caller)?;
             let drafts = plans.iter().map(|plan| jobs.draft_for_message(plan, format!("event {name}"), &data));
             let (mut drafts, mut changes) = (drafts.collect::<Result<Vec<_>>>()?, Changes::default());
             let trace = jobs.ledger.observers.traces.of_caller(&caller);

@@ -201,7 +201,7 @@ impl Jobs {
         } else if times.len() > MOST_BACKFILLED {
             return Err(Error::new(Reason::LimitExceeded, "a backfill may make 10,000 jobs; take a shorter range"));
         }
-        self.check_room(caller)?;
+        let _reservation = self.reserve(caller)?;
         self.audit(caller, Action::Backfill, None, format!("{dsa}, from {first} to {last}"));
         let (jobs, owner) = (self.clone(), caller.name.clone());
         self.detached(async move {
