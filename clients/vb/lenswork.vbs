@@ -424,6 +424,10 @@ End Property
 Public Property Get REVIEW_CLOSED()
     REVIEW_CLOSED = LENSWORK_REVIEW_CLOSED
 End Property
+
+Public Property Get OVERLOADED()
+    OVERLOADED = LENSWORK_OVERLOADED
+End Property
 End Class
 
 Class LensworkJobStep
@@ -2067,6 +2071,7 @@ Public Const LENSWORK_VARIABLE_NOT_FOUND = 23
 Public Const LENSWORK_REVIEW_NOT_FOUND = 24
 Public Const LENSWORK_REVIEW_CONFLICT = 25
 Public Const LENSWORK_REVIEW_CLOSED = 26
+Public Const LENSWORK_OVERLOADED = 27
 Dim LensworkWire
 Set LensworkWire = New LensworkWireModule
 Class LensworkWireModule
@@ -2221,6 +2226,13 @@ Public Function LwRetryJobRequest(ByVal theJobId)
     json = ""
     If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
     LwRetryJobRequest = Array("/lenswork.v1.JobService/RetryJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwDeleteJobRequest(ByVal theJobId)
+    Dim json
+    json = ""
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LensworkValues.LwNumberText(CDbl(theJobId))
+    LwDeleteJobRequest = Array("/lenswork.v1.JobService/DeleteJob", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListResultRowsRequest(ByVal theJobId, ByVal theStep, ByVal theWait, _

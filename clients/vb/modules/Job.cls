@@ -419,3 +419,7 @@ End Property
 Public Property Get REVIEW_CLOSED() As Long
     REVIEW_CLOSED = LENSWORK_REVIEW_CLOSED
 End Property
+
+Public Property Get OVERLOADED() As Long
+    OVERLOADED = LENSWORK_OVERLOADED
+End Property

@@ -33,6 +33,7 @@ Public Const LENSWORK_VARIABLE_NOT_FOUND As Long = 23
 Public Const LENSWORK_REVIEW_NOT_FOUND As Long = 24
 Public Const LENSWORK_REVIEW_CONFLICT As Long = 25
 Public Const LENSWORK_REVIEW_CLOSED As Long = 26
+Public Const LENSWORK_OVERLOADED As Long = 27
 
 Public Const LW_INPUT_KIND_NONE As String = "INPUT_KIND_NONE"
 Public Const LW_INPUT_KIND_ROWS As String = "INPUT_KIND_ROWS"
@@ -205,6 +206,12 @@ Public Function LwRetryJobRequest(ByVal theJobId As Double) As Variant
     Dim json As String
     If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
     LwRetryJobRequest = Array("/lenswork.v1.JobService/RetryJob", "{" & Mid(json, 2) & "}")
+End Function
+
+Public Function LwDeleteJobRequest(ByVal theJobId As Double) As Variant
+    Dim json As String
+    If theJobId <> 0 Then json = json & ",""jobId"":" & LwNumberText(CDbl(theJobId))
+    LwDeleteJobRequest = Array("/lenswork.v1.JobService/DeleteJob", "{" & Mid(json, 2) & "}")
 End Function
 
 Public Function LwListResultRowsRequest(ByVal theJobId As Double, ByVal theStep As String, ByVal theWait As Boolean, _

@@ -34,6 +34,7 @@ class ErrorCode(enum.IntEnum):
     REVIEW_NOT_FOUND = 24
     REVIEW_CONFLICT = 25
     REVIEW_CLOSED = 26
+    OVERLOADED = 27
 
 
 class ErrorConstants:
@@ -67,3 +68,4 @@ class ErrorConstants:
     REVIEW_NOT_FOUND: Final = ErrorCode.REVIEW_NOT_FOUND
     REVIEW_CONFLICT: Final = ErrorCode.REVIEW_CONFLICT
     REVIEW_CLOSED: Final = ErrorCode.REVIEW_CLOSED
+    OVERLOADED: Final = ErrorCode.OVERLOADED

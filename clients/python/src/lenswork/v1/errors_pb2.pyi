@@ -69,6 +69,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_REVIEW_CONFLICT: _ErrorReason.ValueType  # 25
     """Someone has decided a row since the caller saw it. Nothing of the call was stored."""
     ERROR_REASON_REVIEW_CLOSED: _ErrorReason.ValueType  # 26
+    ERROR_REASON_OVERLOADED: _ErrorReason.ValueType  # 27
+    """The server has too much to do, and has done nothing of the call. A google.rpc.RetryInfo says when to repeat it."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call or a job failed. A failed call carries a google.rpc.ErrorInfo whose `reason` is one of these names
@@ -121,6 +123,8 @@ ERROR_REASON_REVIEW_NOT_FOUND: ErrorReason.ValueType  # 24
 ERROR_REASON_REVIEW_CONFLICT: ErrorReason.ValueType  # 25
 """Someone has decided a row since the caller saw it. Nothing of the call was stored."""
 ERROR_REASON_REVIEW_CLOSED: ErrorReason.ValueType  # 26
+ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 27
+"""The server has too much to do, and has done nothing of the call. A google.rpc.RetryInfo says when to repeat it."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
 
 @_typing.final

@@ -100,6 +100,11 @@ class JobServiceStub(object):
                 request_serializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobRequest.SerializeToString,
                 response_deserializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobResponse.FromString,
                 _registered_method=True)
+        self.DeleteJob = channel.unary_unary(
+                '/lenswork.v1.JobService/DeleteJob',
+                request_serializer=lenswork_dot_v1_dot_job__service__pb2.DeleteJobRequest.SerializeToString,
+                response_deserializer=lenswork_dot_v1_dot_job__service__pb2.DeleteJobResponse.FromString,
+                _registered_method=True)
         self.GetResultData = channel.unary_stream(
                 '/lenswork.v1.JobService/GetResultData',
                 request_serializer=lenswork_dot_v1_dot_job__service__pb2.GetResultDataRequest.SerializeToString,
@@ -211,6 +216,13 @@ class JobServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteJob(self, request, context):
+        """Deletes a job that has ended, with its input, results, log, reviews and children.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetResultData(self, request, context):
         """Streams the only output of a completed job.
         """
@@ -299,6 +311,11 @@ def add_JobServiceServicer_to_server(servicer, server):
                     servicer.RetryJob,
                     request_deserializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobRequest.FromString,
                     response_serializer=lenswork_dot_v1_dot_job__service__pb2.RetryJobResponse.SerializeToString,
+            ),
+            'DeleteJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteJob,
+                    request_deserializer=lenswork_dot_v1_dot_job__service__pb2.DeleteJobRequest.FromString,
+                    response_serializer=lenswork_dot_v1_dot_job__service__pb2.DeleteJobResponse.SerializeToString,
             ),
             'GetResultData': grpc.unary_stream_rpc_method_handler(
                     servicer.GetResultData,
@@ -668,6 +685,33 @@ class JobService(object):
             '/lenswork.v1.JobService/RetryJob',
             lenswork_dot_v1_dot_job__service__pb2.RetryJobRequest.SerializeToString,
             lenswork_dot_v1_dot_job__service__pb2.RetryJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lenswork.v1.JobService/DeleteJob',
+            lenswork_dot_v1_dot_job__service__pb2.DeleteJobRequest.SerializeToString,
+            lenswork_dot_v1_dot_job__service__pb2.DeleteJobResponse.FromString,
             options,
             channel_credentials,
             insecure,

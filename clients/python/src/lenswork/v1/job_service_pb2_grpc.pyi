@@ -59,6 +59,8 @@ class JobServiceStub:
     """Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
     job, it tries the failed deliveries again.
     """
+    DeleteJob: _grpc.UnaryUnaryMultiCallable[_job_service_pb2.DeleteJobRequest, _job_service_pb2.DeleteJobResponse]
+    """Deletes a job that has ended, with its input, results, log, reviews and children."""
     GetResultData: _grpc.UnaryStreamMultiCallable[_job_service_pb2.GetResultDataRequest, _job_service_pb2.GetResultDataResponse]
     """Streams the only output of a completed job."""
     GetResultStepData: _grpc.UnaryStreamMultiCallable[_job_service_pb2.GetResultStepDataRequest, _job_service_pb2.GetResultStepDataResponse]
@@ -97,6 +99,8 @@ class JobServiceAsyncStub(JobServiceStub):
     """Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
     job, it tries the failed deliveries again.
     """
+    DeleteJob: _aio.UnaryUnaryMultiCallable[_job_service_pb2.DeleteJobRequest, _job_service_pb2.DeleteJobResponse]  # type: ignore[assignment]
+    """Deletes a job that has ended, with its input, results, log, reviews and children."""
     GetResultData: _aio.UnaryStreamMultiCallable[_job_service_pb2.GetResultDataRequest, _job_service_pb2.GetResultDataResponse]  # type: ignore[assignment]
     """Streams the only output of a completed job."""
     GetResultStepData: _aio.UnaryStreamMultiCallable[_job_service_pb2.GetResultStepDataRequest, _job_service_pb2.GetResultStepDataResponse]  # type: ignore[assignment]
@@ -210,6 +214,14 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         """Lets a job that failed or was cancelled go on from the step that it was at, under the same id. Of a completed
         job, it tries the failed deliveries again.
         """
+
+    @_abc_1.abstractmethod
+    def DeleteJob(
+        self,
+        request: _job_service_pb2.DeleteJobRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_job_service_pb2.DeleteJobResponse, _abc.Awaitable[_job_service_pb2.DeleteJobResponse]]:
+        """Deletes a job that has ended, with its input, results, log, reviews and children."""
 
     @_abc_1.abstractmethod
     def GetResultData(
