@@ -116,6 +116,7 @@ def test_a_stream_gives_every_row_once_and_may_be_left(client, encoding):
     assert job.get_result_data(job_id, again=True).count == len(rows)
 
 
+@pytest.mark.slow
 def test_a_stream_holds_little_of_its_result(types_server, environment):
     program = f"""if True:
         import pyarrow, lenswork
