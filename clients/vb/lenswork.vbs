@@ -142,7 +142,9 @@ Public Function getResultStepData(ByVal jobId, ByVal stepName, _
     readKey = jobId & "/" & stepName
     readId = LensworkJson.LwMember(mBrokenRead, readKey, LensworkPlatform.LwUniqueId())
     Set results = LensworkResults.LwReadResults(mServer, jobId, stepName, WaitForResults, readAgain, readId)
-    If results.errorCode = LENSWORK_UNAVAILABLE Then mBrokenRead = Array(readKey, readId)
+    If results.errorCode = LENSWORK_UNAVAILABLE Or results.errorCode = LENSWORK_OVERLOADED Then
+        mBrokenRead = Array(readKey, readId)
+    End If
     If Not results.IsError Then mBrokenRead = Array()
     Set getResultStepData = results
 End Function
@@ -156,6 +158,13 @@ End Sub
 ' The call is sent once, since a repeat could run that step twice. After UNAVAILABLE it may have been done.
 Public Sub Retry(ByVal jobId)
     Set mOutcome = LensworkCalls.LwCallOnceReachable(mServer, LensworkWire.LwRetryJobRequest(jobId))
+End Sub
+
+' Deletes a job that has ended, with its input, results, log, reviews and children.
+' The call is sent once, since a repeat would not find the job. After UNAVAILABLE it may have been done.
+Public Sub Delete(ByVal jobId)
+    Set mOutcome = LensworkCalls.LwCallOnceReachable(mServer, LensworkWire.LwDeleteJobRequest(jobId))
+    If mOutcome.Code = 0 And CLng(jobId) = mJobId Then mJob = Array()
 End Sub
 
 ' Of String: the time in UTC, the level, the step and the message, separated by tabs.
@@ -584,7 +593,7 @@ End Class
 Dim LensworkCalls
 Set LensworkCalls = New LensworkCallsModule
 Class LensworkCallsModule
-' Sends the requests of LensworkWire, and repeats them while the server is unavailable.
+' Sends the requests of LensworkWire, and repeats them while the server is unavailable or overloaded.
 
 Public Function LwFailure(ByVal errorNumber, ByVal cause)
     Dim reply
@@ -596,21 +605,21 @@ End Function
 
 ' Only for requests that are safe to repeat.
 Public Function LwCall(ByVal server, ByRef request)
+    Set LwCall = Repeated(server, request, LensworkPlatform.LwClock())
+End Function
+
+' Waits until the server answers, and then makes one try at a request that is not safe to repeat.
+' One that is refused as OVERLOADED does not count, since nothing of it was done.
+Public Function LwCallOnceReachable(ByVal server, ByRef request)
     Dim reply, since
     since = 0
     since = LensworkPlatform.LwClock()
     Do
+        Set reply = Repeated(server, LensworkWire.LwGetServerInfoRequest(), since)
+        If reply.Code <> 0 Then Exit Do
         Set reply = LwCallOnce(server, request)
-        If reply.Code <> LENSWORK_UNAVAILABLE Then Exit Do
-    Loop While LwBackOff(server, since)
-    Set LwCall = reply
-End Function
-
-' Waits until the server answers, and then makes one try at a request that is not safe to repeat.
-Public Function LwCallOnceReachable(ByVal server, ByRef request)
-    Dim reply
-    Set reply = LwCall(server, LensworkWire.LwGetServerInfoRequest())
-    If reply.Code = 0 Then Set reply = LwCallOnce(server, request)
+        If reply.Code <> LENSWORK_OVERLOADED Then Exit Do
+    Loop While LwBackOff(server, since, reply.RetryAfter)
     Set LwCallOnceReachable = reply
 End Function
 
@@ -624,7 +633,8 @@ Public Function LwCallOnce(ByVal server, ByRef request)
     End If
 
     address = FullUrl(server.Url)
-    status = LensworkPlatform.LwPost(address & request(0), server.Token, LensworkJson.LwEscapeControls(request(1)), server.Timeout, answer)
+    status = LensworkPlatform.LwPost(address & request(0), server.Token, server.traceParent, LensworkJson.LwEscapeControls(request(1)), _
+        server.Timeout, answer)
     If status = 0 Then
         Set LwCallOnce = LwFailure(LENSWORK_UNAVAILABLE, "cannot reach " & address & ": " & answer)
     Else
@@ -632,18 +642,32 @@ Public Function LwCallOnce(ByVal server, ByRef request)
     End If
 End Function
 
-' Pauses before another try, for longer as time goes by. Returns False once the timeout has passed.
-Public Function LwBackOff(ByVal server, ByVal since)
-    Dim waited, remaining, seconds
-    waited = 0: remaining = 0: seconds = 0
+' Pauses before another try, for longer as time goes by. Returns False if the timeout allows none.
+Public Function LwBackOff(ByVal server, ByVal since, _
+        ByVal leastSeconds)
+    Dim waited, remaining, seconds, asked
+    waited = 0: remaining = 0: seconds = 0: asked = 0
     waited = LensworkPlatform.LwClock() - since
     remaining = server.Timeout - waited
-    LwBackOff = (remaining > 0)
-    If remaining <= 0 Then Exit Function
+    LwBackOff = (remaining > leastSeconds)
+    If remaining <= leastSeconds Then Exit Function
     seconds = 0.05 + Abs(waited) / 2
     If seconds > 5 Then seconds = 5
+    ' The clock's last digits keep callers from all coming back at once. Rnd would disturb the host's sequence.
+    asked = leastSeconds * (1 + (since * 37 - Int(since * 37)) / 4)
+    If seconds < asked Then seconds = asked
     If seconds > remaining Then seconds = remaining
     LensworkPlatform.LwPause seconds
+End Function
+
+Private Function Repeated(ByVal server, ByRef request, _
+        ByVal since)
+    Dim reply
+    Do
+        Set reply = LwCallOnce(server, request)
+        If reply.Code <> LENSWORK_UNAVAILABLE And reply.Code <> LENSWORK_OVERLOADED Then Exit Do
+    Loop While LwBackOff(server, since, reply.RetryAfter)
+    Set Repeated = reply
 End Function
 
 Private Function ReplyOf(ByVal address, ByVal status, ByVal answer)
@@ -658,6 +682,7 @@ Private Function ReplyOf(ByVal address, ByVal status, ByVal answer)
         If Not IsEmpty(parsed) Then errorNumber = NumberOfError(parsed)
         If errorNumber > 0 Then
             Set reply = LwFailure(errorNumber, LensworkJson.LwMember(parsed, "message", ""))
+            reply.RetryAfter = LensworkValues.LwNumberOf(LensworkJson.LwMember(parsed, "retryAfter", "0"))
         ElseIf status = 200 Or status = 408 Or status = 429 Or status >= 502 Then
             ' The answer was cut short, or a proxy is waiting for the server too.
             Set reply = LwFailure(LENSWORK_UNAVAILABLE, address & " gave no whole answer (HTTP " & status & ")")
@@ -687,11 +712,13 @@ Private Function ProblemWith(ByVal server)
     End If
     address = FullUrl(server.Url)
     If IsNumeric(server.Timeout) Then seconds = CDbl(server.Timeout)
-    ' Neither is repeated in its message, since a secret may have been put in the wrong place.
+    ' None is repeated in its message, since a secret may have been put in the wrong place.
     If InStr(address, "://") = 0 Or Not HasOnly(address, ":/[]%") Then
         ProblemWith = "the server's Url must be host:port, http://host:port or https://host:port"
     ElseIf Not HasOnly(server.Token, "+/=") Then
         ProblemWith = "the server's Token has a space, a line break or another character that no token has"
+    ElseIf Not HasOnly(server.traceParent, "") Then
+        ProblemWith = "the server's traceParent has a space, a line break or another character that none has"
     ElseIf seconds <= 0 Or seconds > 2000000 Then
         ProblemWith = "the server's Timeout must be more than 0 and at most " & 2000000 & " seconds"
     End If
@@ -1302,12 +1329,15 @@ Class LensworkReply
 
 Public Code
 Public Message
+' The seconds for which an overloaded server wants to be left alone.
+Public RetryAfter
 ' The server's answer, parsed.
 Public Body
 
 Private Sub Class_Initialize()
     Code = 0
     Message = ""
+    RetryAfter = 0
     Body = Array()
 End Sub
 End Class
@@ -1833,7 +1863,7 @@ Public Function LwStartRows(ByVal server, ByVal options, ByRef rows, _
                 furthest = sent
                 since = LensworkPlatform.LwClock()
             End If
-        Loop While LensworkCalls.LwBackOff(server, since)
+        Loop While LensworkCalls.LwBackOff(server, since, 0)
         jobId = CLng(LensworkWire.LwAppendUploadResponse_JobId(reply.Body))
     ElseIf areRecords Then
         Set reply = LensworkCalls.LwCall(server, LensworkWire.LwStartJobRequest(options, LensworkJson.LwJsonList(rows)))
@@ -3166,11 +3196,14 @@ Public Url
 Public Token
 ' For how many seconds a call goes on without progress. It does not limit how long a job may take.
 Public Timeout
+' The W3C header that makes jobs part of the caller's trace. If empty, none is sent.
+Public traceParent
 
 Private Sub Class_Initialize()
     Url = "127.0.0.1:2229"
     Token = ""
     Timeout = 30
+    traceParent = ""
 End Sub
 
 ' Internal. Given "oJob.DataServer = server", without Set, VBScript passes this default member in the server's place.
@@ -3181,12 +3214,13 @@ Public Default Property Get Boxed()
     Boxed = box
 End Property
 
-' Whether the server answers at the first try, even if only to refuse the token.
+' Whether the server answers at the first try, even if only to refuse the token or to say that it is busy.
 Public Function ping()
     Dim code
     code = 0
     code = LensworkCalls.LwCallOnce(Me, LensworkWire.LwGetServerInfoRequest()).Code
-    ping = (code = 0 Or code = LENSWORK_UNAUTHENTICATED Or code = LENSWORK_PERMISSION_DENIED)
+    ping = (code = 0 Or code = LENSWORK_UNAUTHENTICATED Or code = LENSWORK_PERMISSION_DENIED Or _
+        code = LENSWORK_OVERLOADED)
 End Function
 
 Public Function getJob(ByVal jobId)
@@ -3593,12 +3627,12 @@ Class LensworkPlatformModule
 ' A script can declare no function of a DLL.
 
 ' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
-Public Function LwPost(ByVal address, ByVal bearer, ByVal json, _
-        ByVal seconds, ByRef answer)
+Public Function LwPost(ByVal address, ByVal bearer, ByVal traceHeader, _
+        ByVal json, ByVal seconds, ByRef answer)
     Dim status
     status = 0
     On Error Resume Next
-    status = Exchange(address, bearer, json, CLng(-Int(-seconds)), answer)
+    status = Exchange(address, bearer, traceHeader, json, CLng(-Int(-seconds)), answer)
     If Err.Number <> 0 Then
         status = 0
         answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
@@ -3607,8 +3641,8 @@ Public Function LwPost(ByVal address, ByVal bearer, ByVal json, _
     LwPost = status
 End Function
 
-Private Function Exchange(ByVal address, ByVal bearer, ByVal json, _
-        ByVal seconds, ByRef answer)
+Private Function Exchange(ByVal address, ByVal bearer, ByVal traceHeader, _
+        ByVal json, ByVal seconds, ByRef answer)
     Dim http, milliseconds
     milliseconds = 0
     milliseconds = seconds * 1000
@@ -3618,6 +3652,7 @@ Private Function Exchange(ByVal address, ByVal bearer, ByVal json, _
     http.Option(6) = False
     http.SetRequestHeader "Content-Type", "application/json; charset=utf-8"
     If Len(bearer) > 0 Then http.SetRequestHeader "Authorization", "Bearer " & bearer
+    If Len(traceHeader) > 0 Then http.SetRequestHeader "traceparent", CStr(traceHeader)
     ' Given a variable, late binding passes a reference to it. CStr makes it the string itself.
     http.Send CStr(json)
     ' The timeouts above let an answer trickle for ever, and Wine does not heed them.

@@ -5,8 +5,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from collector import Collector
+from crowd import refusals
+from projects import eventually
 from receivers import Mail, attachments
-from servers import ROOT
+from servers import ROOT, Server
 
 ERRORS = dict(re.findall(r"ERROR_REASON_(\w+) = (\d+)", (ROOT / "proto/lenswork/v1/errors.proto").read_text()))
 
@@ -19,6 +22,10 @@ class Suite:
     ca: Path
     proxies: list
     mail: Mail
+    crowded: Server
+    small: Server
+    collector: Collector
+    traceparent: str
 
     def check(self, printed):
         assert printed.strip().splitlines()[-1:] == [f"{self.calls} passed, 0 failed"], printed[-20_000:]
@@ -26,6 +33,10 @@ class Suite:
         [mailed] = self.mail.messages()
         assert self.mail.received[0].rcpt_tos == ["stores@example.com", "buying@example.com"]
         assert attachments(mailed)["rows.txt"].decode().splitlines() == ["id\ttext", "1\t4.7 kΩ"]
+        assert refusals(self.crowded, "SetVariable") and refusals(self.crowded, "CreateUpload", "UploadJob")
+        assert refusals(self.crowded, "StartDb") in (1, 2), "two seconds allow for one delay of a second"
+        assert refusals(self.small, "AppendUpload", "UploadJob") == 1, "LIMIT_EXCEEDED was repeated"
+        assert eventually(lambda: self.collector.children_of(self.traceparent)) == 1
 
 
 def write_script(path, variables):

@@ -1,6 +1,7 @@
 """Real servers on loopback, and proxies that make them misbehave."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -32,12 +33,20 @@ def postgres():
         yield f"postgres://admin@127.0.0.1:{port}/postgres"
 
 
+@functools.cache
+def key_for(owner):
+    """Made once, since that takes most of a certificate's time."""
+    return subprocess.run(["openssl", "genrsa", "2048"], check=True, capture_output=True).stdout
+
+
 def make_certificate(folder):
     """Write an authority's ca.pem, and the chain.pem and key.pem that it gives this machine."""
     folder.mkdir(parents=True)
-    new = "openssl req -x509 -newkey rsa:2048 -nodes -days 2".split()
-    authority = f"-subj /CN={folder.name} -keyout ca-key.pem -out ca.pem -addext keyUsage=keyCertSign"
-    leaf = """-subj /CN=localhost -keyout key.pem -out chain.pem -CA ca.pem -CAkey ca-key.pem
+    (folder / "ca-key.pem").write_bytes(key_for(folder.name))
+    (folder / "key.pem").write_bytes(key_for("localhost"))
+    new = "openssl req -x509 -days 2".split()
+    authority = f"-subj /CN={folder.name} -key ca-key.pem -out ca.pem -addext keyUsage=keyCertSign"
+    leaf = """-subj /CN=localhost -key key.pem -out chain.pem -CA ca.pem -CAkey ca-key.pem
         -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost,IP:127.0.0.1"""
     for arguments in (authority, leaf):
         subprocess.run(new + arguments.split(), cwd=folder, check=True, capture_output=True)
@@ -55,6 +64,7 @@ class Server:
         self, folder, source=ROOT / "tests/clients/project", *, database=None, certificate=None, more_settings=""
     ):
         self.folder, self.port = folder, free_port()
+        self.environment = dict(os.environ)
         self.url = f"https://localhost:{self.port}" if certificate else f"http://127.0.0.1:{self.port}"
         shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".lenswork"))
         settings = f'connections:\n  erp: {{url: "{database or "sqlite:absent.db"}"}}\n'
@@ -70,7 +80,7 @@ class Server:
         log = self.folder.with_suffix(".log")
         with log.open("w") as errors:
             command = [BINARY, "serve", self.folder, "--listen", f"127.0.0.1:{self.port}"]
-            self.process = subprocess.Popen(command, stderr=errors)
+            self.process = subprocess.Popen(command, stderr=errors, env=self.environment)
         while "listening" not in log.read_text():
             assert self.process.poll() is None, log.read_text()
             time.sleep(0.02)

@@ -29,8 +29,8 @@ Public Sub LensworkLoad()
 End Sub
 
 ' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
-Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal json As String, _
-        ByVal seconds As Double, ByRef answer As String) As Long
+Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal traceHeader As String, _
+        ByVal json As String, ByVal seconds As Double, ByRef answer As String) As Long
     Dim requestFile As Object, answerFile As Object, headFile As Object, complaintFile As Object
     Dim optionsFile As Object, options As String, complaint As String, head As String
     On Error GoTo failed
@@ -50,6 +50,7 @@ Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal js
         Setting("header", "Content-Type: application/json; charset=utf-8") & Setting("header", "Expect:") & _
         Setting("max-time", -Int(-seconds)) & Setting("dump-header", PathOf(headFile))
     If Len(bearer) > 0 Then options = options & Setting("header", "Authorization: Bearer " & bearer)
+    If Len(traceHeader) > 0 Then options = options & Setting("header", "traceparent: " & traceHeader)
     Set optionsFile = FileWith(options)
     Shell "curl", 0, "--disable --silent --show-error --globoff --config """ & PathOf(optionsFile) & """", True
 

@@ -144,7 +144,9 @@ Public Function getResultStepData(ByVal jobId As Long, ByVal stepName As String,
     readKey = jobId & "/" & stepName
     readId = LwMember(mBrokenRead, readKey, LwUniqueId())
     Set results = LwReadResults(mServer, jobId, stepName, WaitForResults, readAgain, readId)
-    If results.errorCode = LENSWORK_UNAVAILABLE Then mBrokenRead = Array(readKey, readId)
+    If results.errorCode = LENSWORK_UNAVAILABLE Or results.errorCode = LENSWORK_OVERLOADED Then
+        mBrokenRead = Array(readKey, readId)
+    End If
     If Not results.IsError Then mBrokenRead = Array()
     Set getResultStepData = results
 End Function
@@ -158,6 +160,13 @@ End Sub
 ' The call is sent once, since a repeat could run that step twice. After UNAVAILABLE it may have been done.
 Public Sub Retry(ByVal jobId As Long)
     Set mOutcome = LwCallOnceReachable(mServer, LwRetryJobRequest(jobId))
+End Sub
+
+' Deletes a job that has ended, with its input, results, log, reviews and children.
+' The call is sent once, since a repeat would not find the job. After UNAVAILABLE it may have been done.
+Public Sub Delete(ByVal jobId As Long)
+    Set mOutcome = LwCallOnceReachable(mServer, LwDeleteJobRequest(jobId))
+    If mOutcome.Code = 0 And CLng(jobId) = mJobId Then mJob = Array()
 End Sub
 
 ' Of String: the time in UTC, the level, the step and the message, separated by tabs.

@@ -12,11 +12,14 @@ Option Explicit
 
 Public Code As Long
 Public Message As String
+' The seconds for which an overloaded server wants to be left alone.
+Public RetryAfter As Double
 ' The server's answer, parsed.
 Public Body As Variant
 
 Private Sub Class_Initialize()
     Code = 0
     Message = ""
+    RetryAfter = 0
     Body = Array()
 End Sub

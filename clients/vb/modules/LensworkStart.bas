@@ -18,7 +18,7 @@ Public Function LwStartRows(ByVal server As TransformServer, ByVal options As St
                 furthest = sent
                 since = LwClock()
             End If
-        Loop While LwBackOff(server, since)
+        Loop While LwBackOff(server, since, 0)
         jobId = CLng(LwAppendUploadResponse_JobId(reply.Body))
     ElseIf areRecords Then
         Set reply = LwCall(server, LwStartJobRequest(options, LwJsonList(rows)))

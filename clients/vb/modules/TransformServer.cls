@@ -15,11 +15,14 @@ Public Url As String
 Public Token As String
 ' For how many seconds a call goes on without progress. It does not limit how long a job may take.
 Public Timeout As Double
+' The W3C header that makes jobs part of the caller's trace. If empty, none is sent.
+Public traceParent As String
 
 Private Sub Class_Initialize()
     Url = "127.0.0.1:2229"
     Token = ""
     Timeout = 30
+    traceParent = ""
 End Sub
 
 ' Internal. Given "oJob.DataServer = server", without Set, VBScript passes this default member in the server's place.
@@ -31,11 +34,12 @@ Attribute Boxed.VB_UserMemId = 0
     Boxed = box
 End Property
 
-' Whether the server answers at the first try, even if only to refuse the token.
+' Whether the server answers at the first try, even if only to refuse the token or to say that it is busy.
 Public Function ping() As Boolean
     Dim code As Long
     code = LwCallOnce(Me, LwGetServerInfoRequest()).Code
-    ping = (code = 0 Or code = LENSWORK_UNAUTHENTICATED Or code = LENSWORK_PERMISSION_DENIED)
+    ping = (code = 0 Or code = LENSWORK_UNAUTHENTICATED Or code = LENSWORK_PERMISSION_DENIED Or _
+        code = LENSWORK_OVERLOADED)
 End Function
 
 Public Function getJob(ByVal jobId As Long) As Job

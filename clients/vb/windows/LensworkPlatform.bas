@@ -15,11 +15,11 @@ Private Declare Function CoCreateGuid Lib "ole32" (ByRef firstByte As Byte) As L
 Private Const OPTION_ENABLE_REDIRECTS As Long = 6
 
 ' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
-Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal json As String, _
-        ByVal seconds As Double, ByRef answer As String) As Long
+Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal traceHeader As String, _
+        ByVal json As String, ByVal seconds As Double, ByRef answer As String) As Long
     Dim status As Long
     On Error Resume Next
-    status = Exchange(address, bearer, json, CLng(-Int(-seconds)), answer)
+    status = Exchange(address, bearer, traceHeader, json, CLng(-Int(-seconds)), answer)
     If Err.Number <> 0 Then
         status = 0
         answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
@@ -28,8 +28,8 @@ Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal js
     LwPost = status
 End Function
 
-Private Function Exchange(ByVal address As String, ByVal bearer As String, ByVal json As String, _
-        ByVal seconds As Long, ByRef answer As String) As Long
+Private Function Exchange(ByVal address As String, ByVal bearer As String, ByVal traceHeader As String, _
+        ByVal json As String, ByVal seconds As Long, ByRef answer As String) As Long
     Dim http As Object, milliseconds As Long
     milliseconds = seconds * 1000
     Set http = CreateObject("WinHttp.WinHttpRequest.5.1")
@@ -38,6 +38,7 @@ Private Function Exchange(ByVal address As String, ByVal bearer As String, ByVal
     http.Option(OPTION_ENABLE_REDIRECTS) = False
     http.SetRequestHeader "Content-Type", "application/json; charset=utf-8"
     If Len(bearer) > 0 Then http.SetRequestHeader "Authorization", "Bearer " & bearer
+    If Len(traceHeader) > 0 Then http.SetRequestHeader "traceparent", CStr(traceHeader)
     ' Given a variable, late binding passes a reference to it. CStr makes it the string itself.
     http.Send CStr(json)
     ' The timeouts above let an answer trickle for ever, and Wine does not heed them.

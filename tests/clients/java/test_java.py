@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from crowd import impatient
+from office import office
 from servers import ROOT, Server, make_certificate
 
 HERE = Path(__file__).parent
@@ -97,15 +99,24 @@ def java(tmp_path_factory, built, example_server, secure_example):
     return lambda *arguments, **options: run(*command, *arguments, **options)
 
 
-@pytest.mark.parametrize("form", ["blocking", "async"])
+# Each blocking method only waits for its Async form.
+@pytest.mark.parametrize("form", ["blocking", pytest.param("async", marks=pytest.mark.slow)])
 def test_conformance(java, suite, form):
     suite.check(java("Driver", form, suite.script))
 
 
-def test_what_only_java_has(java, server, secure_example):
+@pytest.fixture
+def own_servers(tmp_path):
+    both = "input: {fields: [id, {qty: integer}]}\nsteps:\n"
+    both += "  sent: {output: all, email: stores@example.com}\n  kept: {from: input, output: all}"
+    with impatient(tmp_path / "impatient") as hurried, office(tmp_path / "office", both=both) as (delivering, _):
+        yield {"impatient": hurried, "office": delivering}
+
+
+def test_what_only_java_has(java, server, secure_example, scheduling_server, own_servers):
+    named = {"server": server, "secure": secure_example, "scheduling": scheduling_server, **own_servers}
     printed = java(
-        f"-Dlenswork.server={server.url}",
-        f"-Dlenswork.secure={secure_example.url}",
+        *(f"-Dlenswork.{name}={each.url}" for name, each in named.items()),
         "-Djunit.jupiter.execution.timeout.default=45s",
         *"org.junit.platform.console.ConsoleLauncher execute --disable-ansi-colors --fail-if-no-tests".split(),
         *(f"--select-class={file.stem}" for file in HERE.glob("src/test/java/*Test.java")),
@@ -113,6 +124,7 @@ def test_what_only_java_has(java, server, secure_example):
     assert " 0 tests failed" in printed
 
 
+@pytest.mark.slow
 def test_a_file_and_a_stream_may_be_larger_than_the_heap(java, server, tmp_path):
     file = tmp_path / "rows.csv"
     file.write_text("id,text\n" + f"1,{'x' * 1000}\n" * 60_000)
@@ -143,6 +155,7 @@ def test_the_stubs_are_generated_from_the_current_protos(built):
         assert {f"dev/lenswork/v1/{name.decode()}.class" for name in declared} <= set(jar.namelist())
 
 
+@pytest.mark.slow
 def test_the_timing_program(java, server):
     seconds = json.loads(java("JavaTiming", server.url, "10"))
     assert seconds.keys() == {"start", "read"}

@@ -5,6 +5,8 @@ import inspect
 import re
 from datetime import datetime
 
+from opentelemetry import context, propagate
+
 from lenswork import LensworkError
 
 
@@ -63,6 +65,9 @@ class Driver:
         if option == "plan_time":
             value = datetime.fromisoformat(value) if value else None
         setattr(self.job, name, value == "true" if option == "filter_data" else value)
+
+    def trace(self, traceparent):
+        context.attach(propagate.extract({"traceparent": traceparent}))
 
     def param(self, name, value):
         self.job.params[name] = value
@@ -161,6 +166,10 @@ class Driver:
     async def retry(self):
         await self.get_job()
         await settled(self.job.retry())
+
+    async def delete(self):
+        await self.get_job()
+        await settled(self.job.delete())
 
     async def variable(self, method, *arguments, per):
         variable = await settled(method(*arguments, per=dict(zip(per[::2], per[1::2], strict=True))))

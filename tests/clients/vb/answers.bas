@@ -11,7 +11,7 @@ Public Sub Main()
         Set runner = New Job
         runner.DataServer = server
         Set results = runner.getResultData(1, True)
-        If caseName = "lost-page" Then
+        If Right(caseName, 5) = "-page" Then
             Say results.errorCode & " " & results.Count()
             Set results = runner.getResultData(1, True)
         End If

@@ -52,6 +52,8 @@ Private Sub Perform(ByRef words As Variant)
             If words(1) = "email" Then mJob.Email = words(2)
             If words(1) = "ftp" Then mJob.ftp = words(2)
             If words(1) = "plan_time" Then mJob.planTime = words(2)
+        Case "trace"
+            mServer.traceParent = words(1)
         Case "param"
             mJob.setParam words(1), words(2)
         Case "line"
@@ -125,6 +127,9 @@ Private Sub Perform(ByRef words As Variant)
             If HasFailed(mJob) Then Exit Sub
         Case "retry"
             mJob.Retry mJobId
+            If HasFailed(mJob) Then Exit Sub
+        Case "delete"
+            mJob.Delete mJobId
             If HasFailed(mJob) Then Exit Sub
         Case "get_variable"
             AnswerVariable mServer.getVariable(words(1), LwSlice(words, 2, UBound(words) - 1))

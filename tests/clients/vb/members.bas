@@ -86,6 +86,9 @@ Private Sub Mistakes()
     server.Token = "secret" & vbLf
     Expect "a token", InStr(server.getJob(1).errorMsg, "secret") & server.getJob(1).errorCode, "06"
     server.Token = ""
+    server.traceParent = "00" & vbCrLf & "Host: other"
+    Expect "a traceparent", Left(server.getProcessMaps().errorMsg, 24), "the server's traceParent"
+    server.traceParent = ""
     server.Timeout = 0
     Expect "a timeout", Left(server.getProcessMaps().errorMsg, 25), "the server's Timeout must"
 End Sub

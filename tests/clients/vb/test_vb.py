@@ -1,3 +1,4 @@
+import collections
 import http.server
 import json
 import os
@@ -48,7 +49,7 @@ def test_the_documented_idioms_in_vbscript(wine, server):
 
 
 def test_the_other_members(host, server):
-    assert_passed(host.run(HERE / "members.bas", URL=server.url), 45)
+    assert_passed(host.run(HERE / "members.bas", URL=server.url), 46)
 
 
 def test_values_under_other_regional_settings(host, server):
@@ -98,15 +99,14 @@ class Mock(http.server.BaseHTTPRequestHandler):
         case = self.path.split("/")[1]
         page = {"schema": [{"name": "id"}], "records": [{"fields": ["a/b"]}], "totalSize": "1", "later": [None, 1.5]}
         status, body = 200, json.dumps(page, indent=2).replace("/", "\\/")
-        if case == "lost-page" and "readId" in request:
-            self.server.read_ids.append(request["readId"])
-            if request["readId"] != self.server.read_ids[0]:
+        if case.endswith("-page") and "readId" in request:
+            if request["readId"] != self.server.read_ids.setdefault(case, request["readId"]):
                 status, body = 400, '{"number": 7}'
             elif "pageToken" not in request:
-                self.server.reads += 1
+                self.server.reads[case] += 1
                 body = json.dumps({**page, "totalSize": "2", "nextPageToken": "1"})
-            elif self.server.reads == 1:
-                status = 503
+            elif self.server.reads[case] == 1:
+                status, body = (503, body) if case == "lost-page" else (429, '{"number": 27, "retryAfter": 1}')
         elif case == "silent":
             self.server.has_ended.wait()
             return
@@ -135,9 +135,10 @@ def test_odd_answers(host):
         "307": ["18 0"],
         # No part of the rows after a failure, and the same read_id when the caller tries again.
         "lost-page": ["16 0", "0 2 a/b a/b"],
+        "refused-page": ["27 0", "0 2 a/b a/b"],
     }
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mock) as mock:
-        mock.read_ids, mock.reads, mock.has_ended = [], 0, threading.Event()
+        mock.read_ids, mock.reads, mock.has_ended = {}, collections.Counter(), threading.Event()
         threading.Thread(target=mock.serve_forever, daemon=True).start()
         try:
             printed = host.run(HERE / "answers.bas", URL=f"127.0.0.1:{mock.server_port}", CASES=",".join(expected))

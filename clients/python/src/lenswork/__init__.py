@@ -17,6 +17,7 @@ from .errors import (
 )
 from .records import TransformedField, TransformedRecord, TransformedRecords
 from .reviews import Decision
+from .schedules import Schedule
 from .status import Delivery, JobStatus, JobStep, LogEntry
 from .v1.error_codes import ErrorCode
 from .variables import Variable
@@ -42,6 +43,7 @@ __all__ = [
     "Param",
     "Review",
     "ReviewRow",
+    "Schedule",
     "RunOptions",
     "TransformServer",
     "TransformedField",

@@ -61,6 +61,11 @@ class TransformServer(ServerBase):
     get_variable = _blocking(aio.TransformServer.get_variable)
     set_variable = _blocking(aio.TransformServer.set_variable)
     reset_variable = _blocking(aio.TransformServer.reset_variable)
+    publish_event = _blocking(aio.TransformServer.publish_event)
+    list_schedules = _blocking(aio.TransformServer.list_schedules)
+    pause_schedule = _blocking(aio.TransformServer.pause_schedule)
+    resume_schedule = _blocking(aio.TransformServer.resume_schedule)
+    backfill = _blocking(aio.TransformServer.backfill)
     ping = _blocking(aio.TransformServer.ping)
     close = _blocking(aio.TransformServer.close)
 
@@ -98,6 +103,7 @@ class Job(JobBase[TransformServer]):
     wait = _blocking(aio.Job.wait)
     cancel = _blocking(aio.Job.cancel)
     retry = _blocking(aio.Job.retry)
+    delete = _blocking(aio.Job.delete)
     log = _blocking(aio.Job.log)
 
     @property

@@ -23,6 +23,16 @@ def require(library: str) -> None:
             raise ImportError(f"this needs {name}, which is not installed; install the extra {extra}") from cause
 
 
+def trace_headers() -> dict[str, str]:
+    """The W3C headers of the current OpenTelemetry span. There is none in a program that has not imported the API."""
+    headers: dict[str, str] = {}
+    if "opentelemetry.trace" in sys.modules:
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        TraceContextTextMapPropagator().inject(headers)
+    return headers
+
+
 def is_instance(value: object, library: str, *classes: str) -> bool:
     """Like `isinstance`, but a library that nobody has imported stays so."""
     module = sys.modules.get(library)

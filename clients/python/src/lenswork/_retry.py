@@ -9,7 +9,7 @@ import time
 from typing import Any
 
 import grpc
-from google.rpc.error_details_pb2 import ErrorInfo  # type: ignore[import-untyped]
+from google.rpc.error_details_pb2 import ErrorInfo, RetryInfo  # type: ignore[import-untyped]
 from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 
 from ._transport import Request, Response, Transport
@@ -21,6 +21,8 @@ _log = logging.getLogger("lenswork")
 
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
+# So that the callers whom a server has refused do not all come back at once.
+_MOST_JITTER = 1.25
 # For failures that the server did not word itself. All others mean a broken connection.
 _CODES = {
     grpc.StatusCode.OUT_OF_RANGE: ErrorCode.LIMIT_EXCEEDED,
@@ -62,43 +64,60 @@ class Patience:
                 await self.recover(failure, since=due)
 
     async def call_once(self, method: grpc.UnaryUnaryMultiCallable[Request, Response], request: Request) -> Response:
-        """Wait until the server answers, and then make one attempt at a call that is not safe to repeat."""
-        await self.call(self._transport.stubs.catalog.GetServerInfo, GetServerInfoRequest())
-        try:
-            return await self._transport.call(method, request, self._timeout)
-        except grpc.RpcError as failure:
-            self._transport.require_open()
-            raise _translate(failure, self._transport.endpoint.url) from None
+        """Wait until the server answers, and then make one attempt at a call that is not safe to repeat.
 
-    async def recover(self, failure: grpc.RpcError, since: float | None = None) -> None:
+        One that is refused as `OVERLOADED` does not count, since nothing of it was done.
+        """
+        while True:
+            await self.call(self._transport.stubs.catalog.GetServerInfo, GetServerInfoRequest())
+            try:
+                return await self._transport.call(method, request, self._timeout)
+            except grpc.RpcError as failure:
+                await self.recover(failure, is_repeatable=False)
+
+    async def recover(self, failure: grpc.RpcError, since: float | None = None, *, is_repeatable: bool = True) -> None:
         """Pause before the next attempt, or raise if there is to be none. An answer was due at the time `since`."""
         self._transport.require_open()
         problem = _translate(failure, self._transport.endpoint.url)
-        if problem.code != ErrorCode.UNAVAILABLE or _lasting_cause(problem.message):
+        if problem.code == ErrorCode.OVERLOADED:
+            advice = RetryInfo()
+            _unpack(failure, advice)
+            await self.pause(problem, since, at_least=advice.retry_delay.ToTimedelta().total_seconds())
+        elif problem.code == ErrorCode.UNAVAILABLE and is_repeatable and not _lasting_cause(problem.message):
+            await self.pause(problem, since)
+        else:
             raise problem from None
-        await self.pause(problem, since)
 
-    async def pause(self, problem: LensworkError, since: float | None = None) -> None:
+    async def pause(self, problem: LensworkError, since: float | None = None, at_least: float = 0) -> None:
         now, is_first = time.monotonic(), self._stuck_since is None
         if self._stuck_since is None:
             self._stuck_since = min(since or now, now)
         left = self._stuck_since + self._timeout - now
-        if left <= 0:
+        if left <= at_least:
             raise problem from None
         if is_first:
             _log.log(self._level, "%s; trying again for up to %.0f s", problem, left)
-        await self._transport.sleep(min(left, self._pause * random.uniform(0.5, 1)))
+        pause = max(self._pause * random.uniform(0.5, 1), at_least * random.uniform(1, _MOST_JITTER))
+        await self._transport.sleep(min(left, pause))
         self._transport.require_open()
         self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
 
-def _translate(failure: Any, url: str) -> LensworkError:
+def _unpack(failure: Any, detail: Any) -> Any:
+    """Fill `detail` from the failure's `Status`, and return that if it has one of the kind."""
     for key, value in failure.trailing_metadata() or ():
         if key == "grpc-status-details-bin":
-            status, info = Status.FromString(value), ErrorInfo()
-            if any(detail.Unpack(info) for detail in status.details) and "number" in info.metadata:
-                job_id = int(info.metadata.get("job_id", "0")) or None
-                return error(int(info.metadata["number"]), status.message, job_id)
+            status = Status.FromString(value)
+            if any(packed.Unpack(detail) for packed in status.details):
+                return status
+    return None
+
+
+def _translate(failure: Any, url: str) -> LensworkError:
+    info = ErrorInfo()
+    if (status := _unpack(failure, info)) and "number" in info.metadata:
+        job_id = int(info.metadata.get("job_id", "0")) or None
+        return error(int(info.metadata["number"]), status.message, job_id)
     if failure.code() in _CODES:
         return error(_CODES[failure.code()], f"{url} refused the call: {failure.details()}")
     is_late = failure.code() == grpc.StatusCode.DEADLINE_EXCEEDED

@@ -135,9 +135,10 @@ class Run:
             yield
         except (KeyboardInterrupt, asyncio.CancelledError):
             if self._job_id and not self._is_resumable and not self._transport.is_closed:
-                cancel = self._transport.stubs.jobs.CancelJob
-                with contextlib.suppress(grpc.RpcError):
-                    await self._transport.call(cancel, api.CancelJobRequest(job_id=self._job_id), _CANCEL_TIMEOUT)
+                patience = Patience(self._transport, _CANCEL_TIMEOUT, is_quiet=True)
+                # RuntimeError says that the client has been closed meanwhile.
+                with contextlib.suppress(LensworkError, RuntimeError):
+                    await patience.call(self._transport.stubs.jobs.CancelJob, api.CancelJobRequest(job_id=self._job_id))
             raise
         except LensworkError as problem:
             problem.job_id = problem.job_id or self._job_id or None

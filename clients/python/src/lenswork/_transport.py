@@ -18,10 +18,12 @@ import grpc.aio
 from google.protobuf.message import Message
 
 from ._endpoint import Endpoint
+from ._extras import trace_headers
 from .v1 import job_service_pb2, review_service_pb2
 from .v1.catalog_service_pb2_grpc import CatalogServiceStub
 from .v1.job_service_pb2_grpc import JobServiceStub
 from .v1.review_service_pb2_grpc import ReviewServiceStub
+from .v1.schedule_service_pb2_grpc import ScheduleServiceStub
 from .v1.variable_service_pb2_grpc import VariableServiceStub
 
 T = TypeVar("T")
@@ -43,6 +45,7 @@ class Stubs:
         self.jobs = JobServiceStub(cast(grpc.Channel, channel))
         self.catalog = CatalogServiceStub(cast(grpc.Channel, channel))
         self.reviews = ReviewServiceStub(cast(grpc.Channel, channel))
+        self.schedules = ScheduleServiceStub(cast(grpc.Channel, channel))
         self.variables = VariableServiceStub(cast(grpc.Channel, channel))
 
 
@@ -74,10 +77,13 @@ class Transport(abc.ABC):
             return Stubs(library.secure_channel(target, self.endpoint.credentials, options))
         return Stubs(library.insecure_channel(target, options))
 
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        return (*self.endpoint.metadata, *trace_headers().items())
+
     def _begin_stream(self, request: Message) -> Any:
         """Call the method that takes `request`."""
         method = self.stubs.channel.unary_stream(_PATHS[request.DESCRIPTOR.name], type(request).SerializeToString)
-        return method(request, metadata=self.endpoint.metadata)
+        return method(request, metadata=self._metadata())
 
     @abc.abstractmethod
     def _current_stubs(self) -> Stubs: ...
@@ -109,7 +115,7 @@ class BlockingTransport(Transport):
     async def call(
         self, method: grpc.UnaryUnaryMultiCallable[Request, Response], request: Request, timeout: float
     ) -> Response:
-        return method(request, timeout=timeout, metadata=self.endpoint.metadata)
+        return method(request, timeout=timeout, metadata=self._metadata())
 
     def open(self, request: Message) -> Stream:
         call = self._begin_stream(request)
@@ -146,7 +152,7 @@ class AsyncioTransport(Transport):
     async def call(
         self, method: grpc.UnaryUnaryMultiCallable[Request, Response], request: Request, timeout: float
     ) -> Response:
-        return await cast(Awaitable[Response], method(request, timeout=timeout, metadata=self.endpoint.metadata))
+        return await cast(Awaitable[Response], method(request, timeout=timeout, metadata=self._metadata()))
 
     def open(self, request: Message) -> Stream:
         call = self._begin_stream(request)

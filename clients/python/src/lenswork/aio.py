@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import AsyncGenerator, Iterable, Mapping
+from datetime import date
 
 from typing_extensions import Self, Unpack
 
@@ -25,10 +26,12 @@ from ._transport import AsyncioTransport, Transport
 from .catalog import Dsa, read_dsa
 from .errors import LensworkError, UnavailableError
 from .records import TransformedRecords
+from .schedules import Schedule, read_schedule
 from .status import Delivery, JobState, JobStatus, JobStep, LogEntry, read_log_entry, read_status
 from .v1 import catalog_service_pb2 as catalog
 from .v1 import job_pb2
 from .v1 import job_service_pb2 as api
+from .v1 import schedule_service_pb2 as schedules
 from .v1 import variable_service_pb2 as variables
 from .variables import Variable, read_variable
 
@@ -135,6 +138,44 @@ class TransformServer(ServerBase):
         request = variables.ResetVariableRequest(name=name, per=param_texts(per))
         answer = await Patience(self._transport).call_once(self._transport.stubs.variables.ResetVariable, request)
         return read_variable(answer.variable)
+
+    async def publish_event(self, name: str, data: str = "", *, request_id: str = "") -> list[int]:
+        """Start a job of each DSA that has the event as its trigger, and return their ids."""
+        request = schedules.PublishEventRequest(name=name, data=data, request_id=request_id or new_id())
+        answer = await Patience(self._transport).call(self._transport.stubs.schedules.PublishEvent, request)
+        return list(answer.job_ids)
+
+    async def list_schedules(self) -> list[Schedule]:
+        """Every schedule, for an admin."""
+        request = schedules.ListSchedulesRequest()
+        found: list[Schedule] = []
+        while True:
+            page = await Patience(self._transport).call(self._transport.stubs.schedules.ListSchedules, request)
+            found += map(read_schedule, page.schedules)
+            if not page.next_page_token:
+                return found
+            request.page_token = page.next_page_token
+
+    async def pause_schedule(self, dsa: str) -> Schedule:
+        """Let a DSA's schedule start no more jobs. One that is running goes on."""
+        method, request = self._transport.stubs.schedules.PauseSchedule, schedules.PauseScheduleRequest(dsa=dsa)
+        return read_schedule((await Patience(self._transport).call(method, request)).schedule)
+
+    async def resume_schedule(self, dsa: str) -> Schedule:
+        """End a pause. The schedule's `missed` says which of the plan times that have passed now run."""
+        method, request = self._transport.stubs.schedules.ResumeSchedule, schedules.ResumeScheduleRequest(dsa=dsa)
+        return read_schedule((await Patience(self._transport).call(method, request)).schedule)
+
+    async def backfill(self, dsa: str, start: date | str, end: date | str) -> list[int]:
+        """Queue a job for each plan time from `start` to `end`, which is included, and return their ids.
+
+        A date, or a time without a zone, is in the schedule's. The call is sent once, since a repeat would double the
+        jobs. After `UnavailableError` it may have been done.
+        """
+        first, last = (it.isoformat() if isinstance(it, date) else it for it in (start, end))
+        method = self._transport.stubs.schedules.Backfill
+        request = schedules.BackfillRequest(dsa=dsa, start=first, end=last)
+        return list((await Patience(self._transport).call_once(method, request)).job_ids)
 
     async def list_reviews(self, *, all: bool = False, limit: int | None = 100, reviewer: str = "") -> list[Review]:
         """The open reviews that the caller may decide, or `all` of them, newest first. `limit=None` sets no limit."""
@@ -249,6 +290,14 @@ class Job(JobBase[TransformServer]):
         """
         request = api.RetryJobRequest(job_id=_read.checked_id(self._id))
         await Patience(self._transport).call_once(self._transport.stubs.jobs.RetryJob, request)
+
+    async def delete(self) -> None:
+        """Delete the job with its input, results, log, reviews and children. Too early is `JOB_NOT_ENDED`.
+
+        The call is sent once, since a repeat would not find the job. After `UnavailableError` it may have been done.
+        """
+        request = api.DeleteJobRequest(job_id=_read.checked_id(self._id))
+        await Patience(self._transport).call_once(self._transport.stubs.jobs.DeleteJob, request)
 
     async def log(self) -> list[LogEntry]:
         """What has happened to the job, oldest first."""

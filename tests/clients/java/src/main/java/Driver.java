@@ -41,6 +41,7 @@ public final class Driver {
     private final List<String> lines = new ArrayList<>();
     private final List<List<String>> records = new ArrayList<>();
     private final Map<String, ReviewRow> rows = new HashMap<>();
+    private final ThreadLocal<String> traceparent = new ThreadLocal<>();
     private TransformServer server;
     private Job job;
     private long id;
@@ -147,6 +148,7 @@ public final class Driver {
             }
             case "server" -> connect(first, given.get(1), given.get(2), Long.parseLong(given.get(3)));
             case "set" -> set(first, given.get(1));
+            case "trace" -> traceparent.set(first);
             case "param" -> job.setParam(first, given.get(1));
             case "line" -> lines.add(first);
             case "record" -> records.add(given);
@@ -160,6 +162,7 @@ public final class Driver {
             }
             case "cancel" -> either(() -> getJob().cancel(), () -> getJob().cancelAsync());
             case "retry" -> either(() -> getJob().retry(), () -> getJob().retryAsync());
+            case "delete" -> delete(getJob());
             case "read_row" -> keep(readRow(review, first));
             case "approve", "reject", "undo", "edit" -> decide(command, rows.get(first), given);
             case "reject_as" ->
@@ -175,10 +178,20 @@ public final class Driver {
         }
         server = TransformServer.builder(url)
                 .token(token)
+                .traceparent(traceparent::get)
                 .authority(authority.isEmpty() ? null : Path.of(authority))
                 .timeout(Duration.ofSeconds(seconds))
                 .build();
         job = new Job(server);
+    }
+
+    private void delete(Job found) {
+        either(
+                () -> {
+                    found.delete();
+                    return null;
+                },
+                found::deleteAsync);
     }
 
     private void set(String option, String value) {

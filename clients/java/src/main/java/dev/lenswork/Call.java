@@ -31,12 +31,16 @@ final class Call<Q, A> extends ClientCall.Listener<A> {
         this.call = connection.newCall(method);
     }
 
-    static <Q, A> Call<Q, A> open(Connection connection, Context parent, MethodDescriptor<Q, A> method) {
+    static <Q, A> Call<Q, A> open(
+            Connection connection, Context parent, MethodDescriptor<Q, A> method, Metadata headers) {
         Context.CancellableContext scope = parent.withCancellation();
         Context previous = scope.attach();
         try {
             var opened = new Call<>(connection, scope, method);
-            opened.call.start(opened, new Metadata());
+            // gRPC takes over what it is given.
+            var own = new Metadata();
+            own.merge(headers);
+            opened.call.start(opened, own);
             return opened;
         } finally {
             scope.detach(previous);

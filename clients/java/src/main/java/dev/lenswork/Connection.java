@@ -22,6 +22,7 @@ import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The gRPC channel to one server, which all calls share. */
@@ -29,14 +30,24 @@ final class Connection {
     private static final Metadata.Key<String> AUTHORIZATION =
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
 
+    private static final Metadata.Key<String> TRACEPARENT =
+            Metadata.Key.of("traceparent", Metadata.ASCII_STRING_MARSHALLER);
+
     /** Finds a connection that died without a word, so that its calls move to a new one. */
     private static final long KEEP_ALIVE_SECONDS = 20;
 
     final Address address;
     final Duration timeout;
     final ManagedChannel channel;
+    private final Supplier<@Nullable String> traceparent;
 
-    Connection(Address address, String token, @Nullable Path authority, Duration timeout) {
+    Connection(
+            Address address,
+            String token,
+            @Nullable Path authority,
+            Duration timeout,
+            Supplier<@Nullable String> traceparent) {
+        this.traceparent = traceparent;
         this.address = address;
         this.timeout = timeout;
         var headers = new Metadata();
@@ -59,8 +70,17 @@ final class Connection {
         var operation = new Operation(this);
         var result = new CompletableFuture<T>();
         result.whenComplete((value, failure) -> operation.end());
-        Futures.forward(Futures.attempt(() -> work.apply(operation)), result);
+        Futures.forward(Futures.attempt(() -> work.apply(operation.joinTrace())), result);
         return result;
+    }
+
+    Metadata traceHeaders() {
+        var headers = new Metadata();
+        String value = Texts.header(traceparent.get(), "the traceparent");
+        if (!value.isEmpty()) {
+            headers.put(TRACEPARENT, value);
+        }
+        return headers;
     }
 
     <Q, A> ClientCall<Q, A> newCall(MethodDescriptor<Q, A> method) {

@@ -2,12 +2,15 @@ package dev.lenswork;
 
 import com.google.protobuf.Any;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
 import com.google.rpc.ErrorInfo;
+import com.google.rpc.RetryInfo;
 import dev.lenswork.v1.ErrorReason;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.protobuf.StatusProto;
 import java.security.cert.CertificateException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
@@ -19,11 +22,16 @@ final class Failures {
     private Failures() {}
 
     static LensworkException of(Status status, Metadata trailers, Address address) {
-        Optional<ErrorInfo> info = errorInfo(status, trailers);
+        Optional<ErrorInfo> info = detail(status, trailers, ErrorInfo.class)
+                .filter(it -> it.getDomain().equals("lenswork"));
         if (info.isPresent()) {
             int code = Integer.parseInt(info.get().getMetadataOrThrow("number"));
-            return LensworkException.of(code, Objects.toString(status.getDescription(), ""), null)
-                    .about(Long.parseLong(info.get().getMetadataOrDefault("job_id", "0")));
+            var failure = LensworkException.of(code, Objects.toString(status.getDescription(), ""), null);
+            failure.retryDelay = detail(status, trailers, RetryInfo.class)
+                    .map(RetryInfo::getRetryDelay)
+                    .map(delay -> Duration.ofSeconds(delay.getSeconds(), delay.getNanos()))
+                    .orElse(Duration.ZERO);
+            return failure.about(Long.parseLong(info.get().getMetadataOrDefault("job_id", "0")));
         }
         // Without a reason it comes from the connection, a proxy or gRPC itself.
         ErrorReason reason = switch (status.getCode()) {
@@ -38,7 +46,20 @@ final class Failures {
     }
 
     static boolean isTransient(Throwable failure) {
-        return failure instanceof UnavailableException && !isUntrusted(failure) && !isSilence(failure);
+        return isOverload(failure)
+                || failure instanceof UnavailableException && !isUntrusted(failure) && !isSilence(failure);
+    }
+
+    static boolean isOverload(Throwable failure) {
+        return has(failure, ErrorReason.ERROR_REASON_OVERLOADED);
+    }
+
+    static boolean has(Throwable failure, ErrorReason reason) {
+        return unwrap(failure) instanceof LensworkException known && known.reason() == reason;
+    }
+
+    static Duration retryDelay(Throwable failure) {
+        return failure instanceof LensworkException known ? known.retryDelay : Duration.ZERO;
     }
 
     static Throwable unwrap(Throwable failure) {
@@ -78,13 +99,12 @@ final class Failures {
         return detail;
     }
 
-    private static Optional<ErrorInfo> errorInfo(Status status, Metadata trailers) {
+    private static <T extends Message> Optional<T> detail(Status status, Metadata trailers, Class<T> kind) {
         try {
             for (Any detail :
                     StatusProto.fromStatusAndTrailers(status, trailers).getDetailsList()) {
-                if (detail.is(ErrorInfo.class)) {
-                    return Optional.of(detail.unpack(ErrorInfo.class))
-                            .filter(info -> info.getDomain().equals("lenswork"));
+                if (detail.is(kind)) {
+                    return Optional.of(detail.unpack(kind));
                 }
             }
             return Optional.empty();

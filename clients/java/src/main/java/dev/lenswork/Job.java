@@ -2,9 +2,11 @@ package dev.lenswork;
 
 import static dev.lenswork.Futures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.protobuf.Timestamp;
 import dev.lenswork.v1.CancelJobRequest;
+import dev.lenswork.v1.DeleteJobRequest;
 import dev.lenswork.v1.Delivery;
 import dev.lenswork.v1.ErrorReason;
 import dev.lenswork.v1.GetJobLogRequest;
@@ -18,7 +20,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -231,7 +232,7 @@ public final class Job extends StartForms {
      *
      * @param dsa the name of the DSA to run
      * @param input what the job works on
-     * @param step the output to read; null for the only one
+     * @param step the output to read; null for the only one, or the only one that is not delivered
      * @return its records
      */
     public TransformedRecords run(String dsa, Input input, @Nullable String step) {
@@ -250,7 +251,12 @@ public final class Job extends StartForms {
         return connection.perform(operation -> {
             var request = readRequest(step, true);
             return begin(operation, options, dsa, input)
-                    .thenCompose(job -> reader(operation, job, request).readAll());
+                    .thenCompose(job -> reader(operation, job, request)
+                            .readAll()
+                            .exceptionallyCompose(
+                                    failure -> Failures.has(failure, ErrorReason.ERROR_REASON_MULTIPLE_OUTPUTS)
+                                            ? readUndelivered(operation, job, request, failure)
+                                            : failedFuture(failure)));
         });
     }
 
@@ -443,6 +449,29 @@ public final class Job extends StartForms {
     }
 
     /**
+     * Deletes the job, which must have ended, with its input, results, log, reviews and children. The call is sent once,
+     * since a repeat would not find the job.
+     *
+     * @throws UnavailableException if no answer came; the job may have been deleted all the same
+     */
+    public void delete() {
+        await(deleteAsync());
+    }
+
+    /**
+     * Does what {@link #delete} does, without blocking.
+     *
+     * @return a future that completes once the job is gone
+     */
+    public CompletableFuture<Void> deleteAsync() {
+        return connection.perform(operation -> operation
+                .askOnceReachable(
+                        JobServiceGrpc.getDeleteJobMethod(),
+                        DeleteJobRequest.newBuilder().setJobId(id()).build())
+                .thenAccept(answer -> {}));
+    }
+
+    /**
      * Reads the job's log.
      *
      * @return its entries so far
@@ -477,9 +506,7 @@ public final class Job extends StartForms {
 
     private CompletableFuture<Started> begin(Operation operation, JobOptions chosen, String dsa, Input input) {
         var complete = chosen.toBuilder().setDsa(Texts.required(dsa, () -> "the DSA's name"));
-        if (chosen.getRequestId().isEmpty()) {
-            complete.setRequestId(UUID.randomUUID().toString());
-        }
+        complete.setRequestId(Texts.requestId(chosen.getRequestId()));
         return input.start(operation, complete.build()).thenApply(id -> {
             var job = new Started(id, chosen.getSeparator());
             latest = job;
@@ -520,6 +547,28 @@ public final class Job extends StartForms {
     private static ResultReader reader(Operation operation, Started job, GetResultStepDataRequest request) {
         return new ResultReader(
                 operation, request.toBuilder().setJobId(job.id()).build(), job.separator());
+    }
+
+    /** Of several outputs, reads the only one that is not delivered. Only a job that has ended tells which are. */
+    private static CompletableFuture<TransformedRecords> readUndelivered(
+            Operation operation, Started job, GetResultStepDataRequest request, Throwable ambiguity) {
+        return pollUntilDone(operation, job.id()).thenCompose(ended -> {
+            ended.requireCompleted();
+            List<String> sent =
+                    ended.deliveries().stream().map(Delivery::getStep).toList();
+            List<String> kept = ended.steps().stream()
+                    .filter(step -> step.isOutputStep() && !sent.contains(step.name()))
+                    .map(JobStep::name)
+                    .toList();
+            if (kept.size() != 1) {
+                return failedFuture(ambiguity);
+            }
+            return reader(
+                            operation,
+                            job,
+                            request.toBuilder().setStep(kept.get(0)).build())
+                    .readAll();
+        });
     }
 
     private static CompletableFuture<JobStatus> pollUntilDone(Operation operation, long jobId) {

@@ -2,6 +2,7 @@ package dev.lenswork;
 
 import com.google.protobuf.Timestamp;
 import dev.lenswork.v1.Delivery;
+import dev.lenswork.v1.ErrorReason;
 import dev.lenswork.v1.GetJobRequest;
 import dev.lenswork.v1.JobError;
 import dev.lenswork.v1.JobServiceGrpc;
@@ -131,6 +132,20 @@ public final class JobStatus {
     @Override
     public String toString() {
         return "JobStatus[id=" + id() + ", dsa=" + dsa() + ", state=" + state() + "]";
+    }
+
+    /** Throws what a read of the results of a job that has ended would. */
+    void requireCompleted() {
+        if (state() == JobState.JOB_STATE_FAILED) {
+            throw new JobFailedException(
+                            "job " + id() + " failed: " + job.getError().getMessage(), null)
+                    .about(id());
+        }
+        if (state() == JobState.JOB_STATE_CANCELLED) {
+            throw LensworkException.of(
+                            ErrorReason.ERROR_REASON_JOB_CANCELLED_VALUE, "job " + id() + " was cancelled", null)
+                    .about(id());
+        }
     }
 
     String separator() {

@@ -1,6 +1,7 @@
 package dev.lenswork;
 
 import dev.lenswork.v1.ErrorReason;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,9 @@ public class LensworkException extends RuntimeException {
 
     /** The job concerned, or 0. */
     private long jobId;
+
+    /** How long an overloaded server wants to be left alone. */
+    Duration retryDelay = Duration.ZERO;
 
     LensworkException(int code, String message, @Nullable Throwable cause) {
         super(message, cause);

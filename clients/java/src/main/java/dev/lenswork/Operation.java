@@ -5,7 +5,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.lenswork.v1.CatalogServiceGrpc;
 import dev.lenswork.v1.GetServerInfoRequest;
+import dev.lenswork.v1.GetServerInfoResponse;
 import io.grpc.Context;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
@@ -13,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -32,11 +35,18 @@ final class Operation {
 
     private final Connection connection;
     private final Context.CancellableContext scope = Context.ROOT.withCancellation();
+    private volatile Metadata headers = new Metadata();
     private volatile long progressedAt;
     private volatile long pauseNanos;
 
     Operation(Connection connection) {
         this.connection = connection;
+    }
+
+    /** For the caller's own thread, which has its trace. Later calls are made on others. */
+    Operation joinTrace() {
+        headers = connection.traceHeaders();
+        return this;
     }
 
     Duration timeout() {
@@ -50,7 +60,7 @@ final class Operation {
 
     <Q, A> Call<Q, A> open(MethodDescriptor<Q, A> method) {
         requireAlive();
-        return Call.open(connection, scope, method);
+        return Call.open(connection, scope, method, headers);
     }
 
     /** Makes a unary call that is safe to repeat. */
@@ -58,10 +68,13 @@ final class Operation {
         return retry(() -> askOnce(method, request));
     }
 
-    /** Waits until the server answers, and then makes one attempt at a unary call that is not safe to repeat. */
+    /**
+     * Waits until the server answers, and then makes one attempt at a unary call that is not safe to repeat. One that is
+     * refused for overload does not count, since nothing of it was done.
+     */
     <Q, A> CompletableFuture<A> askOnceReachable(MethodDescriptor<Q, A> method, Q request) {
-        return ask(CatalogServiceGrpc.getGetServerInfoMethod(), GetServerInfoRequest.getDefaultInstance())
-                .thenCompose(info -> askOnce(method, request));
+        progressed();
+        return persist(() -> reach().thenCompose(info -> askOnce(method, request)), Failures::isOverload);
     }
 
     <Q, A> CompletableFuture<A> askOnce(MethodDescriptor<Q, A> method, Q request) {
@@ -71,7 +84,7 @@ final class Operation {
     /** Repeats an attempt while its failures are transient, until the timeout has passed without progress. */
     <T> CompletableFuture<T> retry(Supplier<CompletableFuture<T>> attempt) {
         progressed();
-        return persist(attempt);
+        return persist(attempt, Failures::isTransient);
     }
 
     /** Starts the timeout and the back-off anew. */
@@ -89,20 +102,29 @@ final class Operation {
         }
     }
 
-    private <T> CompletableFuture<T> persist(Supplier<CompletableFuture<T>> attempt) {
+    private CompletableFuture<GetServerInfoResponse> reach() {
+        var request = GetServerInfoRequest.getDefaultInstance();
+        return persist(() -> askOnce(CatalogServiceGrpc.getGetServerInfoMethod(), request), Failures::isTransient);
+    }
+
+    private <T> CompletableFuture<T> persist(Supplier<CompletableFuture<T>> attempt, Predicate<Throwable> isPassing) {
         return Futures.attempt(attempt).exceptionallyCompose(failure -> {
             requireAlive();
             long nanosLeft = NANOSECONDS.convert(timeout()) - (System.nanoTime() - progressedAt);
-            if (nanosLeft <= 0 || !Failures.isTransient(Failures.unwrap(failure))) {
+            Throwable cause = Failures.unwrap(failure);
+            long leastNanos = NANOSECONDS.convert(Failures.retryDelay(cause));
+            if (nanosLeft <= leastNanos || !isPassing.test(cause)) {
                 return failedFuture(failure);
             }
-            return pause(nanosLeft).thenCompose(rested -> persist(attempt));
+            return pause(leastNanos, nanosLeft).thenCompose(rested -> persist(attempt, isPassing));
         });
     }
 
-    private CompletableFuture<Void> pause(long mostNanos) {
-        // Random, so that the callers of a restarted server do not all come back at once.
-        long nanos = Math.min(mostNanos, ThreadLocalRandom.current().nextLong(pauseNanos / 2, pauseNanos));
+    private CompletableFuture<Void> pause(long leastNanos, long mostNanos) {
+        // Random, so that the callers of a restarted or overloaded server do not all come back at once.
+        var random = ThreadLocalRandom.current();
+        long asked = leastNanos + random.nextLong(leastNanos / 4 + 1);
+        long nanos = Math.min(mostNanos, Math.max(asked, random.nextLong(pauseNanos / 2, pauseNanos)));
         pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS);
         return CompletableFuture.runAsync(() -> {}, CompletableFuture.delayedExecutor(nanos, NANOSECONDS, THREADS));
     }

@@ -1,6 +1,7 @@
 package dev.lenswork;
 
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,5 +37,18 @@ final class Texts {
             }
         }
         return text;
+    }
+
+    static String requestId(String given) {
+        return given.isEmpty() ? UUID.randomUUID().toString() : given;
+    }
+
+    /** The message leaves the text out, since it may be a secret. */
+    static String header(@Nullable String text, String what) {
+        String stripped = text == null ? "" : text.strip();
+        if (!stripped.matches("\\p{Graph}*")) {
+            throw new InvalidInputException(what + " holds a space, or a character that is not printable ASCII");
+        }
+        return stripped;
     }
 }

@@ -3,6 +3,8 @@ package dev.lenswork;
 import static dev.lenswork.Futures.await;
 
 import dev.lenswork.Pages.Page;
+import dev.lenswork.v1.BackfillRequest;
+import dev.lenswork.v1.BackfillResponse;
 import dev.lenswork.v1.CatalogServiceGrpc;
 import dev.lenswork.v1.Dsa;
 import dev.lenswork.v1.GetDsaRequest;
@@ -18,9 +20,18 @@ import dev.lenswork.v1.ListDsasRequest;
 import dev.lenswork.v1.ListDsasResponse;
 import dev.lenswork.v1.ListJobsRequest;
 import dev.lenswork.v1.ListReviewsRequest;
+import dev.lenswork.v1.ListSchedulesRequest;
+import dev.lenswork.v1.PauseScheduleRequest;
+import dev.lenswork.v1.PauseScheduleResponse;
+import dev.lenswork.v1.PublishEventRequest;
+import dev.lenswork.v1.PublishEventResponse;
 import dev.lenswork.v1.ResetVariableRequest;
 import dev.lenswork.v1.ResetVariableResponse;
+import dev.lenswork.v1.ResumeScheduleRequest;
+import dev.lenswork.v1.ResumeScheduleResponse;
 import dev.lenswork.v1.ReviewServiceGrpc;
+import dev.lenswork.v1.Schedule;
+import dev.lenswork.v1.ScheduleServiceGrpc;
 import dev.lenswork.v1.SetVariableRequest;
 import dev.lenswork.v1.SetVariableResponse;
 import dev.lenswork.v1.Variable;
@@ -32,6 +43,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,11 +65,12 @@ public final class TransformServer implements AutoCloseable {
     }
 
     private TransformServer(Builder settings) {
-        connection = new Connection(settings.address, settings.token, settings.authority, settings.timeout);
+        connection = new Connection(
+                settings.address, settings.token, settings.authority, settings.timeout, settings.traceparent);
     }
 
     /**
-     * Begins a client with a token, a private authority or another timeout.
+     * Begins a client with a token, a private authority, another timeout or traces.
      *
      * @param address {@code HOST:PORT} or {@code http://HOST:PORT} for plain text, {@code https://HOST:PORT} for TLS
      * @return a builder
@@ -346,6 +359,148 @@ public final class TransformServer implements AutoCloseable {
     }
 
     /**
+     * Starts a job of each DSA that has an event as its trigger.
+     *
+     * @param name as a DSA's trigger has it
+     * @param data what {@code Job.eventData} gives; null for none
+     * @param requestId makes the call safe to repeat from another process; null or empty for a new one
+     * @return the jobs' ids
+     */
+    public List<Long> publishEvent(String name, @Nullable String data, @Nullable String requestId) {
+        return await(publishEventAsync(name, data, requestId));
+    }
+
+    /**
+     * Does what {@link #publishEvent} does, without blocking.
+     *
+     * @param name as a DSA's trigger has it
+     * @param data what {@code Job.eventData} gives; null for none
+     * @param requestId makes the call safe to repeat from another process; null or empty for a new one
+     * @return the jobs' ids
+     */
+    public CompletableFuture<List<Long>> publishEventAsync(
+            String name, @Nullable String data, @Nullable String requestId) {
+        return connection.perform(operation -> {
+            var request = PublishEventRequest.newBuilder()
+                    .setName(Texts.required(name, () -> "the event's name"))
+                    .setData(Texts.optional(data, "the event's data"))
+                    .setRequestId(Texts.requestId(Texts.optional(requestId, "the request id")));
+            return operation
+                    .ask(ScheduleServiceGrpc.getPublishEventMethod(), request.build())
+                    .thenApply(PublishEventResponse::getJobIdsList);
+        });
+    }
+
+    /**
+     * Lists the schedules, for an admin.
+     *
+     * @return all of them
+     */
+    public List<Schedule> listSchedules() {
+        return await(listSchedulesAsync());
+    }
+
+    /**
+     * Does what {@link #listSchedules} does, without blocking.
+     *
+     * @return all of them
+     */
+    public CompletableFuture<List<Schedule>> listSchedulesAsync() {
+        return connection.perform(operation -> {
+            var request = ListSchedulesRequest.newBuilder();
+            return new Pages<Schedule>(token -> operation
+                            .ask(
+                                    ScheduleServiceGrpc.getListSchedulesMethod(),
+                                    request.setPageToken(token).build())
+                            .thenApply(page -> new Page<>(page.getSchedulesList(), page.getNextPageToken())))
+                    .all();
+        });
+    }
+
+    /**
+     * Lets a schedule start no more jobs. One that is running goes on.
+     *
+     * @param dsa the name of its DSA
+     * @return the schedule as it is now
+     */
+    public Schedule pauseSchedule(String dsa) {
+        return await(pauseScheduleAsync(dsa));
+    }
+
+    /**
+     * Does what {@link #pauseSchedule} does, without blocking.
+     *
+     * @param dsa the name of its DSA
+     * @return the schedule as it is now
+     */
+    public CompletableFuture<Schedule> pauseScheduleAsync(String dsa) {
+        return connection.perform(operation -> {
+            var request = PauseScheduleRequest.newBuilder().setDsa(Texts.required(dsa, () -> "the DSA's name"));
+            return operation
+                    .ask(ScheduleServiceGrpc.getPauseScheduleMethod(), request.build())
+                    .thenApply(PauseScheduleResponse::getSchedule);
+        });
+    }
+
+    /**
+     * Ends a pause. The schedule's {@code missed} says which of the plan times that have passed now run.
+     *
+     * @param dsa the name of its DSA
+     * @return the schedule as it is now
+     */
+    public Schedule resumeSchedule(String dsa) {
+        return await(resumeScheduleAsync(dsa));
+    }
+
+    /**
+     * Does what {@link #resumeSchedule} does, without blocking.
+     *
+     * @param dsa the name of its DSA
+     * @return the schedule as it is now
+     */
+    public CompletableFuture<Schedule> resumeScheduleAsync(String dsa) {
+        return connection.perform(operation -> {
+            var request = ResumeScheduleRequest.newBuilder().setDsa(Texts.required(dsa, () -> "the DSA's name"));
+            return operation
+                    .ask(ScheduleServiceGrpc.getResumeScheduleMethod(), request.build())
+                    .thenApply(ResumeScheduleResponse::getSchedule);
+        });
+    }
+
+    /**
+     * Queues a job for each plan time in a range. The call is sent once, since a repeat would double the jobs.
+     *
+     * @param dsa the name of a DSA with a schedule
+     * @param start a date or a time in the schedule's zone, or an RFC 3339 time
+     * @param end the same; it belongs to the range
+     * @return the jobs' ids
+     * @throws UnavailableException if no answer came; the jobs may have been queued all the same
+     */
+    public List<Long> backfill(String dsa, String start, String end) {
+        return await(backfillAsync(dsa, start, end));
+    }
+
+    /**
+     * Does what {@link #backfill} does, without blocking.
+     *
+     * @param dsa the name of a DSA with a schedule
+     * @param start a date or a time in the schedule's zone, or an RFC 3339 time
+     * @param end the same; it belongs to the range
+     * @return the jobs' ids
+     */
+    public CompletableFuture<List<Long>> backfillAsync(String dsa, String start, String end) {
+        return connection.perform(operation -> {
+            var request = BackfillRequest.newBuilder()
+                    .setDsa(Texts.required(dsa, () -> "the DSA's name"))
+                    .setStart(Texts.required(start, () -> "the start"))
+                    .setEnd(Texts.required(end, () -> "the end"));
+            return operation
+                    .askOnceReachable(ScheduleServiceGrpc.getBackfillMethod(), request.build())
+                    .thenApply(BackfillResponse::getJobIdsList);
+        });
+    }
+
+    /**
      * Lists the reviews that the caller may decide.
      *
      * @param limit the most reviews to list
@@ -470,6 +625,7 @@ public final class TransformServer implements AutoCloseable {
         private String token = "";
         private @Nullable Path authority;
         private Duration timeout = Duration.ofSeconds(60);
+        private Supplier<@Nullable String> traceparent = () -> null;
 
         private Builder(Address address) {
             this.address = address;
@@ -482,11 +638,7 @@ public final class TransformServer implements AutoCloseable {
          * @return this builder
          */
         public Builder token(@Nullable String token) {
-            String stripped = token == null ? "" : token.strip();
-            if (!stripped.matches("\\p{Graph}*")) {
-                throw new InvalidInputException("the token holds a space, or a character that is not printable ASCII");
-            }
-            this.token = stripped;
+            this.token = Texts.header(token, "the token");
             return this;
         }
 
@@ -512,6 +664,17 @@ public final class TransformServer implements AutoCloseable {
                 throw new InvalidInputException("the timeout must be more than zero, not " + timeout);
             }
             this.timeout = timeout.compareTo(LONGEST_TIMEOUT) < 0 ? timeout : LONGEST_TIMEOUT;
+            return this;
+        }
+
+        /**
+         * Makes jobs part of their callers' traces.
+         *
+         * @param traceparent gives the W3C header's value, or null for none; it is asked on the calling thread
+         * @return this builder
+         */
+        public Builder traceparent(Supplier<@Nullable String> traceparent) {
+            this.traceparent = Objects.requireNonNull(traceparent);
             return this;
         }
 
