@@ -13,7 +13,8 @@ use lenswork_tables::{
 };
 
 use crate::{
-    Caller, Delivery, Error, Jobs, Priority, Reason, Result, keys, limits::Reservation, record::InputForm, results::MAX_READ_ID_BYTES,
+    Caller, Delivery, Error, Jobs, Priority, Reason, Result, keys, limits::Reservation, record::InputForm,
+    results::MAX_READ_ID_BYTES,
 };
 
 /// The most text that a request's description, parameters and ids may have together.
@@ -120,7 +121,8 @@ impl Jobs {
         let deliveries = Delivery::of_request(&request.email, &request.ftp, &self.catalog.project().environment)?;
         let reservation = self.reserve(&request.caller).map(Some).or_else(|refusal| {
             // A repeated request takes no more room, and its caller needs the id.
-            let digest = Some(&request.request_id).filter(|id| !id.is_empty()).map(|id| request.caller.request_digest(id));
+            let digest =
+                Some(&request.request_id).filter(|id| !id.is_empty()).map(|id| request.caller.request_digest(id));
             digest.and_then(|digest| self.ledger.store.get(&keys::request(&digest)).ok()?).map(|_| None).ok_or(refusal)
         })?;
 
