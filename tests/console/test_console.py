@@ -169,8 +169,11 @@ def test_every_page_shows_its_subject_and_no_secret(tmp_path, open_page, look):
             page.goto(f"/jobs/{project.start('parts', ['1' + chr(9) + 'misc.'])}")
             page.get_by_role("button", name="Cancel").click()
             expect(page.locator("h1")).to_contain_text("cancelled")
-            page.goto("/jobs/99")
-            shows("missing", "there is no job 99")
+            deleted = page.url
+            page.get_by_role("button", name="Delete").click()
+            expect(page.locator("h1")).to_contain_text("Jobs")
+            page.goto(deleted)
+            shows("missing", "there is no job")
 
             page.goto("/lenses")
             look(page, "lenses-empty")

@@ -146,8 +146,14 @@ async fn too_many_connections_calls_or_bytes_at_once_are_overload() {
     let ((large, start), mut idle) =
         (([format!("1\t{}", "x".repeat(3 << 20))], "/lenswork.v1.JobService/StartArr"), Vec::new());
     server.start_lines(high("echo"), &large).await.unwrap();
-    let holder = half_sent(&server, start, 1 << 20).await;
-    eventually("large ones are refused", async || server.start_lines(high("echo"), &large).await.is_err()).await;
+    let mut holder = None;
+    // Whichever comes second is refused.
+    eventually("the holder has come first", async || {
+        holder = Some(half_sent(&server, start, 1 << 20).await);
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        server.start_lines(high("echo"), &large).await.is_err()
+    })
+    .await;
     assert_overloaded(server.start_lines(high("echo"), &large).await, "limits.requests_mb");
     let id = server.start_lines(options("gated"), &["1"]).await.unwrap();
 

@@ -123,7 +123,8 @@ impl Jobs {
     /// Stores the end of a job's run. The job was accepted, so a full disk only delays this.
     pub(crate) async fn end(&self, id: JobId, finished: Finished) {
         while let Err(error) = self.record(id, finished.clone()).await {
-            if error.reason == Reason::JobAlreadyEnded {
+            // It was cancelled, and perhaps deleted too, while it ran.
+            if matches!(error.reason, Reason::JobAlreadyEnded | Reason::JobNotFound) {
                 return;
             }
             tracing::error!(job_id = id.0, %error, "a job's end cannot be stored yet");

@@ -60,12 +60,12 @@ impl Call {
             }
         };
         let (method, is_grpc) = (METHODS.get(path).map_or_else(other, String::as_str), is_grpc(request.headers()));
-        let (limits, open) = (app.jobs.limits(), app.jobs.metrics().open_calls.inc() as usize);
+        let (limits, open) = (connection.limits(), app.jobs.metrics().open_calls.inc() as usize);
         let call = Arc::new(Self { jobs: app.jobs.clone(), method, is_grpc, reply: Mutex::default() });
         connection.watch(&call);
 
         let excess = match (connection.is_excess, open >= limits.calls.get()) {
-            _ if connection.is_owner || access::is_health(path) => None,
+            _ if access::is_health(path) => None,
             (true, _) => {
                 Some(format!("{} connections, which is all that `limits.connections` allows", limits.connections))
             }

@@ -4,6 +4,7 @@ use std::{
     convert::Infallible,
     io,
     net::IpAddr,
+    num::NonZeroUsize,
     pin::pin,
     sync::{Arc, Weak},
     time::Duration,
@@ -13,6 +14,7 @@ use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::conn::auto,
 };
+use lenswork_engine::{dsa::Span, project::Limits};
 use parking_lot::Mutex;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -29,7 +31,7 @@ pub struct Connection {
     pub app: Arc<App>,
     /// For the audit log.
     pub address: String,
-    /// Whether it has come through the data folder. No limit keeps the owner out.
+    /// Whether it has come through the data folder.
     pub is_owner: bool,
     pub is_excess: bool,
     calls: Mutex<Vec<Weak<Call>>>,
@@ -50,6 +52,13 @@ impl Connection {
     fn new(app: Arc<App>, address: String, is_owner: bool, is_excess: bool) -> Arc<Self> {
         app.jobs.metrics().connections.inc();
         Arc::new(Self { app, address, is_owner, is_excess, calls: Mutex::default() })
+    }
+
+    /// The owner's commands sit in pipes, which may pause for any time.
+    pub fn limits(&self) -> Limits {
+        let limits = self.app.jobs.limits();
+        let (calls, requests_mb, client_timeout) = (NonZeroUsize::MAX, NonZeroUsize::MAX, Span(Duration::MAX));
+        if self.is_owner { Limits { calls, requests_mb, client_timeout, ..limits } } else { limits }
     }
 
     pub fn watch(&self, call: &Arc<Call>) {
@@ -97,7 +106,7 @@ impl Connection {
                 served = &mut serving => return served.map_err(io::Error::other),
                 () = &mut stopping, if !is_closing => {}
                 () = &mut look => {
-                    let patience = self.app.jobs.limits().client_timeout.0;
+                    let patience = self.limits().client_timeout.0;
                     let pause = if self.is_excess { EXCESS_PATIENCE } else { (patience / 4).min(HANDSHAKE_PATIENCE / 2) };
                     look.as_mut().reset(Instant::now() + pause);
                     if self.drop_stalled(patience) {
