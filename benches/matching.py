@@ -37,7 +37,7 @@ def f1(scored: Iterable[Any], gold: dict[Pair, bool]) -> str:
 
 def measure_set(name: str, work: Path) -> list[str]:
     a, b, train, dev = (DATA / name / f"{part}.tsv" for part in ["a", "b", "train", "dev"])
-    model, out = work / "match-model.json", work / "pairs.jsonl"
+    model, out = work / "match.model", work / "pairs.jsonl"
     seconds = run("lenswork", "match", "learn", a, b, train, "-o", model).seconds
     learned = f1(apply(out, a, b, "--model", model, "--pairs", dev), labels(dev))
     unlearned = f1(apply(out, a, b, "--pairs", dev), labels(dev))
@@ -113,12 +113,16 @@ def measure_size(count: int, work: Path, *options: str | Path) -> list[str]:
     run(sys.executable, __file__, source, str(count))
     done = run("taskset", "-c", "0,1", "lenswork", "match", "apply", source, *options, "--format", "jsonl", "-o", out)
     with out.open() as file:
-        pairs = (pair for pair in map(json.loads, file) if pair["match"])
-        merged = {(row, it["cluster"]) for it in pairs for row in [it["a_id"], it["b_id"]] if row != it["cluster"]}
+        merged, listed = set[Pair](), set[str]()
+        for pair in map(json.loads, file):
+            a, b, cluster = pair["a_id"], pair["b_id"], pair["cluster"]
+            merged |= {(row, cluster) for row in [a, b] if pair["match"] and row != cluster}
+            if thing_of(a) == thing_of(b):
+                listed.add(a)
     right = sum(thing_of(row) == thing_of(survivor) for row, survivor in merged)
     with source.open() as file:
         duplicates = count + 1 - len({thing_of(line) for line in file})
-    scores = [f"{right / len(merged):.1%}", f"{right / duplicates:.1%}"]
+    scores = [f"{right / len(merged):.1%}", f"{right / duplicates:.1%}", f"{len(listed) / duplicates:.1%}"]
     return [f"{count:,}", "learned" if options else "none", f"{done.seconds:.0f} s", f"{done.peak_mb} MB", *scores]
 
 
@@ -128,10 +132,11 @@ def main(work: Path) -> None:
         table(header, [measure_set(name, work) for name in BASELINES])
     else:
         print(f"SKIPPED the public sets: {DATA} is not there")
-    model = work / "match-model.json"
+    model = work / "match.model"
     learn_from_sample(work, model)
-    rows = [measure_size(count, work) for count in SIZES] + [measure_size(SIZES[-1], work, "--model", model)]
-    table("rows | model | time | memory | precision | recall", rows)
+    rows = [measure_size(count, work) for count in SIZES]
+    rows += [measure_size(count, work, "--model", model) for count in SIZES]
+    table("rows | model | time | memory | precision | recall | with the doubtful", rows)
     for name in ["catalog.tsv", "labelled.tsv", "pairs.jsonl", model.name]:
         (work / name).unlink()
 

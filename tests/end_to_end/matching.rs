@@ -12,7 +12,7 @@ fn a_model_links_two_shops_better_than_the_rules() {
     let Some(data) = shared_data("match/abt-buy") else { return };
     let [a, b, train, dev] = ["a", "b", "train", "dev"].map(|name| format!("'{}/{name}.tsv'", data.display()));
     let project = Project::new(&[]);
-    project.run(&format!("lenswork match learn {a} {b} {train} -o model.json")).unwrap();
+    project.run(&format!("lenswork match learn {a} {b} {train} -o shops.model")).unwrap();
     let apply = |options: &str| -> Vec<(String, bool)> {
         let printed = project.run(&format!("lenswork match apply {a} {b} {options} --format jsonl")).unwrap();
         let pairs = printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
@@ -25,11 +25,19 @@ fn a_model_links_two_shops_better_than_the_rules() {
         let scored = apply(&format!("{options} --pairs {dev}"));
         Scores::of(scored.iter().map(|(ids, is_found)| (*is_found, matches.contains(ids.as_str())))).f1()
     };
-    let (learned, by_rules) = (f1("--model model.json"), f1(""));
+    let (learned, by_rules) = (f1("--model shops.model"), f1(""));
     assert!(learned > 0.94 && by_rules > 0.8, "F1 is {learned} with the model and {by_rules} without");
 
     let among_candidates = apply("").iter().filter(|(ids, _)| matches.contains(ids.as_str())).count();
     assert!(100 * among_candidates >= 97 * matches.len(), "{among_candidates} of {}", matches.len());
+}
+
+#[test]
+fn distinct_foods_are_hardly_ever_merged() {
+    let Some(foods) = shared_data("foods.tsv") else { return };
+    let command = format!("lenswork match apply '{}' --fields long_description --min-score 0.5", foods.display());
+    let merged = Project::new(&[]).run(&command).unwrap().matches("\ttrue\t").count();
+    assert!(merged < 30, "{merged} pairs");
 }
 
 #[test]

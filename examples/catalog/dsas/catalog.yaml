@@ -8,7 +8,7 @@ steps:
     route: {sure: "quality >= 60 and unparsed = ''", unsure: otherwise}
   twins:
     from: triage.sure
-    match: {fields: category}
+    match: {fields: category}   # and the attributes that the lens has found
   doubtful:
     sql: |
       select id, text, category, material, colour, 'the lens is unsure' as why from triage.unsure

@@ -57,8 +57,9 @@ impl Meaning {
 }
 
 /// In the order of the text. Bare numbers, and digits within a word, are not among them.
-pub fn find(text: &str) -> Vec<Measure> {
-    let (marks, is_capitals) = (Marks { given: None, leans_to_comma: false }, !text.contains(char::is_lowercase));
+pub fn find(text: &str, decimal_mark: Option<char>) -> Vec<Measure> {
+    let (marks, is_capitals) =
+        (Marks { given: decimal_mark, leans_to_comma: false }, !text.contains(char::is_lowercase));
     let scanner = Scanner { text, marks, is_capitals, finds_threads: true, term_end: &|_| None };
     let (mut measures, mut found, mut end, mut previous) = (Vec::new(), Vec::new(), 0, ' ');
     for (start, first) in text.char_indices() {
@@ -130,12 +131,12 @@ mod tests {
     use super::*;
 
     fn agree(a: &str, b: &str) -> bool {
-        find(a)[0].meanings.iter().any(|a| find(b)[0].meanings.iter().any(|b| a.agrees_with(b)))
+        find(a, None)[0].meanings.iter().any(|a| find(b, None)[0].meanings.iter().any(|b| a.agrees_with(b)))
     }
 
     #[test]
     fn quantities_are_found_but_not_within_words() {
-        let found = find("RES-4K7 ±1% 1/10W 0603 RC0603FR10K .1uF -40~85°C M6x20mm");
+        let found = find("RES-4K7 ±1% 1/10W 0603 RC0603FR10K .1uF -40~85°C M6x20mm", None);
         let standard: Vec<&str> = found.iter().map(|measure| measure.standard.as_str()).collect();
         assert_eq!(standard, ["4.7 kΩ", "1%", "100 mW", "100 nF", "-40…85 °C", "M6", "20 mm"]);
     }

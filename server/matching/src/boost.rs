@@ -71,8 +71,7 @@ impl Forest {
     pub fn mean_of(forests: Vec<Self>) -> Self {
         let count = forests.len() as f32;
         let mut trees: Vec<Tree> = forests.into_iter().flat_map(|forest| forest.0).collect();
-        // Five decimals halve the file.
-        trees.iter_mut().flat_map(|tree| &mut tree.leaves).for_each(|leaf| *leaf = (*leaf / count * 1e5).round() / 1e5);
+        trees.iter_mut().flat_map(|tree| &mut tree.leaves).for_each(|leaf| *leaf /= count);
         Self(trees)
     }
 

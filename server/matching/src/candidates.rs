@@ -30,13 +30,12 @@ impl Candidates {
     /// Of the reference's records, only those get any that are a row's candidate, or in `also`.
     pub fn find(corpus: &Corpus, tables: &Tables<'_>, also: &[Pair], control: Control<'_>) -> Result<Self> {
         let mut found = Self(vec![Vec::new(); corpus.records.len()]);
-        control.report("indexing", 0, 1)?;
-        let of_rows = Index::new(corpus, corpus.sides[0].clone());
+        let of_rows = Index::new(corpus, corpus.sides[0].clone(), control)?;
         let Some(reference) = corpus.sides.get(1) else {
             found.search(corpus, tables, &of_rows, of_rows.records(), control)?;
             return Ok(found);
         };
-        let of_reference = Index::new(corpus, reference.clone());
+        let of_reference = Index::new(corpus, reference.clone(), control)?;
         found.search(corpus, tables, &of_reference, of_rows.records(), control)?;
         let mut is_needed = vec![false; corpus.records.len()];
         found.0.iter().flatten().for_each(|candidate| is_needed[candidate.record as usize] = true);

@@ -1,7 +1,7 @@
 //! Groups the rows of one table that are the same thing, and chooses the one that stays.
 //!
-//! Links are taken from the best down. Two clusters join only if none of their records rule each other out and their
-//! survivors are at least doubtful, so a vague row cannot bridge 10 kΩ and 100 kΩ, nor a chain of small steps drift.
+//! Links are taken from the best down. Two clusters join only if none of their records rule each other out and those of
+//! one match those of the other, so a vague row cannot bridge 10 kΩ and 100 kΩ or red and blue, nor a chain drift.
 
 use std::cmp::Reverse;
 
@@ -9,7 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use smallvec::{SmallVec, smallvec};
 
-use crate::{DOUBTFUL_SCORE, Link, Matcher, Result, conflict, record::Record, work::CHUNK};
+use crate::{DOUBTFUL_SCORE, Link, MATCH_SCORE, Matcher, Result, conflict, record::Record, work::CHUNK};
+
+/// Of a larger cluster, only so many records are scored, the survivor among them.
+const SAMPLED: usize = 6;
 
 /// Which row of a cluster stays. The fullest has the most filled fields, and then the most words.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -50,6 +53,8 @@ struct Forest {
     parents: Vec<u32>,
     /// For each root, one record for each set of quantities and attributes in its cluster.
     witnesses: Vec<SmallVec<[u32; 2]>>,
+    /// For each root, up to [`SAMPLED`] records of its cluster.
+    samples: Vec<SmallVec<[u32; 2]>>,
 }
 
 impl Forest {
@@ -63,6 +68,9 @@ impl Forest {
 
     fn join(&mut self, root: usize, other: usize, records: &[Record]) {
         self.parents[other] = root as u32;
+        let sample = std::mem::take(&mut self.samples[other]);
+        self.samples[root].extend(sample);
+        self.samples[root].truncate(SAMPLED);
         let facts = |record: u32| {
             let record = &records[record as usize];
             record.meanings.iter().map(|(word, _)| (*word, *word)).chain(record.attributes.iter().copied())
@@ -96,14 +104,15 @@ impl Matcher<'_> {
         let mut links: Vec<Link> = links.into_iter().flatten().collect();
         links.sort_unstable_by_key(|link| (Reverse(link.score.to_bits()), link.row, link.counterpart));
 
-        let witnesses = (0..count as u32).map(|record| smallvec![record]).collect();
-        let mut forest = Forest { parents: (0..count as u32).collect(), witnesses };
+        let each_alone = || (0..count as u32).map(|record| smallvec![record]).collect();
+        let mut forest =
+            Forest { parents: (0..count as u32).collect(), witnesses: each_alone(), samples: each_alone() };
+        // The rules keep a sign of another variant just below a match. A model has no such ceiling.
+        let least_score = joined.min(if self.judge.model.is_some() { DOUBTFUL_SCORE } else { MATCH_SCORE });
         for (place, link) in links.iter().take_while(|link| link.score >= joined).enumerate() {
-            if place % CHUNK == 0 {
-                self.control.report("clustering", place, links.len())?;
-            }
+            self.control.report_at_times("clustering", place, links.len())?;
             let [root, other] = by_merit(forest.root(record_of(link.row)), forest.root(record_of(link.counterpart)));
-            if root != other && self.may_join(&forest, [root, other], joined.min(DOUBTFUL_SCORE)) {
+            if root != other && self.may_join(&forest, [root, other], least_score) {
                 forest.join(root, other, &corpus.records);
             }
         }
@@ -137,7 +146,10 @@ impl Matcher<'_> {
         let rule_out = |one: u32, other: u32| {
             self.judge.veto(corpus, &conflict::find(corpus, corpus.pair(one as usize, other as usize))).is_some()
         };
-        !forest.witnesses[a].iter().any(|one| forest.witnesses[b].iter().any(|other| rule_out(*one, *other)))
-            && self.score_of(corpus.pair(a, b)) >= least_score
+        let differ = |one: u32, other: u32| self.score_of(corpus.pair(one as usize, other as usize)) < least_score;
+        let any = |records: &[SmallVec<[u32; 2]>], is_so: &dyn Fn(u32, u32) -> bool| {
+            records[a].iter().any(|one| records[b].iter().any(|other| is_so(*one, *other)))
+        };
+        !any(&forest.witnesses, &rule_out) && !any(&forest.samples, &differ)
     }
 }

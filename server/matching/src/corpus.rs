@@ -7,12 +7,15 @@ use foldhash::HashMap;
 use crate::{
     Control, Error, Result, Tables,
     fields::Role,
+    memory,
     record::{Record, Vocabulary, Word},
+    text::Sort,
     variants,
-    work::CHUNK,
 };
 
 pub const MOST_FIELDS: usize = 64;
+/// A code that more records have than these begins to lose its force.
+pub const CODE_HOLDERS: f32 = 3.0;
 /// Weights are as if there were this many more records. Among three, a word that two share is not yet common.
 const UNSEEN_RECORDS: f32 = 100.0;
 
@@ -30,6 +33,8 @@ pub struct Corpus {
     pub record_of: Vec<Vec<u32>>,
     /// Each record's rows, in order.
     pub rows_of: Vec<smallvec::SmallVec<[u32; 2]>>,
+    /// Whether most records with codes have one of their own. If not, a rare one is likely a rare package or series.
+    pub codes_name_things: bool,
     /// For each word, how many records of each table have it.
     word_counts: Vec<[u32; 2]>,
     word_weights: Vec<f32>,
@@ -48,21 +53,24 @@ impl Corpus {
             )));
         }
         let (mut vocabulary, mut records, mut sides, mut record_of) = <(Vocabulary, Vec<_>, Vec<_>, Vec<_>)>::default();
-        let mut rows_of = Vec::<smallvec::SmallVec<_>>::new();
+        let (mut rows_of, mut bytes) = (Vec::<smallvec::SmallVec<_>>::new(), 0);
         for table in tables.each() {
             let (first, mut known, mut places) = (records.len(), HashMap::default(), Vec::new());
             for (row, id) in table.ids.iter().enumerate() {
-                if row % CHUNK == 0 {
-                    control.report("reading", row, table.ids.len())?;
-                }
+                control.report_at_times("reading", row, table.ids.len())?;
                 let record = vocabulary.read(table, row, &roles);
                 let record = record.map_err(|cause| Error::Invalid(format!("the row with the id '{id}': {cause}")))?;
                 // Rows that say nothing are not known to be the same.
                 let next = records.len();
                 let place = if record.is_blank() { next } else { *known.entry(record.identity).or_insert(next) };
                 if place == next {
+                    bytes += memory::of_record(&record);
                     records.push(record);
                     rows_of.push(Default::default());
+                }
+                bytes += memory::OF_ROW;
+                if bytes + memory::of_vocabulary(&vocabulary) > control.memory {
+                    return Err(Error::TooLarge);
                 }
                 rows_of[place].push(row as u32);
                 places.push(place as u32);
@@ -74,6 +82,7 @@ impl Corpus {
         let mut word_counts = vec![[0; 2]; vocabulary.word_count()];
         let mut trigram_counts = vec![0; vocabulary.trigram_count()];
         for (place, record) in records.iter().enumerate() {
+            control.report_at_times("counting", place, records.len())?;
             let side = usize::from(place >= sides[0].end);
             record.words.iter().for_each(|word| word_counts[*word as usize][side] += 1);
             record.trigrams.iter().for_each(|trigram| trigram_counts[*trigram as usize / 2] += 1);
@@ -87,10 +96,16 @@ impl Corpus {
                 [all + weight, title + weight * (trigram % 2) as f32]
             })
         };
+        let fewest_holders = records.iter().filter_map(|record| {
+            let codes = record.tokens.iter().filter(|token| token.sort == Sort::Code && token.is_naming());
+            codes.map(|code| word_counts[code.word as usize].iter().sum::<u32>()).min()
+        });
+        let lead: i64 = fewest_holders.map(|holders| if holders as f32 <= CODE_HOLDERS { 1 } else { -1 }).sum();
         Ok(Self {
+            codes_name_things: lead >= 0,
             word_weights: word_counts.iter().map(|[a, b]| weight(a + b)).collect(),
             trigram_totals: records.iter().map(totals).collect(),
-            variant_shares: variants::shares(&vocabulary, &records, &sides),
+            variant_shares: variants::shares(&vocabulary, &records, &sides, control)?,
             roles,
             vocabulary,
             records,

@@ -1,4 +1,4 @@
-//! A pair as the numbers that a model's trees ask about. A change to them needs a new version of the model file.
+//! A pair as the numbers that a model's trees ask about. A change to them needs a new format of the model file.
 
 use crate::{
     candidates::Candidates,

@@ -37,7 +37,7 @@ impl Profile {
         let (sampled, cells) = (rows.len(), rows.map(|row| table.cell(field, row)));
         let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
         let each = |count: usize| count as f32 / cells.len().max(1) as f32;
-        let amounts = || cells.iter().filter(|cell| amount(cell).is_some());
+        let amounts = || cells.iter().filter(|cell| amount(cell, table.decimal_mark(field)).is_some());
         Self {
             filled: cells.len() as f32 / sampled.max(1) as f32,
             distinct: each(HashSet::from_iter(&cells).len()),
@@ -78,12 +78,15 @@ fn role_beside_title(profiles: &[Profile]) -> Role {
 }
 
 /// `12.5`, `$1,299.00` or `1.299,00 €`.
-pub fn amount(cell: &str) -> Option<f32> {
+pub fn amount(cell: &str, decimal_mark: Option<char>) -> Option<f32> {
     let digits = cell.trim_matches(|sign: char| "$€£¥ ".contains(sign));
     let has_decimal_comma = digits.rfind(',').is_some_and(|comma| match digits.rfind('.') {
         Some(point) => point < comma,
         None => digits.len() - comma != 4,
     });
+    // Only a mark before three digits can be read in two ways.
+    let is_in_doubt = digits.rfind(['.', ',']).is_some_and(|mark| digits.len() - mark == 4);
+    let has_decimal_comma = decimal_mark.filter(|_| is_in_doubt).map_or(has_decimal_comma, |mark| mark == ',');
     let plain = if has_decimal_comma { digits.replace('.', "").replace(',', ".") } else { digits.replace(',', "") };
     plain.parse().ok().filter(|number: &f32| number.is_finite())
 }
@@ -94,15 +97,16 @@ mod tests {
 
     #[test]
     fn amounts_are_read_in_either_style() {
-        let read = ["12.5", "$1,299.00", "1.299,00 €", "4,5", "1,299", "nan", "12 V"].map(amount);
+        let read = ["12.5", "$1,299.00", "1.299,00 €", "4,5", "1,299", "nan", "12 V"].map(|it| amount(it, None));
         assert_eq!(read, [Some(12.5), Some(1299.0), Some(1299.0), Some(4.5), Some(1299.0), None, None]);
+        assert_eq!(["1,299", "1.299", "12.5"].map(|it| amount(it, Some(','))), [1.299, 1299.0, 12.5].map(Some));
     }
 
     #[test]
     fn the_title_need_not_come_first() {
         let prose = "a long text that goes on and on about all that this thing can do for you";
         let columns = [["acme", "acme"], ["steel claw hammer", "oak folding rule"], [prose, ""], ["9.50", "3"]];
-        let rows = Table { ids: vec!["1", "2"], columns: columns.map(Vec::from).into(), attributes: Vec::new() };
+        let rows = Table { ids: vec!["1", "2"], columns: columns.map(Vec::from).into(), ..Table::default() };
         let tables = Tables { fields: vec![String::new(); 4], rows, ..Tables::default() };
         assert_eq!(roles(&tables), [Role::Detail, Role::Title, Role::Prose, Role::Amount]);
     }

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use crate::{corpus::Corpus, record::Record};
+use crate::{Control, Result, corpus::Corpus, record::Record, work::CHUNK};
 
 const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
@@ -45,13 +45,15 @@ pub struct Scratch {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(corpus: &'a Corpus, records: Range<usize>) -> Self {
-        let pair_buckets = (16 * records.len()).next_power_of_two();
+    pub fn new(corpus: &'a Corpus, records: Range<usize>, control: Control<'_>) -> Result<Self> {
+        let count = records.len();
+        let pair_buckets = (16 * count).next_power_of_two();
         let term_count = corpus.vocabulary.trigram_count() + corpus.vocabulary.word_count() + pair_buckets;
-        let (entries, starts) = (sorted(corpus, records), vec![0; term_count + 1]);
+        let (entries, starts) = (sorted(corpus, records, control)?, vec![0; term_count + 1]);
         let mut index = Self { corpus, entries, brevity: Vec::new(), pair_buckets, starts, lists: Vec::new() };
         let mut terms = Vec::new();
-        for number in 0..index.entries.len() {
+        for number in 0..count {
+            control.report_at_times("indexing", number, 2 * count)?;
             index.terms(index.entries[number].1 as usize, &mut terms);
             terms.iter().for_each(|term| index.starts[*term] += 1);
             index.brevity.push(terms.len() as f32);
@@ -59,7 +61,8 @@ impl<'a> Index<'a> {
         // Each start is first its list's end, and moves down as the list is filled from there.
         (0..term_count).for_each(|term| index.starts[term + 1] += index.starts[term]);
         index.lists = vec![0; index.starts[term_count]];
-        for number in (0..index.entries.len()).rev() {
+        for number in (0..count).rev() {
+            control.report_at_times("indexing", 2 * count - number, 2 * count)?;
             index.terms(index.entries[number].1 as usize, &mut terms);
             for term in &terms {
                 index.starts[*term] -= 1;
@@ -70,7 +73,7 @@ impl<'a> Index<'a> {
         for length in &mut index.brevity {
             *length = 1.0 / (1.0 + SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * *length / mean));
         }
-        index
+        Ok(index)
     }
 
     /// Its records, with like ones near each other.
@@ -146,8 +149,9 @@ impl<'a> Index<'a> {
     }
 }
 
-fn sorted(corpus: &Corpus, records: Range<usize>) -> Vec<(SortKey, u32)> {
-    let mut entries: Vec<_> = records.map(|place| (sort_key(corpus, &corpus.records[place]), place as u32)).collect();
+fn sorted(corpus: &Corpus, records: Range<usize>, control: Control<'_>) -> Result<Vec<(SortKey, u32)>> {
+    let entry = |place: usize| (sort_key(corpus, &corpus.records[place]), place as u32);
+    let mut entries = control.map("sorting", (records.len(), CHUNK), |at| entry(records.start + at))?;
     entries.sort_unstable();
-    entries
+    Ok(entries)
 }

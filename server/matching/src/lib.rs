@@ -2,15 +2,16 @@
 //!
 //! `corpus` cuts the rows into words, codes and quantities, and makes one record of rows that read the same. `index`
 //! finds each record's few `candidates`, so the work grows with the rows and not with their pairs. A pair's `evidence`
-//! is weighed by fixed `rules`, which a [`Model`] corrects if there is one, and then against its `rivals`. A `conflict`
-//! overrules all of that. The same input gives the same result on any number of threads. This crate does no I/O and
-//! knows nothing of Arrow.
+//! is weighed by fixed `rules`, which a [`Model`] corrects if there is one, and then against its `rivals`. Without a
+//! model, `doubt` limits the score, and a `conflict` overrules all of that. The same input gives the same result on any
+//! number of threads. This crate does no I/O and knows nothing of Arrow.
 
 mod boost;
 mod candidates;
 mod clusters;
 mod conflict;
 mod corpus;
+mod doubt;
 mod evidence;
 mod features;
 mod fields;
@@ -18,6 +19,7 @@ mod index;
 mod learn;
 mod lexicon;
 mod matcher;
+mod memory;
 mod model;
 mod reason;
 mod record;
@@ -50,6 +52,8 @@ pub const SURE_SCORE: f64 = 0.7;
 pub enum Error {
     #[error("matching was stopped")]
     Stopped,
+    #[error("the rows do not fit in the memory that matching may take")]
+    TooLarge,
     /// Says what is wrong with the input, and how to mend it.
     #[error("{0}")]
     Invalid(String),

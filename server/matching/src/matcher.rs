@@ -5,6 +5,7 @@ use crate::{
     candidates::{Candidates, KEPT},
     conflict::{self, Conflict},
     corpus::{Corpus, Pair},
+    doubt,
     evidence::Evidence,
     features::Inputs,
     fields,
@@ -27,7 +28,7 @@ pub struct Link {
 
 /// Weighs a pair by itself.
 pub(crate) struct Judge<'a> {
-    model: Option<&'a Model>,
+    pub model: Option<&'a Model>,
     word_weights: WordWeights,
 }
 
@@ -54,7 +55,9 @@ impl<'a> Judge<'a> {
         self.foregone(corpus, pair).unwrap_or_else(|| {
             let evidence = Evidence::new(corpus, pair);
             let log_odds = match self.model {
-                None => rules::log_odds(&evidence),
+                // Between two tables, rivals are compared first.
+                None if !corpus.is_one_table() => rules::log_odds(&evidence),
+                None => doubt::limit(rules::log_odds(&evidence), || doubt::ceiling(&evidence)),
                 Some(model) => {
                     let (features, start) = Inputs::new(&evidence, candidates).completed(&self.word_weights);
                     start + model.alone.correction(&features)
@@ -80,7 +83,13 @@ impl<'a> Judge<'a> {
             }
             // One thing may stand in one table any number of times.
             None if corpus.is_one_table() => alone,
-            None => rules::among_rivals(alone, rivals::leads(candidates, pair, alone)),
+            None => doubt::limit(rules::among_rivals(alone, rivals::leads(candidates, pair, alone)), || {
+                let ceiling = |other| doubt::ceiling(&Evidence::new(corpus, [pair[0], other]));
+                let own = ceiling(pair[1])?;
+                // A higher ceiling must not let it pass a rival that has more in common.
+                let better = rivals::best(candidates, pair[0], pair[1]).filter(|rival| rival.log_odds > alone);
+                Some(better.and_then(|rival| ceiling(rival.record as usize)).map_or(own, |it| own.min(it)))
+            }),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! What has been learned from labelled pairs, and its file.
 
+use lenswork_learn::file::Kind;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use crate::{Error, Result, boost::Forest, fields::Role, lexicon::Lexicon};
 
-const FORMAT: &str = "lenswork match model";
-const VERSION: u32 = 1;
+const TITLE: &str = "lenswork match model";
+const FILE: Kind = Kind { format: 1, command: "lenswork match learn" };
 
 /// It holds weights and words, but no rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,22 +21,6 @@ pub struct Model {
     pub(crate) among_rivals: Forest,
     /// Added last, so that the best F1 lies at [`crate::MATCH_SCORE`].
     pub(crate) shift: f32,
-}
-
-#[derive(Serialize, Deserialize)]
-struct File<'a> {
-    format: &'a str,
-    version: u32,
-    crc32: u32,
-    #[serde(borrow)]
-    model: &'a RawValue,
-}
-
-/// What every version of the file starts with.
-#[derive(Deserialize)]
-struct Head {
-    format: String,
-    version: u32,
 }
 
 impl Model {
@@ -54,26 +38,16 @@ impl Model {
     }
 
     pub fn to_text(&self) -> String {
-        let model = serde_json::value::to_raw_value(self).expect("a model has only text for keys");
-        let file =
-            File { format: FORMAT, version: VERSION, crc32: crc32fast::hash(model.get().as_bytes()), model: &model };
-        serde_json::to_string(&file).expect("a file has only text for keys") + "\n"
+        let lines = FILE.encode(self).expect("every list of a model knows its length");
+        format!("{TITLE}\n{}\n", lines.join("\n"))
     }
 
     pub fn from_text(text: &str) -> Result<Self> {
-        let refuse = |cause: &str| Error::Invalid(format!("{cause}; make one with `lenswork match learn`"));
-        let damaged = || refuse("the model is damaged");
-        match serde_json::from_str::<Head>(text) {
-            Ok(Head { format, version: VERSION }) if format == FORMAT => {}
-            Ok(Head { format, version }) if format == FORMAT => {
-                return Err(refuse(&format!("the model is of version {version}, but this program reads {VERSION}")));
-            }
-            Err(_) if text.contains(FORMAT) => return Err(damaged()),
-            _ => return Err(refuse("this is not a match model")),
-        }
-        let file: File<'_> = serde_json::from_str(text).map_err(|_| damaged())?;
-        let is_whole = crc32fast::hash(file.model.get().as_bytes()) == file.crc32;
-        let model = serde_json::from_str::<Self>(file.model.get()).ok();
-        model.filter(|it| is_whole && it.alone.is_sound() && it.among_rivals.is_sound()).ok_or_else(damaged)
+        let Some(lines) = text.strip_prefix(TITLE) else {
+            return Err(Error::Invalid(format!("this is not a match model; make one with `{}`", FILE.command)));
+        };
+        let model: Self = FILE.decode(lines).map_err(Error::Invalid)?;
+        let is_sound = model.alone.is_sound() && model.among_rivals.is_sound();
+        is_sound.then_some(model).ok_or_else(|| Error::Invalid(FILE.damaged()))
     }
 }

@@ -3,9 +3,11 @@
 use crate::{
     Clusters, Link, Matcher, Result,
     conflict::Conflict,
+    doubt,
     evidence::{Evidence, Finding, relative_gap},
     fields::Role,
     rivals,
+    spelling::FAINT,
     text::Sort,
     work::CHUNK,
 };
@@ -29,14 +31,16 @@ impl Matcher<'_> {
         match corpus.records_of(pair) {
             _ if self.tables.is_same_row(link.row, link.counterpart) => return "a row never matches itself".to_owned(),
             [a, b] if a.is_blank() || b.is_blank() => return "there is no text to compare".to_owned(),
-            [a, b] if a.identity == b.identity => return "they read the same".to_owned(),
+            [a, b] if a.identity == b.identity && a.attributes.is_empty() => return "they read the same".to_owned(),
+            [a, b] if a.identity == b.identity => return "the compared fields and the attributes agree".to_owned(),
             _ => {}
         }
         let own = corpus.record_of[0][link.row] as usize;
         let pair = if pair[0] == own { pair } else { [pair[1], pair[0]] };
         let evidence = Evidence::new(corpus, pair);
+        let text = |word| corpus.vocabulary.text(word);
         let differs = |conflict: &Conflict| {
-            let [one, other] = conflict.values.map(|word| corpus.vocabulary.text(word));
+            let [one, other] = conflict.values.map(text);
             format!("{} differs: {one} against {other}", conflict.subject(corpus))
         };
         if let Some(veto) = self.judge.veto(corpus, &evidence.conflicts) {
@@ -50,8 +54,14 @@ impl Matcher<'_> {
         parts.extend(weightiest(&evidence, 0, is_shared_value).map(|values| format!("both have {values}")));
         parts.extend(evidence.conflicts.iter().map(differs));
         for (side, name) in SIDES.iter().enumerate() {
-            let lone = weightiest(&evidence, side, |it| it.token.is_wording() && it.is_missing());
+            let lone = weightiest(&evidence, side, |it| it.token.is_wording() && it.credit <= FAINT);
             parts.extend(lone.map(|words| format!("only {name} has {words}")));
+            let is_in_text = |word| evidence.findings[side].iter().any(|it| it.token.word == word);
+            let is_told = |word| is_in_text(word) || evidence.conflicts.iter().any(|it| it.values[side] == word);
+            let attributes = evidence.lone_attributes(side).filter(|(_, word)| !is_told(*word)).take(MOST_WORDS);
+            parts.extend(attributes.map(|(key, word)| format!("only {name} has the {} {}", text(key), text(word))));
+            let repeat = evidence.lone_repeats(side).next().filter(|_| doubt::has_other_repeat(&evidence));
+            parts.extend(repeat.map(|word| format!("{name} repeats {}", text(word))));
         }
         let amount_fields = self.tables.fields.iter().zip(&corpus.roles).filter(|(_, role)| **role == Role::Amount);
         for ((name, _), amounts) in amount_fields.zip(evidence.amounts()) {

@@ -50,6 +50,8 @@ pub struct Record {
     pub tokens: Box<[Token]>,
     /// Those of the tokens and attributes, sorted.
     pub words: Box<[Word]>,
+    /// Those that the title has more than once.
+    pub repeated: Box<[Word]>,
     /// Of the title and the details, sorted. Each is twice its number, plus 1 if the title has it.
     pub trigrams: Box<[u32]>,
     pub meanings: Box<[(Word, Meaning)]>,
@@ -129,9 +131,10 @@ impl Vocabulary {
         let mut fields: Vec<usize> = (0..roles.len()).collect();
         fields.sort_by_key(title_first);
         for field in fields {
+            let (cell, mark) = (table.cell(field, row), table.decimal_mark(field));
             match roles[field] {
-                Role::Amount => draft.add_amount(table.cell(field, row)),
-                role => draft.add_text(self, table.cell(field, row), field as u8, role),
+                Role::Amount => draft.add_amount(cell, mark),
+                role => draft.add_text(self, cell, mark, field as u8, role),
             }
         }
         if let Some(json) = table.attributes.get(row).filter(|json| !json.is_empty()) {
@@ -153,6 +156,7 @@ fn compared_part(cell: &str) -> (&str, &str) {
 #[derive(Default)]
 struct Draft {
     tokens: Vec<Token>,
+    repeated: Vec<Word>,
     trigrams: Vec<u32>,
     meanings: Vec<(Word, Meaning)>,
     attributes: Vec<(Word, Word)>,
@@ -161,20 +165,22 @@ struct Draft {
 }
 
 impl Draft {
-    fn add_amount(&mut self, cell: &str) {
-        let amount = fields::amount(cell);
+    fn add_amount(&mut self, cell: &str, mark: Option<char>) {
+        let amount = fields::amount(cell, mark);
         amount.map(f32::to_bits).ok_or(cell).hash(&mut self.identity);
         self.amounts.push(amount);
     }
 
-    fn add_text(&mut self, vocabulary: &mut Vocabulary, cell: &str, field: u8, role: Role) {
+    fn add_text(&mut self, vocabulary: &mut Vocabulary, cell: &str, mark: Option<char>, field: u8, role: Role) {
         let ((compared, rest), mut letters) = (compared_part(cell), [' '; 3]);
-        text::cut(compared, |sort, piece, meanings| {
+        text::cut(compared, mark, |sort, piece, meanings| {
             let word = self.word(vocabulary, piece, meanings);
             let last = self.tokens.iter().rfind(|token| token.word == word && token.sort == sort);
             let token = Token { word, field, role, sort, is_first: last.is_none() };
             if last.is_none_or(|last| last.field != field) {
                 self.tokens.push(token);
+            } else if role == Role::Title && token.is_wording() {
+                self.repeated.push(word);
             }
             if !token.is_wording() {
                 return;
@@ -204,7 +210,7 @@ impl Draft {
                     Value::String(text) => text.clone(),
                     other => other.to_string(),
                 };
-                text::cut(compared_part(&text).0, |sort, piece, meanings| {
+                text::cut(compared_part(&text).0, None, |sort, piece, meanings| {
                     if matches!(sort, Sort::Word | Sort::Quantity) {
                         let word = self.word(vocabulary, piece, meanings);
                         self.attributes.push((name, word));
@@ -238,6 +244,7 @@ impl Draft {
         Record {
             tokens: self.tokens[..].into(),
             words: words[..].into(),
+            repeated: self.repeated[..].into(),
             trigrams: self.trigrams[..].into(),
             meanings: self.meanings[..].into(),
             attributes: self.attributes[..].into(),

@@ -2,6 +2,7 @@
 
 use crate::{
     conflict,
+    corpus::CODE_HOLDERS,
     evidence::{Evidence, Finding, Tally, relative_gap},
     fields::Role,
     probability,
@@ -13,26 +14,24 @@ use crate::{
 const WITH_OTHER_WORD: f32 = -0.7;
 const WITH_OTHER_NUMBER: f32 = -1.7;
 /// Above such a ceiling, only this share of the evidence counts, which keeps the pairs in their order.
-const ABOVE_CEILING: f32 = 0.08;
+const ABOVE_CEILING: f32 = 0.07;
 /// From this [`crate::corpus::Corpus::variant_share`] on, a word is taken to name a variant.
-const VARIANT_SHARE: f32 = 0.1;
+pub const VARIANT_SHARE: f32 = 0.1;
 /// The most that a better rival takes from a pair.
 const MOST_LOST_TO_RIVAL: f32 = 2.0;
 const SAFE_FROM_RIVALS: f32 = 1.5;
-/// A code that more records have than these begins to lose its force.
-const CODE_HOLDERS: f32 = 3.0;
 
 fn sorted_shares(tallies: [Tally; 2]) -> [f32; 2] {
     let [a, b] = tallies.map(|tally| tally.share().unwrap_or(0.0));
     [a.min(b), a.max(b)]
 }
 
-fn both_miss_some(tallies: [Tally; 2]) -> bool {
+pub fn both_miss_some(tallies: [Tally; 2]) -> bool {
     tallies.iter().all(|tally| tally.missing_count > 0.0)
 }
 
 /// From 0 to 1: how surely a code that both records have names just one thing. That of a package or a series does not.
-fn identifying_code(evidence: &Evidence<'_>) -> f32 {
+pub fn identifying_code(evidence: &Evidence<'_>) -> f32 {
     let shared = evidence.findings.iter().flatten().filter(|it| it.is_code() && it.credit == 1.0);
     let rarity = |code: &Finding| (CODE_HOLDERS / evidence.corpus.count(code.token.word) as f32).min(1.0).powi(2);
     shared.map(|code| code.weight * rarity(code)).fold(0.0, f32::max)
@@ -66,13 +65,19 @@ pub fn log_odds(evidence: &Evidence<'_>) -> f32 {
     // Sources word one thing differently, so a code that both have excuses much. But not where all else is the same.
     let (is_excused, is_nearly_same) = (code > 0.5, lesser_share > 0.75);
     let is_swap = |tallies: [Tally; 2]| tallies.iter().all(|tally| tally.missing_count == 1.0);
+    let compared = evidence.tally(Finding::is_compared_word);
+    let compared_titles = evidence.tally(|it| it.is_compared_word() && it.is_title_word());
     let title_numbers = evidence.tally(|it| it.token.sort == Sort::Number && it.token.role == Role::Title);
     let has_other_number =
         both_miss_some(title_numbers) || both_miss_some(numbers) && (is_nearly_same || is_swap(words));
-    let has_other_word = is_swap(titles) || evidence.lone_variants().iter().all(|share| *share >= VARIANT_SHARE);
+    // A source's own stock number does not stand in a word's place.
+    let stock_numbers = evidence.tally(|it| it.is_missing() && it.token.is_wording() && evidence.is_stock_number(it));
+    let is_word_swap = |tallies| is_swap(tallies) && (stock_numbers[0].count > 0.0) == (stock_numbers[1].count > 0.0);
+    let has_other_word =
+        is_word_swap(compared_titles) || evidence.lone_variants().iter().all(|share| *share >= VARIANT_SHARE);
     let ceiling = if has_other_number && (!is_excused || is_swap(words)) {
         WITH_OTHER_NUMBER
-    } else if is_swap(words)
+    } else if is_word_swap(compared)
         || has_other_word && !is_excused
         || has_other_number && is_nearly_same
         || evidence.conflicts.iter().any(conflict::Conflict::is_of_attribute)
@@ -81,6 +86,10 @@ pub fn log_odds(evidence: &Evidence<'_>) -> f32 {
     } else {
         return log_odds;
     };
+    below(ceiling, log_odds)
+}
+
+pub fn below(ceiling: f32, log_odds: f32) -> f32 {
     log_odds.min(ceiling + ABOVE_CEILING * (log_odds - ceiling))
 }
 

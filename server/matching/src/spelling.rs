@@ -1,8 +1,18 @@
 //! How nearly two words are the same.
 
-/// From 0 to 1: how likely two different words are one, cut short, abbreviated or mistyped.
+/// The likeness of words that differ in one letter, or in the order of two.
+pub const SLIP: f32 = 0.85;
+/// Up to this likeness, two words are as often two things as one.
+pub const FAINT: f32 = 0.6;
+/// A word with one of these after it says the opposite, and is no longer form.
+const NEGATING_ENDS: [&str; 3] = ["out", "less", "free"];
+
+/// From 0 to 1: how likely two different words are one, in the plural, cut short, abbreviated or mistyped.
 pub fn likeness(one: &str, other: &str) -> f32 {
     let (short, long) = if one.len() <= other.len() { (one, other) } else { (other, one) };
+    if long.strip_prefix(short).is_some_and(|end| NEGATING_ENDS.contains(&end)) {
+        return 0.0;
+    }
     let (short, long) = (short.as_bytes(), long.as_bytes());
     // One digit more or less makes another thing.
     if short.len() < 2 || short[0] != long[0] && short.len() < 5 || short.iter().chain(long).any(u8::is_ascii_digit) {
@@ -12,14 +22,16 @@ pub fn likeness(one: &str, other: &str) -> f32 {
     let (rest_of_short, rest_of_long) = (&short[start..short.len() - end], &long[start..long.len() - end]);
     let is_swap = matches!((rest_of_short, rest_of_long), ([a, b], [c, d]) if a == d && b == c);
     let has_vowels = short[1..].iter().any(|letter| b"aeiou".contains(letter));
-    if start == short.len() {
-        if short.len() > 2 { 0.9 } else { 0.6 }
+    if short.len() > 2 && long.strip_prefix(short) == Some(b"s") {
+        1.0
+    } else if start == short.len() {
+        if short.len() > 2 { 0.9 } else { FAINT }
     } else if long.len() >= 4 && (rest_of_long.len() <= 1 || is_swap) {
-        if long.len() > 4 || short.len() < 4 || is_swap { 0.85 } else { 0.5 }
+        if long.len() > 4 || short.len() < 4 || is_swap { SLIP } else { 0.5 }
     } else if start > 0 && (5 * short.len() >= 3 * long.len() || !has_vowels) && is_subsequence(short, long) {
         if short.len() > 2 { 0.7 } else { 0.5 }
     } else if start >= 5 || short.len() >= 7 && rest_of_long.len() <= 2 {
-        0.6
+        FAINT
     } else {
         0.0
     }
@@ -57,7 +69,9 @@ mod tests {
             assert!(likeness(one, other) >= 0.7, "{one} is {other}");
             assert_eq!(likeness(one, other), likeness(other, one));
         }
-        for (one, other) in [("black", "blue"), ("red", "led"), ("x100", "x1000"), ("male", "female")] {
+        for (one, other) in
+            [("black", "blue"), ("red", "led"), ("x100", "x1000"), ("male", "female"), ("with", "without")]
+        {
             assert_eq!(likeness(one, other), 0.0, "{one} is not {other}");
         }
     }

@@ -10,6 +10,8 @@ pub struct Table<'a> {
     pub ids: Vec<&'a str>,
     /// One for each of [`Tables::fields`]. That of a field which this table lacks is empty.
     pub columns: Vec<Vec<&'a str>>,
+    /// For each column, if it is known.
+    pub decimal_marks: Vec<Option<char>>,
     /// What a lens found in each row, as a JSON object of names and lists of values. Empty if there was no lens.
     pub attributes: Vec<&'a str>,
 }
@@ -27,6 +29,10 @@ pub struct Tables<'a> {
 impl<'a> Table<'a> {
     pub(crate) fn cell(&self, field: usize, row: usize) -> &'a str {
         self.columns[field].get(row).map_or("", |cell| cell.trim())
+    }
+
+    pub(crate) fn decimal_mark(&self, field: usize) -> Option<char> {
+        self.decimal_marks.get(field).copied().flatten()
     }
 
     /// Refuses an id that is empty or repeated.

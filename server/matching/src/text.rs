@@ -17,8 +17,8 @@ pub enum Sort {
 }
 
 /// Gives each piece to `take`, a quantity with its meanings. Words and quantities come in the order of the text.
-pub fn cut(text: &str, mut take: impl FnMut(Sort, &str, &[Meaning])) {
-    let measures = if text.contains(char::is_numeric) { measures::find(text) } else { Vec::new() };
+pub fn cut(text: &str, decimal_mark: Option<char>, mut take: impl FnMut(Sort, &str, &[Meaning])) {
+    let measures = if text.contains(char::is_numeric) { measures::find(text, decimal_mark) } else { Vec::new() };
     let (mut folded, mut at) = (String::with_capacity(text.len()), 0);
     for measure in measures.iter().map(Some).chain([None]) {
         fold(&text[at..measure.map_or(text.len(), |measure| measure.span.start)], &mut folded);
@@ -117,7 +117,7 @@ mod tests {
 
     fn pieces(text: &str, wanted: &[Sort]) -> Vec<String> {
         let mut pieces = Vec::new();
-        cut(text, |sort, piece, _| pieces.extend(wanted.contains(&sort).then(|| piece.to_owned())));
+        cut(text, None, |sort, piece, _| pieces.extend(wanted.contains(&sort).then(|| piece.to_owned())));
         pieces
     }
 

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use crate::{
+    Control, Result,
     fields::Role,
     record::{Record, Vocabulary, Word},
     text::Sort,
@@ -15,14 +16,20 @@ const CAUTION: f32 = 8.0;
 const LEAST_WORDS: usize = 3;
 
 /// For each word, about the share of the titles with it that have a twin with another word in its place.
-pub fn shares(vocabulary: &Vocabulary, records: &[Record], tables: &[Range<usize>]) -> Vec<f32> {
+pub fn shares(
+    vocabulary: &Vocabulary,
+    records: &[Record],
+    tables: &[Range<usize>],
+    control: Control<'_>,
+) -> Result<Vec<f32>> {
     let hash = |word: Word| fastrand::Rng::with_seed(word.into()).u64(..);
     // Variants have their own part numbers too.
     let is_plain = |word: &Word| !vocabulary.text(*word).bytes().any(|byte| byte.is_ascii_digit());
     let mut counts = vec![[0.0; 2]; vocabulary.word_count()];
     for table in tables {
         let mut remainders: Vec<(u64, Word)> = Vec::new();
-        for record in &records[table.clone()] {
+        for (place, record) in records[table.clone()].iter().enumerate() {
+            control.report_at_times("finding variants", place, table.len())?;
             let title = record.tokens.iter().filter(|token| token.role == Role::Title && token.sort == Sort::Word);
             let words: Vec<Word> = title.map(|token| token.word).filter(is_plain).collect();
             let whole = words.iter().fold(0, |whole, word| whole ^ hash(*word));
@@ -37,5 +44,5 @@ pub fn shares(vocabulary: &Vocabulary, records: &[Record], tables: &[Range<usize
             }
         }
     }
-    counts.into_iter().map(|[all, swapped]| (swapped - 1.0_f32).max(0.0) / (all + CAUTION)).collect()
+    Ok(counts.into_iter().map(|[all, swapped]| (swapped - 1.0_f32).max(0.0) / (all + CAUTION)).collect())
 }

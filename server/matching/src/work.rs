@@ -1,24 +1,30 @@
-//! Spreads work over threads, and lets the caller watch and stop it.
+//! Spreads work over threads, and lets the caller watch, limit and stop it.
 
-use std::sync::{
-    Mutex,
-    atomic::{AtomicBool, AtomicUsize, Ordering},
-};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::{ThreadPoolBuilder, prelude::*};
 
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub struct Control<'a> {
     pub threads: usize,
+    /// The bytes that it may take, beside the tables.
+    pub memory: usize,
     /// Is told what is being done, and how many of how many parts are done. The work stops if it returns false.
     pub watch: &'a (dyn Fn(&'static str, usize, usize) -> bool + Sync),
 }
 
 impl Control<'_> {
-    pub const UNWATCHED: Control<'static> = Control { threads: 1, watch: &|_, _, _| true };
+    pub const UNWATCHED: Control<'static> = Control { threads: 1, memory: usize::MAX, watch: &|_, _, _| true };
 
     pub(crate) fn report(self, task: &'static str, done: usize, all: usize) -> Result<()> {
         (self.watch)(task, done, all).then_some(()).ok_or(Error::Stopped)
+    }
+
+    /// For a loop on one thread, which is at the place `done`.
+    pub(crate) fn report_at_times(self, task: &'static str, done: usize, all: usize) -> Result<()> {
+        if done.is_multiple_of(CHUNK) { self.report(task, done, all) } else { Ok(()) }
     }
 
     /// Calls `work` with each of `items` and its place. A thread takes `chunk` at a time, and has its own `scratch`.
@@ -29,25 +35,20 @@ impl Control<'_> {
         scratch: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, usize, &mut T) + Sync,
     ) -> Result<()> {
-        let (all, done, is_stopped) = (items.len(), AtomicUsize::new(0), AtomicBool::new(false));
-        let chunks = Mutex::new(items.chunks_mut(chunk).zip((0..).step_by(chunk)));
-        let next = || chunks.lock().ok()?.next().filter(|_| !is_stopped.load(Ordering::Relaxed));
-        let work_on = || {
-            let mut scratch = scratch();
-            while let Some((items, first)) = next() {
-                items.iter_mut().zip(first..).for_each(|(item, place)| work(&mut scratch, place, item));
-                let done = done.fetch_add(items.len(), Ordering::Relaxed) + items.len();
-                is_stopped.fetch_or(self.report(task, done, all).is_err(), Ordering::Relaxed);
-            }
+        let (all, done) = (items.len(), AtomicUsize::new(0));
+        let mut chunks = items.chunks_mut(chunk).zip((0..).step_by(chunk));
+        let work_on = |scratch: &mut S, (items, first): (&mut [T], usize)| {
+            items.iter_mut().zip(first..).for_each(|(item, place)| work(scratch, place, item));
+            self.report(task, done.fetch_add(items.len(), Ordering::Relaxed) + items.len(), all)
         };
-        std::thread::scope(|scope| {
-            for _ in 1..self.threads.min(all.div_ceil(chunk)) {
-                // If there are no more threads to be had, fewer do the work.
-                let _ = std::thread::Builder::new().name("match".to_owned()).spawn_scoped(scope, work_on);
-            }
-            work_on();
-        });
-        if is_stopped.into_inner() { Err(Error::Stopped) } else { Ok(()) }
+        // New threads have their caller's priority, which those of a shared pool would not.
+        let threads = self.threads.min(all.div_ceil(chunk));
+        let pool = ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "match".to_owned());
+        if let Some(Ok(pool)) = (threads > 1).then(|| pool.build()) {
+            return pool.install(|| chunks.par_bridge().try_for_each_init(&scratch, work_on));
+        }
+        let mut scratch = scratch();
+        chunks.try_for_each(|chunk| work_on(&mut scratch, chunk))
     }
 
     /// What `work` gives for each of `0..count`.

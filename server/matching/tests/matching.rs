@@ -12,7 +12,7 @@ const ALONE: Control<'static> = Control::UNWATCHED;
 /// Each text is its row's id too.
 fn table(texts: &[impl AsRef<str>]) -> Table<'_> {
     let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-    Table { ids: texts.clone(), columns: vec![texts], attributes: Vec::new() }
+    Table { ids: texts.clone(), columns: vec![texts], ..Table::default() }
 }
 
 fn tables<'a>(rows: Table<'a>, reference: Option<Table<'a>>) -> Tables<'a> {
@@ -27,6 +27,10 @@ fn judge(tables: &Tables<'_>, model: Option<&Model>) -> (f64, String) {
 
 fn compare(a: &str, b: &str, model: Option<&Model>) -> (f64, String) {
     judge(&tables(table(&[a]), Some(table(&[b]))), model)
+}
+
+fn within(a: &str, b: &str) -> f64 {
+    Matcher::new(&tables(table(&[a, b]), None), None, &[], ALONE).unwrap().score(0, 1).score
 }
 
 fn survivors(texts: &[impl AsRef<str>], survivor: Survivor) -> Vec<usize> {
@@ -80,13 +84,16 @@ fn other_spellings_are_duplicates() {
     for (a, b) in [
         ("RES SMD 4K7 OHM 1% 1/10W 0603", "100mW Thick Film Resistors ±1% 4.7kΩ 0603"),
         ("CAP CER 0.1UF 50V X7R 0603", "100nF 50V X7R ceramic capacitor 0603"),
-        ("Stainless steel hex bolt M6x20", "Bolt, hex, stainless, M6 x 20 mm"),
+        ("Stainless steel hex bolt M6x20", "Bolts, hex, stainless steel, M6 x 20 mm"),
+        ("Salt & pepper mill, Norvik", "Salt and pepper mill by Norvik Ltd"),
+        ("Norvik belt drive turntable PLX350", "Turntable Norvik PL-X350, black"),
         ("Patch cable grey 10 ft", "patch cable 3 m, grey"),
         ("Memory stick QX-470/b 128 GB", "memory stick qx470b 128GB"),
         ("Müller Maschinenbau, Hauptstraße 12", "MULLER MASCHINENBAU HAUPTSTRASSE 12"),
     ] {
         let (score, reason) = compare(a, b, None);
         assert!(score >= Bands::default().duplicate, "{a} and {b}: {score}, {reason}");
+        assert!(within(a, b) >= Bands::default().duplicate, "{a} and {b} in one table: {}", within(a, b));
     }
     assert_eq!(compare("Resistor 4K7", "resistor, 4.7kΩ", None), (1.0, "they read the same".to_owned()));
 }
@@ -103,6 +110,78 @@ fn variants_are_no_matches() {
         let (score, reason) = compare(a, b, None);
         assert!(score < MATCH_SCORE, "{a} and {b}: {score}, {reason}");
     }
+}
+
+#[test]
+fn a_row_that_says_more_or_else_is_doubtful_and_no_match() {
+    for (a, b) in [
+        ("Phone 13", "Phone 13 Pro"),
+        ("Norvik Phone 13 128 GB midnight blue", "Norvik Phone 13 Pro Max 128 GB midnight blue"),
+        ("Norvik Marine Tools Inc", "Norvik Marine Tools GmbH"),
+        ("crystal SMD 4-pin", "crystal 16 MHz SMD 4-pin"),
+        ("linear voltage regulator 50 mA 6 V SOT-23-5", "linear voltage regulator 50 mA 6 V SOT-23-6"),
+        ("NPN/PNP transistor: NPN 3 A 30 V", "NPN/PNP transistor: PNP 3 A 30 V"),
+        ("green peas, boiled and drained, with salt", "green peas, boiled and drained, without salt"),
+        ("white wheat flour for bread, bleached", "white wheat flour for bread, unbleached"),
+    ] {
+        for score in [compare(a, b, None).0, within(a, b)] {
+            assert!((Bands::default().doubtful..MATCH_SCORE).contains(&score), "{a} and {b}: {score}");
+        }
+    }
+}
+
+#[test]
+fn the_reason_names_a_difference_that_the_words_hide() {
+    assert!(compare("NPN/PNP: NPN", "NPN/PNP: PNP", None).1.ends_with("first repeats npn; the second repeats pnp"));
+    assert!(compare("bleached flour", "unbleached flour", None).1.ends_with("only the second has unbleached"));
+}
+
+#[test]
+fn no_order_or_part_number_makes_such_a_row_a_sure_duplicate() {
+    for (a, b) in [
+        ("Norvik Phone 13 128 GB", "Phone 13 Pro, 128 GB, Norvik"),
+        ("graphics card RTX3080", "graphics card RTX3080 Ti"),
+        ("Norvik camera QX470B", "brown leather case for Norvik camera QX470B"),
+        ("hex bolt M6x20", "Bolt, hex, stainless, M6 x 20 mm"),
+        ("slotted steel screw", "slotted steel screwdriver"),
+    ] {
+        for score in [compare(a, b, None).0, within(a, b)] {
+            assert!(score < Bands::default().duplicate, "{a} and {b}: {score}");
+        }
+    }
+}
+
+#[test]
+fn a_field_of_part_numbers_excuses_an_added_word() {
+    let rows = Table {
+        columns: vec![vec!["Norvik camera", "Norvik digital camera"], vec!["QX-470B"; 2]],
+        ..table(&["1", "2"])
+    };
+    let tables = Tables { fields: vec![String::new(); 2], rows, ..Tables::default() };
+    assert!(Matcher::new(&tables, None, &[], ALONE).unwrap().score(0, 1).score >= Bands::default().duplicate);
+}
+
+#[test]
+fn a_rare_package_is_no_part_number() {
+    let common = ["diode", "comparator", "timer", "buffer", "latch"].map(|kind| format!("{kind} SOT-23"));
+    let texts = [&["interface converter QFN-24-EP".to_owned(), "QFN-24-EP converter, analog".to_owned()], &common[..]];
+    assert_eq!(survivors(&texts.concat(), Survivor::First)[..2], [0, 1]);
+}
+
+#[test]
+fn look_alikes_that_a_table_uses_freely_are_two_words() {
+    let kinds = ["salted", "whipped", "frozen", "organic"];
+    let texts = Vec::from_iter(kinds.iter().flat_map(|it| [format!("{it} butter"), format!("{it} batter")]));
+    assert_eq!(survivors(&texts, Survivor::First), Vec::from_iter(0..8));
+    assert_eq!(survivors(&texts[..2], Survivor::First), [0, 0], "alone, it may be a slip");
+}
+
+#[test]
+fn the_nearer_variant_is_the_counterpart() {
+    let reference = ["Norvik Phone 13 Pro Max with charger", "Norvik Phone 13 Pro"];
+    let tables = tables(table(&["Norvik Phone 13"]), Some(table(&reference)));
+    let links = Matcher::new(&tables, None, &[], ALONE).unwrap().links(1).unwrap();
+    assert_eq!(links[0][0].counterpart, 1);
 }
 
 #[test]
@@ -127,20 +206,28 @@ fn attributes_rule_out_what_the_text_does_not_show() {
     let compare = |a, b| judge(&tables(with(a), Some(with(b))), None);
     let other_package = compare(r#"{"package": ["0603"]}"#, r#"{"package": ["0805"]}"#);
     assert_eq!(other_package, (0.0, "package differs: 0603 against 0805".to_owned()));
-    assert!(compare(r#"{"length": ["12.7 mm"]}"#, r#"{"length": ["0.5 in"], "colour": ["red"]}"#).0 > 0.9);
+    assert!(compare(r#"{"length": ["12.7 mm"]}"#, r#"{"length": ["0.5 in"]}"#).0 > 0.9);
+    let (score, reason) = compare("{}", r#"{"colour": ["red"]}"#);
+    assert!((0.3..0.5).contains(&score) && reason.ends_with("only the second has the colour red"), "{score}, {reason}");
     assert!((0.3..0.5).contains(&compare(r#"{"colour": ["red"]}"#, r#"{"colour": ["blue"]}"#).0));
 }
 
 #[test]
-fn a_vague_row_does_not_bridge_two_values() {
-    let texts =
-        ["thick film chip resistor 0603", "thick film chip resistor 0603 10K", "thick film chip resistor 0603 22K"];
-    assert_eq!(survivors(&texts, Survivor::First), [0, 0, 2]);
+fn a_vague_row_does_not_bridge_two_variants() {
+    for [one, other] in [["10K", "22K"], ["red", "blue"]] {
+        let texts = [
+            "Norvik sensor QX470B".to_owned(),
+            format!("QX470B Norvik sensor {one}"),
+            format!("QX470B Norvik sensor {other}"),
+        ];
+        let found = survivors(&texts, Survivor::First);
+        assert!(found == [0, 0, 2] || found == [0, 1, 0], "{one} and {other}: {found:?}");
+    }
 }
 
 #[test]
 fn the_survivor_is_chosen_and_blank_rows_stay_apart() {
-    let texts = ["steel claw hammer", "", "steel claw hammer large", "Steel Claw Hammer", "--", "oak rule"];
+    let texts = ["steel claw hammer", "", "the steel claw hammer", "Steel Claw Hammer", "--", "oak rule"];
     assert_eq!(survivors(&texts, Survivor::First), [0, 1, 0, 0, 4, 5]);
     assert_eq!(survivors(&texts, Survivor::Last), [3, 1, 3, 3, 4, 5]);
     assert_eq!(survivors(&texts, Survivor::Fullest), [2, 1, 2, 2, 4, 5]);
@@ -276,6 +363,15 @@ fn a_model_with_any_byte_changed_or_cut_off_is_refused() {
 #[test]
 fn the_caller_can_stop_it() {
     let shop = Shop::new(12);
-    let control = Control { threads: 2, watch: &|task, _, _| task != "searching" };
-    assert_eq!(Matcher::new(&shop.tables(), None, &[], control).err(), Some(Error::Stopped));
+    for stopped in ["reading", "counting", "finding variants", "sorting", "indexing", "searching", "comparing"] {
+        let control = Control { threads: 2, watch: &|task, _, _| task != stopped, ..ALONE };
+        assert_eq!(Matcher::new(&shop.tables(), None, &[], control).err(), Some(Error::Stopped), "{stopped}");
+    }
+}
+
+#[test]
+fn too_many_rows_are_refused_before_all_are_read() {
+    let texts = names(20_000, &mut Rng::with_seed(13));
+    let control = Control { memory: 1 << 20, watch: &|_, done, _| done < 2000, ..ALONE };
+    assert_eq!(Matcher::new(&tables(table(&texts), None), None, &[], control).err(), Some(Error::TooLarge));
 }

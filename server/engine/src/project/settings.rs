@@ -45,8 +45,9 @@ pub struct Settings {
     pub files: PathBuf,
     /// How many jobs of each priority run at once. Read at the start.
     pub slots: Slots,
-    /// The memory of an `sql` step, which then spills to disk, and of a lookup's table. By default 256.
-    pub step_memory_mb: NonZeroU64,
+    /// The memory of an `sql` step, which then spills to disk, of a lookup's table, and of a `match` step. By default
+    /// 256, and 4096 for `match`.
+    pub step_memory_mb: Option<NonZeroU64>,
     /// New jobs are refused while the data folder's disk has less room. By default 256. Read at the start.
     pub min_free_disk_mb: u64,
     /// Databases and Kafka, by name.
@@ -78,7 +79,7 @@ impl Default for Settings {
             data: ".lenswork".into(),
             files: "files".into(),
             slots: Slots::default(),
-            step_memory_mb: const { NonZeroU64::new(256).unwrap() },
+            step_memory_mb: None,
             min_free_disk_mb: 256,
             connections: IndexMap::new(),
             mail: None,
@@ -274,6 +275,11 @@ impl Environment {
     }
 
     pub(crate) fn step_memory_bytes(&self) -> usize {
-        usize::try_from(self.settings.step_memory_mb.get().saturating_mul(1 << 20)).unwrap_or(usize::MAX)
+        self.step_memory_bytes_or(256)
+    }
+
+    pub(crate) fn step_memory_bytes_or(&self, default_mb: u64) -> usize {
+        let megabytes = self.settings.step_memory_mb.map_or(default_mb, NonZeroU64::get);
+        usize::try_from(megabytes.saturating_mul(1 << 20)).unwrap_or(usize::MAX)
     }
 }

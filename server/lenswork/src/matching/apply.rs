@@ -21,6 +21,7 @@ const BATCH_ROWS: usize = 8192;
 
 #[derive(Args)]
 #[command(mut_arg("step", |step| step.hide(true)))]
+#[command(mut_arg("output", |output| output.help("Write to this file, not to standard output")))]
 pub struct Apply {
     /// A CSV, TSV, xlsx, JSON Lines or Parquet file with `id` and any fields; `-` is standard input
     a: PathBuf,

@@ -22,6 +22,9 @@ pub struct TableArguments {
     /// The columns to compare [default: the model's, or else all]
     #[arg(long, value_name = "COLUMN,…", value_delimiter = ',')]
     fields: Vec<String>,
+    /// How the tables write numbers, such as de-DE
+    #[arg(long, value_name = "LOCALE")]
+    input_locale: Option<String>,
     #[command(flatten)]
     file: FileArguments,
 }
@@ -50,6 +53,8 @@ fn read(path: &Path, columns: &[&str], file: &FileArguments) -> anyhow::Result<V
 impl TableArguments {
     /// The same file twice is one table.
     pub fn read(&self, a: &Path, b: Option<&Path>, model: Option<&Model>) -> anyhow::Result<Files> {
+        let options = Options { input_locale: self.input_locale.clone().unwrap_or_default(), ..Options::default() };
+        let decimal_mark = options.locales().map_err(anyhow::Error::msg)?.input_decimal_mark;
         let is_other = |b: &&Path| a != *b && a.canonicalize().ok().is_none_or(|a| Some(a) != b.canonicalize().ok());
         let paths: Vec<PathBuf> = std::iter::once(a).chain(b.filter(is_other)).map(Path::to_owned).collect();
         let content = |path: &PathBuf| {
@@ -68,7 +73,7 @@ impl TableArguments {
         for (side, content) in contents.into_iter().enumerate() {
             let attributes = attributes(&content).filter(|_| has_attributes);
             let fields = fields.iter().map(|(_, columns)| columns[side]).collect();
-            let texts = all.push_mut(MatchedTexts::new(MatchedColumns { id: 0, fields, attributes }));
+            let texts = all.push_mut(MatchedTexts::new(MatchedColumns { id: 0, fields, attributes }, decimal_mark));
             content.batches.iter().try_for_each(|batch| texts.push(batch))?;
         }
         Ok(Files { paths, fields: fields.into_iter().map(|(name, _)| name).collect(), texts: all })

@@ -21,7 +21,7 @@ pub struct Learn {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     /// The same seed and files give the same model
-    #[arg(long, default_value_t = 1)]
+    #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
     tables: TableArguments,

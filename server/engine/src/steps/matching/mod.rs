@@ -26,6 +26,8 @@ use crate::{
 };
 
 const PORTS: [&str; 3] = ["new", "duplicate", "doubtful"];
+/// It cannot spill to disk. This is room for about two million short rows.
+const DEFAULT_MEMORY_MB: u64 = 4096;
 pub const MATCH_ID: &str = "match_id";
 const MATCH_TEXT: &str = "match_text";
 const MATCH_REASON: &str = "match_reason";
@@ -109,17 +111,31 @@ impl Matching {
             (tables.first().map(|it| Concatenation::new(vec![it.clone()])), Mistakes::default());
         let columns = self.columns(&input.schema, reference.as_ref().map(|it| &*it.schema), &mut mistakes);
         mistakes.into_result()?;
-        let mut texts: Vec<MatchedTexts> = columns.into_iter().map(MatchedTexts::new).collect();
+        let decimal_mark = context.arguments().locales.input_decimal_mark;
+        let mut texts: Vec<_> = columns.into_iter().map(|it| MatchedTexts::new(it, decimal_mark)).collect();
+        let limit = context.environment().step_memory_bytes_or(DEFAULT_MEMORY_MB);
+        let too_large = || {
+            let megabytes = limit >> 20;
+            format!(
+                "matching these rows needs more than {megabytes} MB of memory; raise `step_memory_mb` in lenswork.yaml"
+            )
+        };
+        let mut memory = limit;
         for (texts, rows) in texts.iter_mut().zip(std::iter::once(input.clone()).chain(reference)) {
             for rows in rows.into_rows() {
                 context.check_stop()?;
                 texts.push(&rows?.batch)?;
+                if texts.bytes > memory {
+                    return Err(too_large().into());
+                }
             }
+            memory -= texts.bytes;
         }
         let (fields, reference) = (self.names[0].fields.clone(), texts.get(1).map(MatchedTexts::table));
         let tables = Tables { fields, rows: texts[0].table(), reference, share_ids: true };
-        let (verdicts, values) = self.judge(&tables, context).map_err(|error| match error {
+        let (verdicts, values) = self.judge(&tables, memory, context).map_err(|error| match error {
             lenswork_matching::Error::Stopped => Error::Stopped,
+            lenswork_matching::Error::TooLarge => too_large().into(),
             lenswork_matching::Error::Invalid(message) => message.into(),
         })?;
 
@@ -139,13 +155,14 @@ impl Matching {
     fn judge(
         &self,
         tables: &Tables<'_>,
+        memory: usize,
         context: &StepContext<'_>,
     ) -> lenswork_matching::Result<(Vec<Verdict>, Vec<ArrayRef>)> {
         if !self.has_reference {
             let in_field = |error| lenswork_matching::Error::Invalid(format!("field `{}`: {error}", self.id()));
             tables.rows.rows_by_id().map_err(in_field)?;
         }
-        let control = Control { threads: context.threads(), watch: &|_, _, _| context.check_stop().is_ok() };
+        let control = Control { threads: context.threads(), memory, watch: &|_, _, _| context.check_stop().is_ok() };
         let matcher = Matcher::new(tables, self.model.as_deref(), &[], control)?;
         let Verdicts { of_rows, clusters } = matcher.verdicts(self.bands, self.survivor)?;
 
