@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use calamine::{Data, Reader};
-use rust_xlsxwriter::{Format, Workbook};
+use rust_xlsxwriter::{Format, Formula, Workbook};
 
 use crate::support::*;
 
@@ -79,6 +79,102 @@ with zipfile.ZipFile("in.xlsx") as old, zipfile.ZipFile("1904.xlsx", "w") as new
         project.run("python3 to_1904.py && lenswork run dsas/sheet.yaml 1904.xlsx").unwrap(),
         expected.replace("2020-06-18", "2024-06-19")
     );
+}
+
+#[test]
+fn a_formula_that_was_never_worked_out_is_no_empty_cell() {
+    let project = Project::new(&[("dsas/echo.yaml", ECHO)]);
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().write_row(0, 0, ["id", "text", "other"]).unwrap();
+    sheet.write_with_format(1, 0, 7, &Format::new().set_num_format("000")).unwrap();
+    sheet.write_formula(1, 1, Formula::new("1+1").set_result("2")).unwrap().write_formula(1, 2, "2+2").unwrap();
+    sheet.write(2, 0, 8).unwrap().write_formula(2, 1, "3+3").unwrap();
+    workbook.save(project.path("in.xlsx")).unwrap();
+    // As openpyxl writes a formula.
+    let unsave = r#"
+import sys, zipfile
+with zipfile.ZipFile("in.xlsx") as old, zipfile.ZipFile("new.xlsx", "w") as new:
+    for name in old.namelist():
+        new.writestr(name, old.read(name).decode().replace(sys.argv[1] + "</f><v>0</v>", sys.argv[1] + "</f><v/>"))
+"#;
+    project.write("unsave.py", unsave);
+    let run = |formula| project.run(&format!("python3 unsave.py {formula} && lenswork run dsas/echo.yaml new.xlsx"));
+    assert_eq!(run("2+2").unwrap(), "id\ttext\n007\t2\n8\t0\n");
+    assert_contains(&run("3+3").unwrap_err(), "row 3: field `text`: its formula has no saved value");
+}
+
+#[tokio::test]
+async fn a_file_reads_the_same_when_run_uploaded_read_or_looked_up() {
+    const FIELDS: &str = "{price: decimal(8,3)}, {due: date}, part name";
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let mut workbook = Workbook::new();
+    for (name, price) in [("Old", 9.0), ("New", 1.234)] {
+        let sheet = workbook.add_worksheet().set_name(name).unwrap().write(0, 0, "Prices").unwrap();
+        sheet.write_row(2, 0, ["ID", "Part Name", "Due", "Price"]).unwrap();
+        sheet.write_row(3, 0, ["1.000", "µ", "03.04.2027"]).unwrap().write(3, 3, price).unwrap();
+    }
+    type Options<'a> = &'a [(&'a str, &'a str)];
+    let saved: [(Vec<u8>, Options); 6] = [
+        ("\u{feff}Prices;;\r\n\r\n Due ;PRICE;note;Part_Name;id\r\n3 Apr 2027;1.234;x;µ;1000\r\n;;;;\r\n".into(), &[]),
+        (utf16("\u{feff}sep=:\rid:price:due:part name\r1 000:1.234:20270403:µ"), &[]),
+        ("{\"ID\":null}\r{\"id\":1000,\"price\":1.234,\"due\":\"2027-04-03\",\"Part Name\":\"µ\"}\r".into(), &[]),
+        (
+            b"id~price~due~part name\n1.000~1,234~03.04.2027~\xB5\n".into(),
+            &[("separator", "'~'"), ("encoding", "windows-1252"), ("locale", "de")],
+        ),
+        ("id,price,due,part name\n\"1,000\",1.234,04/03/2027,µ\n".into(), &[("locale", "en-US")]),
+        (workbook.save_to_buffer().unwrap(), &[("sheet", "New"), ("locale", "de")]),
+    ];
+
+    let project = Project::new(&[("id.csv", "id\n1000\n")]);
+    let out = "some: {filter: id > 0}, out: {output: all}";
+    project.write("dsas/input.yaml", format!("input: {{fields: [{{id: integer}}, {FIELDS}]}}\nsteps: {{{out}}}"));
+    let server = Server::start(&project).await;
+    let on = format!("--server {}", server.address);
+    for (bytes, given) in saved {
+        let flags: String = given.iter().map(|(key, value)| format!(" --{key} {value}")).collect();
+        let flags = flags.replace("--locale", "--input-locale");
+        let keys: String = given.iter().map(|(key, value)| format!(", {key}: {value}")).collect();
+        project.write("files/saved", bytes);
+        let read = format!("rows: {{read: {{file: saved, fields: [{{id: integer}}, {FIELDS}]{keys}}}}}");
+        let lookup = format!("more: {{lookup: {{file: saved, key: id, fields: [{FIELDS}]{keys}}}}}");
+        for (name, step) in [("read", read), ("lookup", lookup)] {
+            project.write(
+                &format!("{name}.yaml"),
+                format!("input: {{fields: [{{id: integer}}]}}\nsteps: {{{step}, {out}}}"),
+            );
+        }
+        for line in [
+            format!("run dsas/input.yaml files/saved{flags}"),
+            format!("job results {on} $(lenswork job start input files/saved {on} --wait{flags})"),
+            "run read.yaml id.csv".to_owned(),
+            "run lookup.yaml id.csv".to_owned(),
+        ] {
+            let rows = project.run(&format!("lenswork {line}"));
+            assert_eq!(rows.unwrap(), "id\tprice\tdue\tpart name\n1000\t1.234\t2027-04-03\tµ\n", "{line}{keys}");
+        }
+    }
+}
+
+#[test]
+fn a_key_that_could_mean_two_things_never_just_misses() {
+    let dsa = |field: &str, fields: &str| {
+        format!(
+            "input: {{fields: [{field}]}}\nsteps: {{more: {{lookup: {{file: t.csv, key: day, fields: [{fields}]}}}}, out: {{output: all}}}}"
+        )
+    };
+    let project =
+        Project::new(&[("typed.yaml", &dsa("{day: date}", "n")), ("text.yaml", &dsa("day", "n, {day: date}"))]);
+    let run = |dsa: &str, table: &str, row: &str| {
+        project.write("files/t.csv", format!("day,n\n{table},1\n"));
+        project.run(&format!("printf 'day\\n{row}' | lenswork run {dsa}.yaml"))
+    };
+    assert_eq!(run("typed", "no date,0\n13/04/2027", "2027-04-13").unwrap(), "day\tn\n2027-04-13\t1\n");
+    assert_contains(
+        &run("typed", "03/04/2027", "2027-04-03").unwrap_err(),
+        "the key '03/04/2027' is ambiguous: the day or the month may come first; set the step's `locale`",
+    );
+    assert_contains(&run("text", "2027-04-03", "03/04/2027").unwrap_err(), "line 2: the key '03/04/2027' is ambiguous");
 }
 
 fn numbers(rows: u64) -> String {

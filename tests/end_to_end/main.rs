@@ -6,6 +6,7 @@ mod databases;
 mod docs;
 mod durability;
 mod exactly_once;
+mod file_limits;
 mod files;
 mod hostile_text;
 mod http;

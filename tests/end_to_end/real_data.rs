@@ -116,6 +116,12 @@ fn real_bills_of_materials_are_read_whole() {
             .iter()
             .find(|(name, _)| *name == file)
             .map_or("", |found| found.1);
+        if encoding == "windows-1252" {
+            let project =
+                Project::new(&[("all.yaml", "input: {fields: [], extra: keep}\nsteps: {out: {output: all}}")]);
+            let refusal = project.run(&format!("lenswork run all.yaml '{}'", folder.join(file).display()));
+            assert_contains(&refusal.unwrap_err(), "give the file's encoding, such as windows-1252");
+        }
         let given = read_all(
             &folder.join(file),
             field,

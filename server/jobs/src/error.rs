@@ -90,7 +90,8 @@ impl From<lenswork_store::Error> for Error {
 
 impl From<lenswork_tables::Error> for Error {
     fn from(error: lenswork_tables::Error) -> Self {
-        Self::invalid(error.to_string())
+        let is_limit = matches!(error, lenswork_tables::Error::Limit(_));
+        Self::new(if is_limit { Reason::LimitExceeded } else { Reason::InvalidInput }, error.to_string())
     }
 }
 

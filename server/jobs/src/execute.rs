@@ -195,7 +195,11 @@ impl Run<'_> {
         work: Work,
     ) -> Result<(), Failure> {
         let input = self.open(input, arguments).map_err(|error| {
-            let cause = if error.reason == Reason::InvalidInput { Cause::Input } else { Cause::Internal };
+            let cause = match error.reason {
+                Reason::InvalidInput => Cause::Input,
+                Reason::LimitExceeded => Cause::Limit,
+                _ => Cause::Internal,
+            };
             Failure { cause, step: Some(0), message: format!("input: {error}") }
         })?;
         let lane = self.jobs.lanes.of(self.priority);
@@ -244,6 +248,7 @@ impl Run<'_> {
                     Cause::Cancelled | Cause::Waiting => return None,
                     Cause::Input => Reason::InvalidInput,
                     Cause::Step => Reason::JobFailed,
+                    Cause::Limit => Reason::LimitExceeded,
                     Cause::Interrupted => Reason::Interrupted,
                     Cause::Internal => Reason::Internal,
                 };

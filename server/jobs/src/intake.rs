@@ -8,7 +8,7 @@ use lenswork_engine::{Arguments, InputKind, Options, Plan};
 use lenswork_store::{Payload, PayloadWriter};
 use lenswork_tables::{
     ipc,
-    read::{ColumnMatcher, FileOptions, RecordReader},
+    read::{self, ColumnMatcher, FileOptions, RecordReader},
     types,
 };
 
@@ -188,15 +188,13 @@ impl Intake {
     /// `stream` is a whole Arrow IPC stream.
     pub fn push_arrow(&mut self, stream: Bytes) -> Result<()> {
         self.digest(Some(&stream));
-        let batch = ipc::decode(stream).map_err(|error| {
-            Error::invalid(format!("`arrow` must hold a whole, uncompressed Arrow IPC stream: {error}"))
-        })?;
+        let batches = read::arrow_stream(stream)?;
         if let Form::Nothing = self.form {
             let layout = self.plan.layout(&self.arguments).ok_or_else(|| Error::invalid(self.plan.refuse_rows()))?;
-            self.form = Form::Arrow(ColumnMatcher::new(&layout, batch.schema_ref())?);
+            self.form = Form::Arrow(ColumnMatcher::new(&layout, batches[0].schema_ref())?);
         }
         let Form::Arrow(matcher) = &mut self.form else { return Err(mixed()) };
-        append(&mut self.writer, &matcher.push(&batch)?)
+        batches.iter().try_for_each(|batch| append(&mut self.writer, &matcher.push(batch)?))
     }
 
     /// `options` count with the first bytes only.

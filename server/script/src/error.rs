@@ -14,6 +14,7 @@ struct Details {
     message: Text,
     offset: Option<usize>,
     is_unsupported: bool,
+    is_limit: bool,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -22,7 +23,7 @@ impl Error {
     /// An error that no script can catch.
     pub fn new(message: impl AsRef<str>) -> Self {
         let message = Text::data(message.as_ref(), Kind::Text);
-        Self(Box::new(Details { class: None, message, offset: None, is_unsupported: false }))
+        Self(Box::new(Details { class: None, message, offset: None, is_unsupported: false, is_limit: false }))
     }
 
     /// A database's refusal.
@@ -35,7 +36,7 @@ impl Error {
     }
 
     pub(crate) fn exception(class: String, message: Text) -> Self {
-        Self(Box::new(Details { class: Some(class), message, offset: None, is_unsupported: false }))
+        Self(Box::new(Details { class: Some(class), message, offset: None, is_unsupported: false, is_limit: false }))
     }
 
     pub(crate) fn illegal(message: impl AsRef<str>) -> Self {
@@ -55,6 +56,17 @@ impl Error {
 
     pub(crate) fn is_unsupported(&self) -> bool {
         self.0.is_unsupported
+    }
+
+    /// A script has gone past one of its limits.
+    pub(crate) fn limit(message: impl AsRef<str>) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_limit = true;
+        error
+    }
+
+    pub fn is_limit(&self) -> bool {
+        self.0.is_limit
     }
 
     /// Gives it a place, unless it has one.

@@ -67,7 +67,7 @@ pub fn encode_whole(batch: &RecordBatch) -> Result<Bytes> {
     Ok(writer.into_inner()?.into())
 }
 
-/// Decodes a whole IPC stream, ours or a caller's, into one batch.
+/// Decodes a whole IPC stream into one batch. A caller's goes through [`crate::read::arrow_stream`].
 pub fn decode(stream: Bytes) -> Result<RecordBatch> {
     contain_panic("Arrow stream", || {
         let mut rest = Buffer::from(stream);

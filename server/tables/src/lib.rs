@@ -5,6 +5,7 @@
 //! Inside Lenswork all text is `Utf8View`, so that cells point into the bytes that they were read from.
 
 pub mod ipc;
+pub mod limits;
 pub mod names;
 pub mod parse;
 pub mod read;
@@ -20,6 +21,9 @@ pub enum Error {
     /// The data is wrong; the message names the place and the cause.
     #[error("{0}")]
     Invalid(String),
+    /// The data may be sound, but is past one of the [`limits`].
+    #[error("{0}")]
+    Limit(String),
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error(transparent)]
@@ -32,6 +36,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub const BATCH_BYTES: usize = 256 << 10;
 /// A batch of short rows ends after this many.
 pub const BATCH_ROWS: usize = 8192;
+/// A batch ends after this many cells, since even one that a short row lacks takes memory.
+const BATCH_CELLS: usize = 1 << 20;
 
 /// Runs a decoder of foreign bytes. Arrow's and Parquet's panic on some damaged input, which must fail only its job.
 fn contain_panic<T>(what: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {

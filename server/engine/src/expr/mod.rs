@@ -5,6 +5,7 @@
 
 mod evaluate;
 mod functions;
+mod limits;
 mod rewrite;
 pub mod session;
 mod syntax;

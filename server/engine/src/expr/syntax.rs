@@ -14,10 +14,8 @@ use datafusion::sql::sqlparser::{
 use indexmap::IndexMap;
 use lenswork_tables::{FieldType, names};
 
+use super::limits;
 use crate::dsa::Param;
-
-/// Planning and evaluating recurse once for each operator of a chain.
-const MAX_CHAIN: usize = 500;
 
 #[derive(Clone)]
 pub struct Syntax {
@@ -32,11 +30,7 @@ impl Syntax {
             .tokenize_with_location()
             .map_err(|error| format!("this is not valid SQL: {error}"))?;
         tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-        if longest_chain(&tokens) > MAX_CHAIN {
-            return Err(format!(
-                "this chains more than {MAX_CHAIN} operators; use IN (...), a lookup or several steps"
-            ));
-        }
+        limits::check(&tokens)?;
         let mut spellings: HashMap<String, (String, bool)> = HashMap::new();
         let mut is_alias = false;
         for TokenWithSpan { token, .. } in &mut tokens {
@@ -135,50 +129,4 @@ fn typed_literal(text: Option<String>, kind: FieldType) -> Vec<Token> {
     // The value goes in as a token, so it is never read as SQL.
     cast.splice(2..3, [text.map_or(Token::make_keyword("null"), Token::SingleQuotedString)]);
     cast
-}
-
-/// An upper bound on how deep the operators nest. It is counted on tokens, since even dropping a deep tree recurses.
-fn longest_chain(tokens: &[TokenWithSpan]) -> usize {
-    /// Within a pair of brackets: the operators of the current item, the deepest bracket in it, and the deepest item.
-    #[derive(Default)]
-    struct Level {
-        operators: usize,
-        inner: usize,
-        deepest: usize,
-        /// These chain whole clauses, across commas.
-        unions: usize,
-    }
-    let mut levels = vec![Level::default()];
-    let close = |level: Level| level.deepest.max(level.operators + level.inner) + level.unions;
-    for TokenWithSpan { token, .. } in tokens {
-        let depth = levels.len() - 1;
-        let level = &mut levels[depth];
-        let keyword = if let Token::Word(word) = token { word.keyword } else { Keyword::NoKeyword };
-        match (token, keyword) {
-            (Token::LParen | Token::LBracket, _) | (_, Keyword::CASE) => {
-                level.operators += usize::from(*token == Token::LBracket);
-                levels.push(Level::default());
-            }
-            (Token::RParen | Token::RBracket, _) | (_, Keyword::END) if depth > 0 => {
-                let inner = levels.pop().map_or(0, close);
-                levels[depth - 1].inner = levels[depth - 1].inner.max(inner);
-            }
-            (Token::Comma, _) | (_, Keyword::WHEN | Keyword::THEN | Keyword::ELSE) => {
-                level.deepest =
-                    level.deepest.max(std::mem::take(&mut level.operators) + std::mem::take(&mut level.inner));
-            }
-            (_, Keyword::UNION | Keyword::EXCEPT | Keyword::INTERSECT | Keyword::JOIN) => level.unions += 1,
-            (_, Keyword::AND | Keyword::OR | Keyword::IS) => level.operators += 1,
-            (
-                Token::Word(_)
-                | Token::Number(..)
-                | Token::SingleQuotedString(_)
-                | Token::Placeholder(_)
-                | Token::Period,
-                _,
-            ) => {}
-            _ => level.operators += 1,
-        }
-    }
-    levels.into_iter().map(close).sum()
 }

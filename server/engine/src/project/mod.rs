@@ -159,6 +159,12 @@ fn source_files(root: &Path, folder: &str) -> impl Iterator<Item = PathBuf> + us
 }
 
 fn read_file(root: &Path, path: &Path) -> io::Result<Arc<SourceFile>> {
+    if !path.starts_with(root.join(matchers::FOLDER)) && path.metadata()?.len() > crate::yaml::MAX_FILE_BYTES {
+        return Err(io::Error::other(format!(
+            "it is longer than the limit of {} MiB",
+            crate::yaml::MAX_FILE_BYTES >> 20
+        )));
+    }
     let text = std::fs::read_to_string(path)?.trim_start_matches('\u{feff}').to_owned();
     Ok(Arc::new(SourceFile { path: relative(root, path), text }))
 }

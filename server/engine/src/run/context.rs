@@ -230,6 +230,8 @@ impl<'a> StepContext<'a> {
                 let is_callers = matches!(self.run.plan.input, InputKind::Rows { .. });
                 (if is_callers { Cause::Input } else { Cause::Step }, format!("input: {message}"))
             }
+            Error::Limit(message) if self.node == 0 => (Cause::Limit, format!("input: {message}")),
+            Error::Limit(message) => (Cause::Limit, format!("step `{}`: {message}", self.plan_node().name)),
             Error::Interrupted(message) => (Cause::Interrupted, format!("step `{}`: {message}", self.plan_node().name)),
             Error::Failed(message) => {
                 (Cause::Step, format!("step `{}`: {message}", self.run.plan.nodes[self.node].name))

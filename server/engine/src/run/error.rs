@@ -10,6 +10,9 @@ use datafusion::common::DataFusionError;
 pub enum Error {
     #[error("{0}")]
     Failed(String),
+    /// It has gone past a stated limit.
+    #[error("{0}")]
+    Limit(String),
     /// Nobody can tell whether the step's changes were made.
     #[error("{0}")]
     Interrupted(String),
@@ -31,15 +34,7 @@ macro_rules! failed_with {
     )*};
 }
 
-failed_with!(
-    String,
-    &str,
-    ArrowError,
-    std::io::Error,
-    lenswork_tables::Error,
-    lenswork_script::Error,
-    serde_json::Error
-);
+failed_with!(String, &str, ArrowError, std::io::Error, lenswork_script::Error, serde_json::Error);
 
 impl Error {
     pub fn of_connection(name: &str, error: lenswork_connect::Error) -> Self {
@@ -51,7 +46,20 @@ impl Error {
 
     /// The same error, with `place` before its message.
     pub fn within(self, place: impl std::fmt::Display) -> Self {
-        if let Self::Failed(message) = self { Self::Failed(format!("{place}: {message}")) } else { self }
+        match self {
+            Self::Failed(message) => Self::Failed(format!("{place}: {message}")),
+            Self::Limit(message) => Self::Limit(format!("{place}: {message}")),
+            other => other,
+        }
+    }
+}
+
+impl From<lenswork_tables::Error> for Error {
+    fn from(error: lenswork_tables::Error) -> Self {
+        match error {
+            lenswork_tables::Error::Limit(message) => Self::Limit(message),
+            other => Self::Failed(other.to_string()),
+        }
     }
 }
 
@@ -76,6 +84,8 @@ pub enum Cause {
     /// The caller's rows are wrong.
     Input,
     Step,
+    /// The input or a step went past a stated limit.
+    Limit,
     /// A step was cut off, and its changes may or may not have been made.
     Interrupted,
     Cancelled,

@@ -42,7 +42,9 @@ pub(super) fn run(run: &Run<'_>, stage: &Stage) -> Result<Ending, Failure> {
         }
         let scope = Scope { state: whole.state.lock().clone().into(), ..Scope::new(run.stop.child_token()) };
         let failed = match timed(run, stage, &scope) {
-            Err(failed) if failed.cause == Cause::Step => failed,
+            Err(failed) if failed.cause == Cause::Step || failed.cause == Cause::Limit && failed.step != Some(0) => {
+                failed
+            }
             Err(waiting) if waiting.cause == Cause::Waiting => {
                 run.board.lock().waited_in_try.insert(head, attempts);
                 return Err(waiting);

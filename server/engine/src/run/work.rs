@@ -229,7 +229,7 @@ pub(super) fn perform(context: StepContext<'_>, stage: &Stage, pipe: Option<mpsc
         Err(error) => {
             context.run.progress.set_changes(context.node, None);
             let mut board = context.run.board.lock();
-            if let (Error::Failed(_), Some(flight)) = (&error, &mut board.flight) {
+            if let (Error::Failed(_) | Error::Limit(_), Some(flight)) = (&error, &mut board.flight) {
                 // It is rolled back, and its next try makes its texts anew.
                 flight.made = None;
                 if let Fate::Receipted(..) = flight.fate {

@@ -101,7 +101,7 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_bool(self.text().parse().map_err(|_| self.mismatch("true or false"))?)
+        visitor.visit_bool(self.text().to_ascii_lowercase().parse().map_err(|_| self.mismatch("true or false"))?)
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

@@ -13,6 +13,7 @@ use tree::Node;
 
 use crate::{Problem, SourceFile};
 
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
 const MOST_PROBLEMS: usize = 200;
 
 pub struct Document {

@@ -13,6 +13,9 @@ type Mistake = (Span, String);
 const MAX_DEPTH: usize = 64;
 /// Aliases of aliases grow without bound.
 const MAX_ALIASED_NODES: usize = 100_000;
+/// These two count the copies that anchors and aliases make.
+const MAX_NODES: usize = 2_000_000;
+const MAX_TEXT_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Node {
@@ -106,19 +109,51 @@ impl Node {
         [vec![key], below].concat()
     }
 
-    fn size(&self) -> usize {
-        1 + match &self.value {
-            Value::List(items) => items.iter().map(Self::size).sum(),
-            Value::Map(entries) => entries.iter().map(|(_, value)| 1 + value.size()).sum(),
-            _ => 0,
+    fn size(&self) -> Size {
+        let own = Size { nodes: 1, bytes: self.text().len() };
+        match &self.value {
+            Value::List(items) => items.iter().fold(own, |size, item| size.plus(item.size())),
+            Value::Map(entries) => {
+                entries.iter().fold(own, |size, (key, value)| size.plus(key.size()).plus(value.size()))
+            }
+            _ => own,
         }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: usize,
+    bytes: usize,
+}
+
+impl Size {
+    fn plus(self, more: Self) -> Self {
+        Self { nodes: self.nodes + more.nodes, bytes: self.bytes + more.bytes }
+    }
+
+    fn grow(&mut self, more: Self, span: &Span) -> Result<(), Mistake> {
+        *self = self.plus(more);
+        let limit = match *self {
+            Self { nodes, .. } if nodes > MAX_NODES => format!("{MAX_NODES} values"),
+            Self { bytes, .. } if bytes > MAX_TEXT_BYTES => format!("{} MiB of text", MAX_TEXT_BYTES >> 20),
+            _ => return Ok(()),
+        };
+        Err((span.clone(), format!("with its anchors and aliases, the file has more than {limit}")))
     }
 }
 
 /// The tree, unless the file is not YAML at all, and the mistakes found on the way.
 pub fn parse(text: &str) -> (Option<Node>, Vec<Mistake>) {
-    let mut builder =
-        Builder { text, open: Vec::new(), anchors: HashMap::new(), aliased_nodes: 0, root: None, mistakes: Vec::new() };
+    let mut builder = Builder {
+        text,
+        open: Vec::new(),
+        anchors: HashMap::new(),
+        aliased_nodes: 0,
+        size: Size::default(),
+        root: None,
+        mistakes: Vec::new(),
+    };
     let mut after_unquoted = false;
     let built = Parser::new_from_str(text).try_for_each(|event| {
         let (event, span) = event.map_err(|error| {
@@ -131,6 +166,7 @@ pub fn parse(text: &str) -> (Option<Node>, Vec<Mistake>) {
             Event::Scalar { style, .. } => after_unquoted = style.is_plain(),
             _ => after_unquoted = false,
         }
+        builder.mistakes.truncate(super::MOST_PROBLEMS);
         builder.take(event, span)
     });
     let root =
@@ -143,6 +179,7 @@ struct Builder<'a> {
     open: Vec<Collection>,
     anchors: HashMap<usize, Node>,
     aliased_nodes: usize,
+    size: Size,
     root: Option<Node>,
     mistakes: Vec<Mistake>,
 }
@@ -189,15 +226,18 @@ impl Builder<'_> {
                     .anchors
                     .get(&anchor_id)
                     .ok_or((span.clone(), "an alias cannot stand inside its own anchor".to_owned()))?;
-                self.aliased_nodes += node.size();
+                self.aliased_nodes += node.size().nodes;
                 if self.aliased_nodes > MAX_ALIASED_NODES {
                     return Err((span, format!("the aliases stand for more than {MAX_ALIASED_NODES} values")));
                 }
+                self.size.grow(node.size(), &span)?;
                 (node.clone(), 0)
             }
             _ => return Ok(()),
         };
+        self.size.grow(Size { nodes: 1, bytes: node.text().len() }, &node.span)?;
         if anchor != 0 {
+            self.size.grow(node.size(), &node.span)?;
             self.anchors.insert(anchor, node.clone());
         }
         match (self.open.last_mut(), &self.root) {
@@ -214,18 +254,21 @@ impl Builder<'_> {
     fn pair(&mut self, children: Vec<Node>, is_flow: bool) -> Vec<(Node, Node)> {
         let mut entries: Vec<(Node, Node)> = Vec::new();
         let mut keys = HashSet::new();
-        let mut children = children.into_iter();
+        let (mut children, mut open_brackets) = (children.into_iter(), 0);
+        let opened = |text: &str| text.matches('(').count() as isize - text.matches(')').count() as isize;
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             // Between braces YAML splits `{price: decimal(10,2)}` at the comma, which nobody means.
             if let Some((_, Node { value: Value::Scalar { text, is_plain: true }, span })) = entries.last_mut()
                 && is_flow
                 && matches!(value.value, Value::Empty)
-                && text.matches('(').count() > text.matches(')').count()
+                && open_brackets > 0
                 && let Some(rest) = self.text.get(span.end..key.span.end)
             {
                 text.push_str(rest);
+                open_brackets += opened(rest);
                 span.end = key.span.end;
             } else if keys.insert(key.text().to_owned()) {
+                open_brackets = opened(value.text());
                 entries.push((key, value));
             } else {
                 self.mistakes.push((key.span.clone(), format!("`{}` is given twice", key.text())));
@@ -237,7 +280,7 @@ impl Builder<'_> {
     /// ` #NAME` and `#{...}` are comments to YAML, and would silently cut a statement short.
     fn check_comment(&mut self, span: &Span) {
         let (before, comment) = self.text.split_at(span.start);
-        let has_own_line = before.rsplit('\n').next().is_some_and(|line| line.trim().is_empty());
+        let has_own_line = before.rsplit(['\n', '\r']).next().is_some_and(|line| line.trim().is_empty());
         let first = comment.trim_start_matches('#').chars().next().unwrap_or(' ');
         if first == '{' || !has_own_line && !first.is_whitespace() {
             let message =

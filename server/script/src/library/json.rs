@@ -46,7 +46,7 @@ fn of_text(call: &mut Call<'_, '_>, text: &str, taint: Option<Kind>) -> Result<V
 /// Level by level, since only the raw text has a number's exact digits.
 fn read(call: &mut Call<'_, '_>, json: &RawValue, taint: Option<Kind>, depth: usize) -> Result<Value> {
     let (text, wrong) = (json.get(), |error: serde_json::Error| Error::illegal(format!("this is not JSON: {error}")));
-    call.machine.step(1 + (text.len() >> 6))?;
+    call.machine.step(4 + (text.len() >> 6))?;
     match text.as_bytes()[0] {
         b'[' => {
             let items = serde_json::from_str::<Vec<&RawValue>>(text).map_err(wrong)?;

@@ -114,7 +114,7 @@ fn find<'t>(
         return Ok(None);
     }
     let found = timed(call, || regex.captures_from_pos(subject, from))?;
-    found.map_err(|_| Error::new("the regular expression takes too long on this text"))
+    found.map_err(|_| Error::limit("the regular expression takes too long on this text"))
 }
 
 /// Calls `take` with each match and its bytes, until that returns false. Unlike Rust's, an empty match may follow another.

@@ -93,7 +93,7 @@ impl<'a> Machine<'a> {
         if self.world.is_stopped() {
             return Err(Error::new("the job was stopped"));
         } else if self.steps > MAX_STEPS + self.allowance {
-            return Err(Error::new(format!("the script has run for {MAX_STEPS} steps; does a loop never end?")));
+            return Err(Error::limit(format!("the script has run for {MAX_STEPS} steps; does a loop never end?")));
         }
         self.next_look = self.steps + STEPS_BETWEEN_LOOKS;
         Ok(())
@@ -134,7 +134,7 @@ impl<'a> Machine<'a> {
         let locals = self.callers.iter().chain([&self.frame]).flat_map(Frame::values).chain(&self.waiting);
         let held = self.scripts.weigh(locals);
         if held > MAX_HELD_BYTES {
-            return Err(Error::new(format!("the scripts' variables hold more than {} MiB", MAX_HELD_BYTES >> 20)));
+            return Err(Error::limit(format!("the scripts' variables hold more than {} MiB", MAX_HELD_BYTES >> 20)));
         }
         self.step(held >> 6)
     }

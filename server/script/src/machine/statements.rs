@@ -204,7 +204,7 @@ impl Machine<'_> {
         };
         let function = &defined.program.functions[defined.index];
         if self.depth + function.depth > MAX_CALL_DEPTH {
-            return Err(Error::new(format!("calls are nested too deep; does `{name}` call itself without end?")));
+            return Err(Error::limit(format!("calls are nested too deep; does `{name}` call itself without end?")));
         }
         self.go_round()?;
         self.depth += function.depth;

@@ -241,7 +241,7 @@ impl Value {
         const MOST_WORK: usize = 1 << 24;
         *work += 1 + self.as_text().map_or(0, |text| text.as_str().len() >> 8);
         if *work > MOST_WORK {
-            return Err(Error::new("these values are too large to compare"));
+            return Err(Error::limit("these values are too large to compare"));
         }
         let (Self::Object(a), Self::Object(b)) = (self, other) else {
             return Ok(match (self, other) {
@@ -292,11 +292,11 @@ pub fn check_length(bytes: usize) -> Result<()> {
 
 #[cold]
 fn too_long() -> Error {
-    Error::new(format!("a text or a list has grown beyond {} MiB", MAX_TEXT_BYTES >> 20))
+    Error::limit(format!("a text or a list has grown beyond {} MiB", MAX_TEXT_BYTES >> 20))
 }
 
 pub fn deeper(depth: usize) -> Result<usize> {
-    depth.checked_sub(1).ok_or_else(|| Error::new(format!("lists or maps are nested more than {MAX_NESTING} deep")))
+    depth.checked_sub(1).ok_or_else(|| Error::limit(format!("lists or maps are nested more than {MAX_NESTING} deep")))
 }
 
 impl From<bool> for Value {

@@ -1,9 +1,9 @@
 //! Dates and times. A time without a zone is kept as written; one with a zone is brought to UTC.
 
 use arrow::datatypes::Date32Type;
-use chrono::{FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
 
-use super::{Misfit, Spelling, spelling::Writer};
+use super::{Misfit, Spelling, narrow, spelling::Writer};
 
 pub fn date(text: &str, spelling: Spelling) -> Result<i32, Misfit> {
     let moment = moment(text, spelling)?;
@@ -24,10 +24,62 @@ pub fn timestamp(text: &str, spelling: Spelling) -> Result<i64, Misfit> {
 }
 
 fn moment(text: &str, spelling: Spelling) -> Result<NaiveDateTime, Misfit> {
+    match plain_moment(text, spelling) {
+        Err(Misfit::Malformed) if spelling.writer == Writer::Person => worded_moment(&narrow(text.trim()), spelling),
+        outcome => outcome,
+    }
+}
+
+/// The rarer spellings are brought to plain ones.
+fn worded_moment(text: &str, spelling: Spelling) -> Result<NaiveDateTime, Misfit> {
+    const PLAINER: [(&str, &str); 12] = [
+        ("A.M.", "AM"),
+        ("P.M.", "PM"),
+        ("GMT", "UTC"),
+        ("SEPTEMBER", "SEP"),
+        ("SEPT", "SEP"),
+        ("年", "-"),
+        ("月", "-"),
+        ("日", " "),
+        ("년", "-"),
+        ("월", "-"),
+        ("일", " "),
+        ("\u{a0}", " "),
+    ];
+    let text = PLAINER.iter().fold(text.to_ascii_uppercase(), |text, (rare, plain)| text.replace(rare, plain));
+    let basic = ["%Y%m%dT%H%M%S", "%Y%m%d%H%M%S"];
+    if let Some(moment) = basic.iter().find_map(|format| {
+        let digits = text.strip_suffix('Z').unwrap_or(&text);
+        NaiveDateTime::parse_from_str(digits, format).ok().filter(|it| it.format(format).to_string() == digits)
+    }) {
+        return Ok(moment);
+    }
+
+    let named = text.split_once([',', ' ']).and_then(|(name, rest)| Some((name.parse::<Weekday>().ok()?, rest)));
+    let words = named.map_or(&*text, |(_, rest)| rest).split_inclusive([' ', ',']).map(|word| {
+        let (number, end) = word.split_at(word.find(|c: char| !c.is_ascii_digit()).unwrap_or(word.len()));
+        let is_ordinal = matches!(number.len(), 1 | 2) && ["ST", "ND", "RD", "TH"].iter().any(|it| end.starts_with(it));
+        [number, if is_ordinal { &end[2..] } else { end }]
+    });
+    let text: String = words.flatten().collect();
+    let moment = plain_moment(&text, spelling)?;
+    // A weekday that does not fit shows that something else is wrong too.
+    let fits = |(weekday, _)| {
+        let written = text.split_once(':').map_or(&*text, |(before, _)| date_before_hour(before));
+        day(written, spelling).is_ok_and(|date| date.weekday() == weekday)
+    };
+    if named.is_none_or(fits) { Ok(moment) } else { Err(Misfit::Malformed) }
+}
+
+fn date_before_hour(text: &str) -> &str {
+    text.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['T', ' ', ','])
+}
+
+fn plain_moment(text: &str, spelling: Spelling) -> Result<NaiveDateTime, Misfit> {
     let text = text.trim();
     let Some(colon) = text.find(':') else { return Ok(day(text, spelling)?.into()) };
-    let (date, time) = text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    let local = day(date.trim_end_matches(['T', ' ', ',']), spelling)?;
+    let time = &text[text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
+    let local = day(date_before_hour(&text[..colon]), spelling)?;
 
     let (time, zone) = time.split_at(time.find(['+', '-', 'Z', 'U']).unwrap_or(time.len()));
     let formats = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
@@ -58,11 +110,23 @@ fn day(text: &str, spelling: Spelling) -> Result<NaiveDate, Misfit> {
             };
             if day_first { (year, second, first) } else { (year, first, second) }
         }
+        [Some(first), Some(second), Some(last), None]
+            if by_person
+                && last.len() == 2
+                && digits(last).is_some()
+                && [first, second].iter().all(is_day_or_month) =>
+        {
+            return Err(Misfit::ShortYear);
+        }
         _ => return Err(Misfit::Malformed),
     };
     let month = digits(month).or_else(|| Some(month.parse::<chrono::Month>().ok()?.number_from_month()));
     let date = || NaiveDate::from_ymd_opt(digits(year)? as i32, month?, digits(day)?);
     date().ok_or(Misfit::Malformed)
+}
+
+fn is_day_or_month(part: &&str) -> bool {
+    digits(part).is_some_and(|number| number < 100) || part.parse::<chrono::Month>().is_ok()
 }
 
 fn digits(text: &str) -> Option<u32> {

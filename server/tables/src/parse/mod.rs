@@ -4,7 +4,7 @@ mod date;
 mod number;
 mod spelling;
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use arrow::{
     array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, NullBufferBuilder, PrimitiveArray, StringViewArray},
@@ -20,6 +20,8 @@ pub struct Parsed {
     pub values: ArrayRef,
     /// Row and cause, in row order.
     pub bad: Vec<(usize, String)>,
+    /// The places in `bad` of the texts that are values, but could mean two.
+    pub ambiguous: Vec<usize>,
 }
 
 /// Why a text is not a value.
@@ -30,12 +32,13 @@ enum Misfit {
     TooPrecise,
     AmbiguousNumber,
     AmbiguousDate,
+    ShortYear,
     HasTime,
 }
 
 impl Misfit {
-    fn explain(self, text: &str, kind: FieldType) -> String {
-        let value = names::quote(text);
+    fn explain(self, text: &str, kind: FieldType, spelling: Spelling) -> String {
+        let (value, remedy) = (names::quote(text), spelling.remedy());
         match (self, kind) {
             (Self::Malformed | Self::TooPrecise, FieldType::Integer) => value + " is not an integer",
             (Self::Malformed, FieldType::Date) => value + " is not a date, such as 2027-01-31",
@@ -43,10 +46,13 @@ impl Misfit {
             (Self::TooLarge, _) => format!("{value} overflows the type {kind}"),
             (Self::TooPrecise, _) => format!("{value} has more decimal places than the type {kind} holds"),
             (Self::AmbiguousNumber, _) => {
-                format!("{value} is ambiguous: its mark may be a decimal or a thousands mark; set the input locale")
+                format!("{value} is ambiguous: its mark may be a decimal or a thousands mark; {remedy}")
             }
             (Self::AmbiguousDate, _) => {
-                format!("{value} is ambiguous: the day or the month may come first; set the input locale")
+                format!("{value} is ambiguous: the day or the month may come first; {remedy}")
+            }
+            (Self::ShortYear, _) => {
+                format!("{value} is ambiguous: it has no year of four digits; save dates as 2027-01-31")
             }
             (Self::HasTime, _) => format!("{value} has a time of day, which a date cannot hold"),
         }
@@ -56,7 +62,7 @@ impl Misfit {
 /// Converts `column` to `kind`. A column that is not text is read as its own type spells it, whatever `spelling` is.
 pub fn column(column: &ArrayRef, kind: FieldType, spelling: Spelling) -> Result<Parsed> {
     if *column.data_type() == kind.arrow() {
-        return Ok(Parsed { values: column.clone(), bad: Vec::new() });
+        return Ok(Parsed { values: column.clone(), bad: Vec::new(), ambiguous: Vec::new() });
     }
     let spelling = if column.data_type().is_string() { spelling } else { Spelling::PROGRAM };
     Ok(texts(&as_text(column)?, kind, spelling))
@@ -64,7 +70,7 @@ pub fn column(column: &ArrayRef, kind: FieldType, spelling: Spelling) -> Result<
 
 /// Converts `texts` to `kind`.
 pub fn texts(texts: &StringViewArray, kind: FieldType, spelling: Spelling) -> Parsed {
-    let mut reader = ColumnReader { texts, kind, spelling, bad: Vec::new() };
+    let mut reader = ColumnReader { texts, kind, spelling, bad: Vec::new(), ambiguous: Vec::new() };
     let values: ArrayRef = match kind {
         FieldType::Text => Arc::new(texts.clone()),
         FieldType::Integer => reader.primitive::<Int64Type>(|text| number::integer(text, spelling)),
@@ -78,7 +84,7 @@ pub fn texts(texts: &StringViewArray, kind: FieldType, spelling: Spelling) -> Pa
             Arc::new((0..texts.len()).map(|row| reader.value(row, boolean)).collect::<BooleanArray>())
         }
     };
-    Parsed { values, bad: reader.bad }
+    Parsed { values, bad: reader.bad, ambiguous: reader.ambiguous }
 }
 
 /// Converts one value, as a column of one row.
@@ -102,6 +108,7 @@ struct ColumnReader<'a> {
     kind: FieldType,
     spelling: Spelling,
     bad: Vec<(usize, String)>,
+    ambiguous: Vec<usize>,
 }
 
 impl ColumnReader<'_> {
@@ -126,11 +133,21 @@ impl ColumnReader<'_> {
             Ok(value) => Some(value),
             Err(_) if self.spelling.blank_is_null() && text.trim().is_empty() => None,
             Err(misfit) => {
-                self.bad.push((row, misfit.explain(text, self.kind)));
+                if matches!(misfit, Misfit::AmbiguousNumber | Misfit::AmbiguousDate | Misfit::ShortYear) {
+                    self.ambiguous.push(self.bad.len());
+                }
+                self.bad.push((row, misfit.explain(text, self.kind, self.spelling)));
                 None
             }
         }
     }
+}
+
+/// `text` with the wide digits and marks of East Asian keyboards as plain ones.
+fn narrow(text: &str) -> Cow<'_, str> {
+    const WIDE_OFFSET: u32 = '０' as u32 - '0' as u32;
+    let plain = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - WIDE_OFFSET) as u8) } else { c };
+    if text.is_ascii() { text.into() } else { text.chars().map(plain).collect() }
 }
 
 fn boolean(text: &str) -> Result<bool, Misfit> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Misfit, Spelling, spelling::Writer};
+use super::{Misfit, Spelling, narrow, spelling::Writer};
 
 #[inline]
 pub fn integer(text: &str, spelling: Spelling) -> Result<i64, Misfit> {
@@ -11,7 +11,8 @@ pub fn integer(text: &str, spelling: Spelling) -> Result<i64, Misfit> {
 
 fn spelled_integer(text: &str, spelling: Spelling) -> Result<i64, Misfit> {
     // In a column of whole numbers, 1.000 is as likely a thousand as one.
-    if spelling == Spelling::PEOPLE && may_be_thousands(text.trim().trim_start_matches(['-', '+']), '.') {
+    let has_no_locale = spelling.writer == Writer::Person && spelling.decimal_mark.is_none();
+    if has_no_locale && may_be_thousands(text.trim().trim_start_matches(['-', '+']), '.') {
         return Err(Misfit::AmbiguousNumber);
     }
     scaled(&plain(text, spelling)?, 0, false)?.try_into().map_err(|_| Misfit::TooLarge)
@@ -70,7 +71,8 @@ fn plain(text: &str, spelling: Spelling) -> Result<Cow<'_, str>, Misfit> {
         return Ok(text.into());
     }
 
-    let (negative, unsigned) = split_sign(text)?;
+    let text = narrow(text);
+    let (negative, unsigned) = split_sign(&text)?;
     let (mantissa, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
     let (whole, fraction) = match decimal_mark(unsigned, spelling)? {
         Some(mark) => mantissa.rsplit_once(mark).unwrap_or((mantissa, "")),
@@ -81,11 +83,16 @@ fn plain(text: &str, spelling: Spelling) -> Result<Cow<'_, str>, Misfit> {
 
 /// Takes off a currency sign, and a minus that leads, trails or is written as brackets.
 fn split_sign(text: &str) -> Result<(bool, &str), Misfit> {
+    const CURRENCIES: &str = "$€£¥₹￥₩₽₺₪₫₴₱฿";
     fn bare(text: &str) -> &str {
-        text.trim_matches(|c: char| c.is_whitespace() || "$€£¥₹".contains(c))
+        text.trim_matches(|c: char| c.is_whitespace() || CURRENCIES.contains(c))
+    }
+    // A spreadsheet's accounting format writes zero so.
+    if bare(text) == "-" && text.contains(|c| CURRENCIES.contains(c)) {
+        return Ok((false, "0"));
     }
     let text = bare(text);
-    let negated = (text.strip_prefix(['-', '−']))
+    let negated = (text.strip_prefix(['-', '−', '–']))
         .or_else(|| text.strip_suffix('-'))
         .or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
     let unsigned = bare(negated.or_else(|| text.strip_prefix('+')).unwrap_or(text));

@@ -11,6 +11,8 @@ pub struct Spelling {
     pub(super) writer: Writer,
     pub(super) decimal_mark: Option<char>,
     pub(super) day_first: Option<bool>,
+    /// Whether a step's `locale` settles its doubts, and not the job's input locale.
+    is_of_step: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +24,7 @@ pub(super) enum Writer {
 
 impl Spelling {
     /// Any ordinary spelling that can mean only one thing. Blank is NULL.
-    pub const PEOPLE: Self = Self { writer: Writer::Person, decimal_mark: None, day_first: None };
+    pub const PEOPLE: Self = Self { writer: Writer::Person, decimal_mark: None, day_first: None, is_of_step: false };
     /// Digits with a point, and ISO dates. Blank is NULL.
     pub const PROGRAM: Self = Self { writer: Writer::Program, ..Self::PEOPLE };
     /// As SQL's `CAST`: like [`Self::PROGRAM`], but blank is an error, and a value is rounded or cut to fit.
@@ -41,6 +43,16 @@ impl Spelling {
             (year > day).then_some(day < month)
         });
         Ok(Self { decimal_mark: decimal_mark(&locale), day_first, ..Self::PEOPLE })
+    }
+
+    /// As [`Self::of_locale`], for a table that a step reads.
+    pub fn of_step(locale: &str) -> Result<Self, String> {
+        Ok(Self { is_of_step: true, ..Self::of_locale(locale)? })
+    }
+
+    /// What settles a spelling that can mean two things.
+    pub(super) fn remedy(self) -> &'static str {
+        if self.is_of_step { "set the step's `locale`" } else { "set the input locale" }
     }
 
     /// Respells a number that a file holds as a number, so that it reads back the same beside typed-in cells.

@@ -1,9 +1,9 @@
 //! Finds the declared fields among a table's column names.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Layout;
-use crate::{Error, Result, names};
+use crate::{Error, Result, limits, names};
 
 /// A header may stand this many rows down, under titles and notes.
 pub const MAX_TITLE_ROWS: usize = 100;
@@ -20,14 +20,17 @@ pub struct Header {
 
 impl Header {
     pub fn new<S: AsRef<str>>(layout: &Layout, cells: &[S]) -> Result<Self> {
+        if cells.len() > limits::MAX_COLUMNS {
+            return Err(limits::wide_row("the header"));
+        }
         let cells: Vec<&str> = cells.iter().map(|cell| tidy(cell.as_ref())).collect();
         let width = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        let keys: Vec<String> = cells.iter().map(|cell| key(cell)).collect();
+        let mut columns: HashMap<String, Vec<usize>> = HashMap::new();
+        (0..width).for_each(|column| columns.entry(key(cells[column])).or_default().push(column));
         let mut header = Self { names: Vec::new(), sources: Vec::new(), width };
 
         for field in &layout.fields {
-            let wanted = key(&field.name);
-            let mut matches: Vec<usize> = (0..width).filter(|&column| keys[column] == wanted).collect();
+            let mut matches = columns.get(&key(&field.name)).cloned().unwrap_or_default();
             if matches.iter().any(|&column| cells[column] == field.name) {
                 matches.retain(|&column| cells[column] == field.name);
             }

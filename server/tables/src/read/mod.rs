@@ -10,6 +10,8 @@ mod parquet;
 mod raw;
 mod records;
 mod separated;
+mod sizes;
+mod stream;
 mod xlsx;
 
 use std::{
@@ -22,11 +24,9 @@ pub use columns::ColumnMatcher;
 pub use raw::{RAW_EXTRA_COLUMNS, raw_schema};
 pub use records::RecordReader;
 use serde::{Deserialize, Serialize};
+pub use stream::arrow_stream;
 
 use crate::{Error, Field, Result, parse::Spelling};
-
-/// The longest row of a text file.
-pub const MAX_ROW_BYTES: usize = 64 << 20;
 
 /// A batch that is still to be decoded.
 pub type Chunk = Box<dyn FnOnce() -> Result<RecordBatch> + Send>;

@@ -7,7 +7,7 @@ use arrow::{
     datatypes::{DataType, SchemaRef},
 };
 
-use crate::{BATCH_BYTES, BATCH_ROWS, Result, names, types};
+use crate::{BATCH_BYTES, BATCH_CELLS, BATCH_ROWS, Result, names, types};
 
 /// The fault and the position.
 pub const RAW_EXTRA_COLUMNS: usize = 2;
@@ -77,7 +77,8 @@ impl RawBuilder {
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes >= BATCH_BYTES || self.positions.len() >= BATCH_ROWS
+        let rows = self.positions.len();
+        self.bytes >= BATCH_BYTES || rows >= BATCH_ROWS || rows * self.columns.len() >= BATCH_CELLS
     }
 
     pub fn finish(&mut self) -> Result<RecordBatch> {

@@ -2,8 +2,14 @@
 
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
 
-use super::raw::{RAW_EXTRA_COLUMNS, RawBuilder, wrong_field_count};
-use crate::Result;
+use super::{
+    Unit,
+    raw::{RAW_EXTRA_COLUMNS, RawBuilder, wrong_field_count},
+};
+use crate::{
+    Result,
+    limits::{self, MAX_COLUMNS},
+};
 
 pub struct RecordReader {
     builder: RawBuilder,
@@ -30,7 +36,10 @@ impl RecordReader {
         self.rows += 1;
         let mut found = 0;
         self.builder.push(self.rows, fields.by_ref().take(self.width).inspect(|_| found += 1));
-        let surplus: Vec<&str> = fields.map(Option::unwrap_or_default).collect();
+        let surplus: Vec<&str> = fields.take(MAX_COLUMNS + 1).map(Option::unwrap_or_default).collect();
+        if found + surplus.len() > MAX_COLUMNS {
+            return Err(limits::wide_row(Unit::Row.describe(self.rows)));
+        }
         if found < self.width || surplus.iter().any(|text| !text.is_empty()) {
             self.builder.fault(wrong_field_count(found + surplus.len(), self.width, surplus.into_iter()));
         }

@@ -104,6 +104,35 @@ fn a_line_that_is_not_json_is_a_bad_row() {
 }
 
 #[test]
+fn keys_of_json_match_in_any_spelling_unless_a_line_has_two() {
+    assert_eq!(cells("{\"id\": 1}\r{\"ID\": 2}\r\n{\" Id \": 3}", &["id"]), [["1"], ["2"], ["3"]]);
+    assert_eq!(cells("{\"ID\": 1, \"id\": 2}\n{\"ID\": 3}", &["id"]), [["2"], [""]]);
+}
+
+#[test]
+fn bytes_that_are_not_of_the_given_encoding_are_reported() {
+    let layout = Layout { fields: vec![Field::text("a")], keep_extra: false, spelling: Spelling::PEOPLE };
+    let options = FileOptions { encoding: "shift_jis".to_owned(), ..FileOptions::default() };
+    let mut table = file(Content::Stream(Box::new(&b"a\n\x82\xA0\nb\x81\n"[..])), &layout, &options).unwrap();
+    let error = table.chunks.next().unwrap().unwrap()().unwrap_err();
+    assert_eq!(error.to_string(), "line 3 is not Shift_JIS; give the file's real encoding");
+}
+
+#[test]
+fn blocks_of_short_rows_lose_none() {
+    let names: Vec<String> = (0..4000).map(|at| format!("c{at}")).collect();
+    let text = format!("{}\r\n{}", names.join(","), "\"1\r\n\"\r\n".repeat(1000));
+    let layout = Layout { fields: Vec::new(), keep_extra: true, spelling: Spelling::PEOPLE };
+    let table = file(Content::Stream(Box::new(Cursor::new(text))), &layout, &FileOptions::default()).unwrap();
+    let mut lines: Vec<u64> = Vec::new();
+    for batch in table.chunks.map(|chunk| chunk.unwrap()().unwrap()) {
+        assert!(batch.num_rows() < 300);
+        lines.extend(batch.column(4001).as_primitive::<arrow::datatypes::UInt64Type>().values());
+    }
+    assert!(lines.into_iter().eq((2..2002).step_by(2)));
+}
+
+#[test]
 fn a_line_may_have_empty_extra_fields_but_no_other() {
     let mut reader = RecordReader::new(raw::text_schema(&["a".to_owned(), "b".to_owned()]));
     for line in ["1|2||", "1", "1|2|3"] {

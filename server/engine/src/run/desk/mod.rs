@@ -79,7 +79,8 @@ impl<'a> Desk<'a> {
 
     /// A script's error, with its place in the file.
     pub fn explain(&self, id: TextId, error: &lenswork_script::Error) -> Error {
-        self.context().check_stop().err().unwrap_or_else(|| self.written(id).explain(error).into())
+        let kind = if error.is_limit() { Error::Limit } else { Error::Failed };
+        self.context().check_stop().err().unwrap_or_else(|| kind(self.written(id).explain(error)))
     }
 
     /// The text after `<% %>`, `<? ?>` and `#{…}`.

@@ -15,7 +15,7 @@ use super::FileName;
 use crate::{
     dsa::{FieldEntry, OrText},
     problem::Mistakes,
-    run::{Result, Spool, StepContext},
+    run::{Error, Result, Spool, StepContext},
     steps::{Builder, Built, Feed, Source, input::Typing, refuse_repeats},
 };
 
@@ -53,7 +53,7 @@ pub fn build(OrText(config): &OrText<ReadConfig>, builder: &mut Builder<'_>, mis
     refuse_repeats(fields.iter().map(|field| &field.name), |_, _, message| mistakes.add(&["fields"], message));
     let (name, spelling) = (
         FileName::new(&config.file, "read", builder, mistakes),
-        mistakes.check(&["locale"], Spelling::of_locale(&config.locale))?,
+        mistakes.check(&["locale"], Spelling::of_step(&config.locale))?,
     );
     let options = FileOptions {
         separator: config.separator.clone(),
@@ -78,8 +78,8 @@ pub fn open(
 ) -> Result<Table> {
     let folder = context.environment().settings.files.display();
     let content = Content::open(path).map_err(|error| format!("it cannot be read from the folder `{folder}`: {error}"));
-    let table = content.and_then(|content| read::file(content, layout, options).map_err(|error| error.to_string()));
-    Ok(table.map_err(|cause| format!("the file `{name}`: {cause}"))?)
+    let table = content.map_err(Error::from).and_then(|content| Ok(read::file(content, layout, options)?));
+    table.map_err(|error| error.within(format!("the file `{name}`")))
 }
 
 impl Source for Read {

@@ -4,7 +4,7 @@ use arrow::{
     array::{Array, ArrayRef, RecordBatch, StringViewArray, UInt32Array},
     compute::cast,
     datatypes::DataType,
-    row::{RowConverter, Rows, SortField},
+    row::{RowConverter, SortField},
 };
 use datafusion::logical_expr::binary::comparison_coercion;
 use foldhash::HashMap;
@@ -16,7 +16,10 @@ use lenswork_tables::{
 };
 
 use super::Repeated;
-use crate::{rows::common_type, run::Result};
+use crate::{
+    rows::{BadRows, common_type},
+    run::Result,
+};
 
 pub struct Index {
     /// The type in which each part of the key is compared.
@@ -30,8 +33,14 @@ impl Index {
     /// Roughly, beside the key's own bytes.
     pub const BYTES_PER_KEY: usize = 64;
 
-    /// `row_types` are those of the keys that will be looked for.
-    pub fn new(keys: &RecordBatch, values: RecordBatch, row_types: &[DataType], repeated: Repeated) -> Result<Self> {
+    /// `row_types` are those of the keys that will be looked for. `spelling` is that of the table.
+    pub fn new(
+        keys: &RecordBatch,
+        values: RecordBatch,
+        row_types: &[DataType],
+        spelling: Spelling,
+        repeated: Repeated,
+    ) -> Result<Self> {
         let fields = keys.schema_ref().fields().iter().zip(row_types);
         let key_types = fields.map(|(field, row_type)| {
             key_type(row_type, field.data_type()).ok_or_else(|| {
@@ -43,7 +52,12 @@ impl Index {
         let converter = RowConverter::new(key_types.iter().cloned().map(SortField::new).collect())?;
         let mut index = Self { key_types, converter, rows_by_key: HashMap::default(), values };
 
-        let (encoded, is_whole) = index.encode(keys.columns())?;
+        let (columns, ambiguous) = index.comparable(keys.columns(), spelling)?;
+        if let Some((_, cause)) = ambiguous.first() {
+            return Err(format!("in the lookup's table, {cause}").into());
+        }
+        let encoded = index.converter.convert_columns(&columns)?;
+        let is_whole = |row| columns.iter().all(|column| column.is_valid(row));
         let mut value_texts = None;
         index.rows_by_key.reserve(keys.num_rows());
         for row in (0..keys.num_rows()).filter(|&row| is_whole(row)) {
@@ -66,25 +80,31 @@ impl Index {
         Ok(index)
     }
 
-    /// The table's row for each key, or NULL.
-    pub fn find(&self, keys: &[ArrayRef]) -> Result<UInt32Array> {
-        let (encoded, _) = self.encode(keys)?;
-        Ok(encoded.iter().map(|key| self.rows_by_key.get(key.data()).copied()).collect())
+    /// The table's row for each key, or NULL, and the keys that could mean two things.
+    pub fn find(&self, keys: &[ArrayRef]) -> Result<(UInt32Array, BadRows)> {
+        let (columns, mut ambiguous) = self.comparable(keys, Spelling::PEOPLE)?;
+        // No locale reaches a text field, so the usual remedy would not help.
+        ambiguous.iter_mut().for_each(|(_, cause)| cause.push_str(", and give the field a type"));
+        let encoded = self.converter.convert_columns(&columns)?;
+        Ok((encoded.iter().map(|key| self.rows_by_key.get(key.data()).copied()).collect(), ambiguous))
     }
 
-    /// The keys as comparable bytes, and a test for those without a NULL.
-    fn encode(&self, keys: &[ArrayRef]) -> Result<(Rows, impl Fn(usize) -> bool + use<>)> {
+    /// The keys in the types in which they are compared, and those that could mean two things.
+    fn comparable(&self, keys: &[ArrayRef], spelling: Spelling) -> Result<(Vec<ArrayRef>, BadRows)> {
+        let mut ambiguous = BadRows::new();
         let columns = keys.iter().zip(&self.key_types).map(|(column, wanted)| {
             Ok(match type_name(wanted).parse::<FieldType>() {
                 // Text that is not a value of the other side's type becomes NULL, and so matches nothing.
                 Ok(kind) if column.data_type().is_string() => {
-                    cast(&parse::column(column, kind, Spelling::PEOPLE)?.values, wanted)?
+                    let parsed = parse::column(column, kind, spelling)?;
+                    let causes = parsed.ambiguous.iter().map(|&at| &parsed.bad[at]);
+                    ambiguous.extend(causes.map(|(row, cause)| (*row, format!("the key {cause}"))));
+                    cast(&parsed.values, wanted)?
                 }
                 _ => cast(column, wanted)?,
             })
         });
-        let columns: Vec<ArrayRef> = columns.collect::<Result<_>>()?;
-        Ok((self.converter.convert_columns(&columns)?, move |row| columns.iter().all(|column| column.is_valid(row))))
+        Ok((columns.collect::<Result<_>>()?, ambiguous))
     }
 }
 

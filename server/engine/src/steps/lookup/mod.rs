@@ -11,7 +11,7 @@ use arrow::{
 };
 use index::Index;
 use indexmap::IndexMap;
-use lenswork_tables::names;
+use lenswork_tables::{names, parse::Spelling};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -21,7 +21,7 @@ use super::{Builder, Built, Fields, Operator, RowStep, query::QueryConfig, refus
 use crate::{
     dsa::{FieldEntry, Names, Span},
     problem::Mistakes,
-    rows::{Assignment, BadRows, Outcome, Rows, field_position},
+    rows::{Assignment, Outcome, Rows, field_position},
     run::{Desk, Result, Spool, StepContext},
 };
 
@@ -32,12 +32,18 @@ use crate::{
 pub struct LookupConfig {
     /// A CSV, TSV, xlsx, JSON Lines or Parquet file under the project's `files` folder. It takes substitutions.
     file: Option<String>,
+    /// The file's separator, if that cannot be found from the content.
+    #[serde(default)]
+    separator: String,
     /// The file's encoding, if it is neither UTF-8 nor marked as UTF-16.
     #[serde(default)]
     encoding: String,
     /// The file's sheet, if it is a workbook.
     #[serde(default)]
     sheet: String,
+    /// How the table's text writes numbers and dates, such as `de-DE`.
+    #[serde(default)]
+    locale: String,
     /// A query that gives the table.
     query: Option<QueryConfig>,
     /// The `STEP` or `STEP.PORT` whose rows are the table.
@@ -94,6 +100,7 @@ pub fn build(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mi
     let (reads, may_be_slow) = (Fields::named(&row_keys), !matches!(source, TableSource::Step));
     let lookup = Lookup {
         source,
+        spelling: mistakes.check(&["locale"], Spelling::of_step(&config.locale))?,
         row_keys,
         table_keys,
         fields: config.fields.clone(),
@@ -110,6 +117,7 @@ type Cache = Mutex<HashMap<CacheKey, (Instant, Arc<Index>)>>;
 
 struct Lookup {
     source: TableSource,
+    spelling: Spelling,
     row_keys: Vec<String>,
     table_keys: Vec<String>,
     fields: Option<Vec<FieldEntry>>,
@@ -197,8 +205,7 @@ impl Operator for Matcher {
 
     fn apply(&self, rows: &Rows, _: &StepContext<'_>) -> Result<Outcome> {
         let keys: Vec<_> = self.key_columns.iter().map(|&at| rows.batch.column(at).clone()).collect();
-        let matches = self.index.find(&keys)?;
-        let mut bad = BadRows::new();
+        let (matches, mut bad) = self.index.find(&keys)?;
         if self.missing == Missing::Reject && matches.null_count() > 0 {
             let names = names::list(self.key_columns.iter().map(|&at| rows.batch.schema_ref().field(at).name()));
             let keys = lenswork_tables::text::columns_as_text(&keys)?;

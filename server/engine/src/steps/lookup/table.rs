@@ -61,9 +61,9 @@ impl TableSource {
             (Some(file), None, None) => {
                 let name = FileName::new(file, "lookup", builder, mistakes);
                 let options = FileOptions {
+                    separator: config.separator.clone(),
                     encoding: config.encoding.clone(),
                     sheet: config.sheet.clone(),
-                    ..FileOptions::default()
                 };
                 Some(Self::File(name, options))
             }
@@ -143,7 +143,7 @@ impl Lookup {
         context: &StepContext<'_>,
     ) -> Result<Index> {
         let (schema, batches): (SchemaRef, Batches) = match origin {
-            Origin::File((name, path), options) => self.read_file(name, &path, options, context)?,
+            Origin::File((name, path), options) => self.read_file(name, &path, options, key_types, context)?,
             Origin::Query(query, made) => {
                 query.run(made, context).map(|(schema, batches)| (schema, Box::new(batches) as _))?
             }
@@ -165,7 +165,7 @@ impl Lookup {
             let value_columns = selection
                 .values
                 .iter()
-                .map(|&(at, kind)| Ok(compact(&typed(&batch, at, kind)?)))
+                .map(|&(at, kind)| Ok(compact(&typed(&batch, at, kind, self.spelling)?)))
                 .collect::<Result<Vec<_>>>()?;
             bytes +=
                 key_columns.iter().chain(&value_columns).map(|column| column.get_array_memory_size()).sum::<usize>();
@@ -182,6 +182,7 @@ impl Lookup {
             &concat_batches(&key_schema, &keys)?,
             concat_batches(&selection.schema, &values)?,
             key_types,
+            self.spelling,
             self.repeated,
         )?;
         context.log(format!("loaded a table of {}", names::count(index.values.num_rows(), "row")));
@@ -193,17 +194,26 @@ impl Lookup {
         name: String,
         path: &Path,
         options: &FileOptions,
+        key_types: &[DataType],
         context: &StepContext<'_>,
     ) -> Result<(SchemaRef, Batches)> {
         let mut fields: Vec<Field> = self.fields.iter().flatten().map(FieldEntry::field).collect();
-        for key in &self.table_keys {
+        let declared = fields.len();
+        for (key, row_type) in self.table_keys.iter().zip(key_types) {
             if names::position(fields.iter().map(|field| &field.name), key).is_none() {
-                fields.push(Field::text(key));
+                // With this type, the reader spells a number of a workbook or of JSON as the locale does.
+                fields.push(Field { name: key.clone(), kind: types::type_name(row_type).parse().unwrap_or_default() });
             }
         }
-        let layout = Layout { fields, keep_extra: self.fields.is_none(), spelling: Spelling::PEOPLE };
+        let mut layout = Layout { fields, keep_extra: self.fields.is_none(), spelling: self.spelling };
         let table = files::read::open(&name, path, &layout, options, context)?;
-        let (unit, feed) = (table.unit, Arc::new(Typing::new(layout.fields)).feed(table, 0, Spelling::PEOPLE, None));
+        // Text is typed by the index, where a key of another type is no error. Parquet's types are never respelt.
+        for (key, found) in layout.fields.iter_mut().zip(table.schema.fields()).skip(declared) {
+            if key.kind != FieldType::Text {
+                key.kind = types::type_name(found.data_type()).parse().unwrap_or_default();
+            }
+        }
+        let (unit, feed) = (table.unit, Arc::new(Typing::new(layout.fields)).feed(table, 0, self.spelling, None));
         let read = move |task: Result<Task>| {
             let mut outcome = task?()?;
             match outcome.rejected {
@@ -220,9 +230,9 @@ impl Lookup {
     }
 }
 
-fn typed(batch: &RecordBatch, column: usize, kind: Option<FieldType>) -> Result<ArrayRef> {
+fn typed(batch: &RecordBatch, column: usize, kind: Option<FieldType>, spelling: Spelling) -> Result<ArrayRef> {
     let Some(kind) = kind else { return Ok(batch.column(column).clone()) };
-    let parsed = parse::column(batch.column(column), kind, Spelling::PEOPLE)?;
+    let parsed = parse::column(batch.column(column), kind, spelling)?;
     match parsed.bad.first() {
         Some((_, cause)) => {
             Err(format!("in the lookup's table, field `{}`: {cause}", batch.schema_ref().field(column).name()).into())

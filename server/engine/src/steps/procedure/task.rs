@@ -44,7 +44,9 @@ pub fn run<'a>(
     match outcome {
         Ok(()) => context.log(format!("task `{name}`: {} in {:.1?}{sent}", count(counts.rows, "row"), began.elapsed())),
         // A connection that is lost takes the work of the other tasks with it.
-        Err(Error::Failed(message)) if task.ignores_errors && work.desk.world.writers().is_ok() => {
+        Err(Error::Failed(message) | Error::Limit(message))
+            if task.ignores_errors && work.desk.world.writers().is_ok() =>
+        {
             counts.errors += 1;
             note_ignored(&work.desk, message);
         }

@@ -13,8 +13,8 @@ use super::{
     scan::{self, Scanner, Separator, Span},
 };
 use crate::{
-    Result,
-    read::{header::Header, raw},
+    Result, limits,
+    read::{Unit, header::Header, raw},
 };
 
 pub struct Decoder {
@@ -43,6 +43,9 @@ impl Decoder {
         while let Some(lines_above) =
             scanner.next_row(&mut row).map_err(|quote| quote.error(&block.bytes, block.first_line))?
         {
+            if row.len() > limits::MAX_COLUMNS {
+                return Err(limits::wide_row(Unit::Line.describe(block.first_line + lines_above)));
+            }
             if scan::is_blank(&block.bytes, &row) {
                 continue;
             }

@@ -9,7 +9,7 @@ mod scan;
 
 use std::sync::Arc;
 
-pub(super) use blocks::{Block, TextBlocks};
+pub(super) use blocks::{Block, TextBlocks, last_line_end, lines};
 use scan::Scanner;
 pub(super) use scan::{Separator, last_row_end};
 
@@ -17,7 +17,7 @@ use super::{
     Layout, Table, Unit,
     header::{self, Header, MAX_TITLE_ROWS},
 };
-use crate::{Error, Result, names};
+use crate::{Error, Result, limits::MAX_HEAD_BYTES, names};
 
 const SEPARATORS: [u8; 4] = [b'\t', b',', b';', b'|'];
 /// For a table of one column. This byte is never part of UTF-8.
@@ -39,18 +39,26 @@ pub fn open(mut text: TextBlocks, layout: &Layout, separator: &str) -> Result<Ta
         return Err(unclosed.map_or_else(|| header::no_header(layout), |quote| quote.error(text.head(), text.line())));
     };
 
-    let header = Header::new(layout, &row.cells);
-    if header.is_err() && text.head().contains(&0) {
+    let (header, is_cut) = (Header::new(layout, &row.cells), text.cuts_row_at(row.end));
+    if (header.is_err() || is_cut) && text.head().contains(&0) {
         return Err(Error::Invalid(
             "the file is not UTF-8 text; if it is UTF-16, give its encoding, such as utf-16le".to_owned(),
         ));
+    }
+    if is_cut {
+        let limit = MAX_HEAD_BYTES >> 20;
+        return Err(Error::Limit(format!("the header does not end within the limit of the file's first {limit} MiB")));
     }
     text.skip(row.end)?;
     let separator = if row.cells.len() == 1 { Separator::plain(stated.unwrap_or(NO_SEPARATOR)) } else { row.separator };
     let padded_width = if layout.keep_extra { None } else { Some(row.cells.len()) };
     let decoder = Arc::new(decode::Decoder::new(header?, separator, padded_width));
     let schema = decoder.schema.clone();
-    let chunks = text.into_chunks(move |bytes| last_row_end(bytes, separator), move |block| decoder.decode(block));
+    let chunks = text.into_chunks(
+        schema.fields().len(),
+        move |bytes| last_row_end(bytes, separator),
+        move |block| decoder.decode(block),
+    );
     Ok(Table { schema, unit: Unit::Line, chunks })
 }
 

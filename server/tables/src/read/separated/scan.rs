@@ -8,7 +8,7 @@ use std::{borrow::Cow, ops::Range};
 use wide::u8x32;
 
 use super::blocks::line_breaks;
-use crate::Error;
+use crate::{Error, limits::MAX_COLUMNS};
 
 #[derive(Clone, Copy)]
 pub struct Separator {
@@ -141,7 +141,8 @@ impl<'a> Scanner<'a> {
         self.offset
     }
 
-    /// Puts the next row's fields in `row`, and returns the number of lines above it.
+    /// Puts the next row's fields in `row`, and returns the number of lines above it. Of too many fields it puts
+    /// one more than the limit.
     #[inline]
     pub fn next_row(&mut self, row: &mut Vec<Span>) -> Result<Option<u64>, UnclosedQuote> {
         row.clear();
@@ -153,7 +154,9 @@ impl<'a> Scanner<'a> {
         loop {
             let quoted = if self.bytes.get(start) == Some(&b'"') { self.skip_quoted(start)? } else { None };
             let stop = self.next_stop();
-            row.push(quoted.unwrap_or(Span { start, end: stop, has_doubled_quotes: false }));
+            if row.len() <= MAX_COLUMNS {
+                row.push(quoted.unwrap_or(Span { start, end: stop, has_doubled_quotes: false }));
+            }
             start = stop + 1;
             match self.bytes.get(stop) {
                 Some(&byte) if byte == self.separator.byte => {
