@@ -73,6 +73,8 @@ impl Expression {
         }
         let error = match self.attempt(expr, batch) {
             Ok(values) => return Ok((values, Vec::new())),
+            // Its pieces would pass, and take as much together.
+            Err(error @ DataFusionError::ResourcesExhausted(_)) => return Err(error),
             Err(error) if rows == 1 => return Ok((new_null_array(&self.data_type, 1), vec![(0, describe(&error))])),
             Err(error) => error,
         };

@@ -1,4 +1,4 @@
-//! Puts our functions in place of DataFusion's where those wrap, guess, or compile a pattern for each batch.
+//! Puts our functions in place of DataFusion's where those wrap, guess, know no bound, or compile a pattern for each batch.
 
 use arrow::datatypes::{DataType, TimeUnit};
 use datafusion::{
@@ -16,7 +16,7 @@ use datafusion::{
 
 use super::{
     NOW,
-    functions::{self, Arithmetic, TextCast},
+    functions::{self, Arithmetic, Bounded, TextCast},
 };
 
 pub fn now_type() -> DataType {
@@ -66,6 +66,7 @@ pub fn make_checked(expr: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> 
             {
                 function.call(vec![*text])
             }
+            Expr::ScalarFunction(call) if let Some(function) = Bounded::function(&call) => function.call(call.args),
             other => match functions::precompile(&other, schema)? {
                 Some(compiled) => compiled,
                 None => return Ok(Transformed::no(other)),

@@ -1,6 +1,7 @@
 //! The SQL functions that Lenswork adds to DataFusion's, or puts in their place.
 
 mod arithmetic;
+mod bounded;
 mod cast;
 mod pattern;
 mod regexp;
@@ -9,6 +10,7 @@ mod sum;
 use std::sync::Arc;
 
 pub use arithmetic::Arithmetic;
+pub use bounded::Bounded;
 pub use cast::TextCast;
 use datafusion::{common::DataFusionError, logical_expr::ScalarUDF};
 pub use regexp::precompile;
