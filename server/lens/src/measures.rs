@@ -64,7 +64,7 @@ pub fn find(text: &str, decimal_mark: Option<char>) -> Vec<Measure> {
     let (mut measures, mut found, mut end, mut previous) = (Vec::new(), Vec::new(), 0, ' ');
     for (start, first) in text.char_indices() {
         let before = std::mem::replace(&mut previous, first);
-        if start < end || !may_start(before, first, &text.as_bytes()[start..]) {
+        if start < end || before.is_ascii_alphanumeric() || !scanner.may_start(start, first) {
             continue;
         }
         found.clear();
@@ -83,17 +83,6 @@ pub fn find(text: &str, decimal_mark: Option<char>) -> Vec<Measure> {
         }
     }
     measures
-}
-
-fn may_start(before: char, first: char, rest: &[u8]) -> bool {
-    match first {
-        _ if before.is_ascii_alphanumeric() => false,
-        '0'..='9' | '±' | '−' | '¼'..='¾' | '⅓'..='⅞' => true,
-        // After a word, they are a hyphen and a full stop.
-        '+' | '-' | '.' => " (=,/:;".contains(before) && matches!(rest.get(1), Some(b'0'..=b'9' | b'/' | b'.')),
-        'M' | 'm' | '#' => rest.get(1).is_some_and(u8::is_ascii_digit),
-        _ => false,
-    }
 }
 
 fn of_thread(span: Range<usize>, thread: Thread) -> Measure {

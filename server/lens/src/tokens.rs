@@ -110,7 +110,7 @@ impl Pass<'_> {
             }
             (_, Some(last)) => self.push_found(last),
             // The sign of `-118dBm` stays with it.
-            _ if self.is_sign_or_point(start) => self.unknown(start, words::token_end(self.text, start + 1)),
+            _ if self.scanner.is_sign_or_point(start) => self.unknown(start, words::token_end(self.text, start + 1)),
             _ if is_gap => start + first.len_utf8(),
             _ if first == '@' => self.conditions(start).unwrap_or_else(|| self.unknown(start, word_end)),
             _ => self.glued(start..word_end).unwrap_or_else(|| self.unknown(start, word_end)),
@@ -125,28 +125,9 @@ impl Pass<'_> {
     /// Leaves the quantity at `start` in `self.found`, and returns where it ends.
     #[inline]
     fn quantity(&mut self, start: usize, first: char) -> Option<usize> {
-        let bytes = self.text.as_bytes();
-        let may_start = match first {
-            '+' => !bytes[..start].last().is_some_and(u8::is_ascii_digit),
-            'Z' | 'z' | '0'..='9' | '±' | '−' | '¼'..='¾' | '⅓'..='⅞' => true,
-            '-' | '.' => self.is_sign_or_point(start),
-            'R' | 'M' | 'm' => bytes.get(start + 1).is_some_and(u8::is_ascii_digit),
-            '#' | 'N' | 'n' => self.scanner.finds_threads,
-            _ => false,
-        };
         self.found.clear();
-        may_start.then(|| self.scanner.scan(start, self.found))??;
+        self.scanner.may_start(start, first).then(|| self.scanner.scan(start, self.found))??;
         self.found.last().map(|(span, _)| span.end)
-    }
-
-    /// Whether a `-` or `.` at `start` belongs to a number. After a word, they are a hyphen and a full stop.
-    #[inline]
-    fn is_sign_or_point(&self, start: usize) -> bool {
-        let bytes = self.text.as_bytes();
-        matches!(
-            bytes[start..],
-            [b'-' | b'.', b'0'..=b'9', ..] | [b'-', b'.', b'0'..=b'9', ..] | [b'-', b'/', b'+', ..]
-        ) && matches!(bytes[..start], [] | [.., b' ' | b'(' | b'=' | b',' | b'/' | b':' | b'@' | b';'])
     }
 
     /// Whether a term is no part of the longer quantity that it seems to start: `1206 F`, `1206,10K`.

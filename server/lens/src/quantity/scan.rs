@@ -94,6 +94,29 @@ impl Scanner<'_> {
         Some(())
     }
 
+    /// Whether [`Self::scan`] is worth trying at `start`, where `first` stands.
+    #[inline]
+    pub fn may_start(&self, start: usize, first: char) -> bool {
+        match first {
+            '+' => !self.byte(start.wrapping_sub(1)).is_ascii_digit(),
+            'Z' | 'z' | '0'..='9' | '±' | '−' | '¼'..='¾' | '⅓'..='⅞' => true,
+            '-' | '.' => self.is_sign_or_point(start),
+            'R' | 'M' | 'm' => self.byte(start + 1).is_ascii_digit(),
+            '#' | 'N' | 'n' => self.finds_threads,
+            _ => false,
+        }
+    }
+
+    /// Whether a `-` or `.` at `start` belongs to a number. After a word, they are a hyphen and a full stop.
+    #[inline]
+    pub fn is_sign_or_point(&self, start: usize) -> bool {
+        let bytes = self.text.as_bytes();
+        matches!(
+            bytes[start..],
+            [b'-' | b'.', b'0'..=b'9', ..] | [b'-', b'.', b'0'..=b'9', ..] | [b'-', b'/', b'+', ..]
+        ) && matches!(bytes[..start], [] | [.., b' ' | b'(' | b'=' | b',' | b'/' | b':' | b'@' | b';'])
+    }
+
     /// Zero past the end.
     #[inline]
     pub(super) fn byte(&self, at: usize) -> u8 {
