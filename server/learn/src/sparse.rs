@@ -34,9 +34,12 @@ impl<T> Rows<T> {
 
     #[inline]
     pub fn get(&self, feature: Feature) -> &[T] {
-        self.places
-            .get(&key(feature))
-            .map_or(&[], |&(start, length)| &self.entries[start as usize..][..length as usize])
+        self.at(key(feature))
+    }
+
+    #[inline]
+    pub fn at(&self, key: Key) -> &[T] {
+        self.places.get(&key).map_or(&[], |&(start, length)| &self.entries[start as usize..][..length as usize])
     }
 }
 

@@ -71,6 +71,7 @@ pub fn shape(text: &str) -> Feature {
 }
 
 /// In lower case.
+#[inline]
 pub fn word(text: &str) -> Feature {
     if text.is_ascii() {
         text.bytes().fold(1, |word, byte| join(word, byte.to_ascii_lowercase().into()))
@@ -92,6 +93,7 @@ pub struct Token {
 }
 
 impl Token {
+    #[inline]
     pub fn new(text: &str, bytes: Range<usize>, is_joined: bool) -> Self {
         let written = &text[bytes.clone()];
         let is_digits = written.starts_with(|first: char| first.is_ascii_digit());

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::lexicon::{Lexicon, Share, outline, phrase};
+use foldhash::{HashMap, HashMapExt};
+
+use super::lexicon::{Lexicon, Phrase, Share};
 use crate::text::{self, Feature, Hint, Token, bucket, feature, join};
 
 /// What lies beyond the text's ends.
@@ -18,6 +20,10 @@ struct Looks {
     /// The attribute that it is most typical of, or else its shape.
     class: Feature,
     rarity: Feature,
+    /// Whether its word stands earlier in the text too, and later.
+    repeats: [bool; 2],
+    /// Where its features as a typical word of some attributes stand.
+    typical: [usize; 2],
 }
 
 pub struct Scene<'a> {
@@ -34,30 +40,50 @@ impl Scene<'_> {
         &self.text[token.bytes.clone()]
     }
 
+    /// 1 for a bracket that opens, and -1 for one that closes.
+    fn opens(&self, token: &Token) -> i64 {
+        let first = self.text.as_bytes()[token.bytes.start];
+        i64::from(matches!(first, b'(' | b'[')) - i64::from(matches!(first, b')' | b']'))
+    }
+
     /// Of the text as a whole, for whether an attribute has a value at all.
     pub fn general(&self) -> impl Iterator<Item = Feature> {
         let words = self.tokens.iter().filter(|token| token.is_word()).take(12).map(|token| feature(93, [token.word]));
         [feature(90, []), feature(91, [self.group]), feature(92, [bucket(self.tokens.len())])].into_iter().chain(words)
     }
 
-    fn looks(&self) -> Vec<Looks> {
-        let edge = Looks { word: EDGE, shape: EDGE, class: EDGE, rarity: EDGE };
+    fn looks(&self, typical: &mut Vec<Feature>) -> Vec<Looks> {
+        let edge = Looks { word: EDGE, shape: EDGE, class: EDGE, rarity: EDGE, repeats: [false; 2], typical: [0; 2] };
+        let mut last_places = HashMap::with_capacity(self.tokens.len());
         let looks = self.tokens.iter().map(|token| {
             let (texts, grades) = self.lexicon.look_up(token.word, self.own);
-            let best = grades.max_by_key(|(_, grade)| *grade).filter(|(_, grade)| *grade >= TYPICAL && !token.is_sign);
+            let (start, grades) = (typical.len(), grades.filter(|(_, grade)| *grade >= TYPICAL && !token.is_sign));
+            let best = grades
+                .inspect(|&(attribute, grade)| typical.push(feature(38, [attribute.into(), grade as u64 / 3])))
+                .max_by_key(|(_, grade)| *grade);
             Looks {
                 word: if token.is_digits { token.shape } else { token.word },
                 shape: token.shape + u64::from(token.is_joined),
                 class: best.map_or(token.shape, |(attribute, _)| 8 + u64::from(attribute)),
                 rarity: (texts + 1).ilog2().min(6).into(),
+                repeats: [false; 2],
+                typical: [start, typical.len()],
             }
         });
-        [edge; 2].into_iter().chain(looks).chain([edge; 2]).collect()
+        let mut looks = Vec::from_iter([edge; 2].into_iter().chain(looks).chain([edge; 2]));
+        for (token, at) in self.tokens.iter().zip(2..) {
+            if let Some(earlier) = last_places.insert(token.word, at) {
+                (looks[at].repeats[0], looks[earlier].repeats[1]) = (true, true);
+            }
+        }
+        looks
     }
 
     /// Gives `take` each token's position and features.
     pub fn each_token(&self, mut take: impl FnMut(usize, &[Feature])) {
-        let (tokens, group, looks, mut out) = (&self.tokens, self.group, self.looks(), Vec::with_capacity(64));
+        let mut typical = Vec::with_capacity(self.tokens.len());
+        let (tokens, group, looks, mut out) =
+            (&self.tokens, self.group, self.looks(&mut typical), Vec::with_capacity(64));
         let (mut hints, mut chunk, mut left) = (self.hints.iter().peekable(), [0; 2], EDGE);
         // Counted in words: from the text's start, and from the last comma or the like.
         let (mut in_text, mut in_part, mut parts, mut depth) = (0, 0_u64, 0, 0_u64);
@@ -73,8 +99,6 @@ impl Scene<'_> {
                 (in_text, in_part) = (in_text + 1, in_part + 1);
             }
             let right = tokens[at + 1..].iter().take(8).find(|it| it.is_word()).map_or(EDGE, |it| it.word);
-            let repeats = [&tokens[..at], &tokens[at + 1..]]
-                .map(|others| u64::from(others.iter().any(|it| it.word == token.word)));
             out.clear();
             out.extend([
                 feature(1, [group]),
@@ -105,13 +129,12 @@ impl Scene<'_> {
                 feature(28, [before.rarity, before.shape]),
                 feature(29, [second_before.shape, before.shape, own.shape]),
                 feature(30, [own.shape, after.shape, second_after.shape]),
-                feature(31, [repeats[0], repeats[1], token.shape]),
+                feature(31, [own.repeats[0].into(), own.repeats[1].into(), token.shape]),
             ]);
             if !token.is_sign {
                 let affixes = [text::prefix(written, 3), text::suffix(written, 3)];
                 out.extend((34..).zip(affixes).map(|(kind, affix)| feature(kind, [text::word(affix)])));
-                let typical = self.lexicon.look_up(token.word, self.own).1.filter(|(_, grade)| *grade >= TYPICAL);
-                out.extend(typical.map(|(attribute, grade)| feature(38, [attribute.into(), grade as u64 / 3])));
+                out.extend_from_slice(&typical[own.typical[0]..own.typical[1]]);
             }
             while hints.next_if(|hint| hint.bytes.end <= token.bytes.start).is_some() {}
             out.extend(hints.peek().filter(|hint| hint.bytes.start < token.bytes.end).map(|hint| {
@@ -128,38 +151,47 @@ impl Scene<'_> {
 
             let is_break = matches!(written, "," | "|" | ";" | "(" | ":") || written == "-" && !token.is_joined;
             (parts, in_part) = if is_break { (parts + 1, 0) } else { (parts, in_part) };
-            depth =
-                (depth + u64::from(matches!(written, "(" | "["))).saturating_sub(matches!(written, ")" | "]").into());
+            depth = depth.saturating_add_signed(self.opens(token));
             left = if token.is_word() { token.word } else { left };
         }
     }
 
-    /// Sets a span's features, and returns the attributes of which it has been a value, each with its grade.
-    pub fn span(&self, span: Range<usize>, out: &mut Vec<Feature>) -> impl Iterator<Item = (u16, usize)> {
-        let (tokens, mut open) = (&self.tokens[span.clone()], 0_i32);
-        for token in tokens.iter().filter(|token| token.is_sign) {
-            open += i32::from(matches!(self.written(token), "(" | "["))
-                - i32::from(matches!(self.written(token), ")" | "]"));
+    /// Gives `take` each span's number, its features, and the attributes of which it has been a value, each with its
+    /// grade. `spans` are in order, so that each goes on from the one before.
+    pub fn each_span(&self, spans: &[Range<usize>], mut take: impl FnMut(usize, &[Feature], &[(u16, usize)])) {
+        let (tokens, mut out, mut grades, mut number) = (&self.tokens, Vec::with_capacity(16), Vec::new(), 0);
+        let beside = |at: usize| {
+            tokens.get(at).map_or(EDGE, |it| join(if it.is_sign { it.word } else { 0 }, it.is_joined.into()))
+        };
+        for rivals in spans.chunk_by(|one, other| one.start == other.start) {
+            let (start, first) = (rivals[0].start, &tokens[rivals[0].start]);
+            let (before, mut end) = (beside(start.wrapping_sub(1)), start + 1);
+            let (mut phrase, mut open, mut words) = (Phrase::new(first), self.opens(first), 1);
+            for span in rivals {
+                for token in &tokens[std::mem::replace(&mut end, span.end)..span.end] {
+                    (phrase, open) = (phrase.with(token), open + self.opens(token));
+                    words += u64::from(!token.is_joined);
+                }
+                out.clear();
+                out.extend([
+                    feature(50, [words.min(8), (open != 0).into()]),
+                    feature(52, [before, beside(end), first.is_joined.into()]),
+                ]);
+                // Once it is learned, an outline that no value has had has no weights.
+                if self.own.is_none() || self.lexicon.look_up(phrase.outline, self.own).1.next().is_some() {
+                    out.push(phrase.outline);
+                }
+                grades.clear();
+                grades.extend(self.lexicon.look_up(phrase.words, self.own).1);
+                if !grades.is_empty() {
+                    let typical = grades.iter().filter(|(_, grade)| *grade >= TYPICAL);
+                    out.extend(typical.map(|&(it, grade)| feature(51, [it.into(), (grade >= 2 * TYPICAL).into()])));
+                    let written = &self.text[first.bytes.start..tokens[end - 1].bytes.end];
+                    out.extend([phrase.words, feature(53, [text::hash(written)])]);
+                }
+                take(number, &out, &grades);
+                number += 1;
+            }
         }
-        let words = 1 + tokens[1..].iter().filter(|token| !token.is_joined).count().min(7);
-        let beside = [span.start.wrapping_sub(1), span.end].map(|at| {
-            self.tokens
-                .get(at)
-                .map_or(EDGE, |token| join(if token.is_sign { token.word } else { 0 }, token.is_joined.into()))
-        });
-        let (phrase, written) = (phrase(tokens), &self.text[tokens[0].bytes.start..tokens[tokens.len() - 1].bytes.end]);
-        let grades = self.lexicon.look_up(phrase, self.own).1;
-        out.clear();
-        out.extend([
-            feature(50, [words as u64, (open != 0).into()]),
-            feature(52, [beside[0], beside[1], tokens[0].is_joined.into()]),
-        ]);
-        out.extend(Some(outline(tokens)).filter(|outline| self.lexicon.look_up(*outline, self.own).1.next().is_some()));
-        let typical = grades.clone().filter(|(_, grade)| *grade >= TYPICAL);
-        out.extend(typical.map(|(attribute, grade)| feature(51, [attribute.into(), (grade >= 2 * TYPICAL).into()])));
-        if grades.clone().next().is_some() {
-            out.extend([phrase, feature(53, [text::hash(written)])]);
-        }
-        grades
     }
 }

@@ -12,15 +12,28 @@ use crate::{
 const MOST_TOKENS: usize = 600;
 pub const GRADES: usize = 12;
 
-pub fn phrase(tokens: &[Token]) -> Feature {
-    tokens.iter().fold(11, |phrase, token| join(phrase, token.word))
+/// A run of tokens, as two features.
+#[derive(Clone, Copy)]
+pub struct Phrase {
+    pub words: Feature,
+    /// The shapes of its tokens.
+    pub outline: Feature,
 }
 
-/// The shapes of its tokens.
-pub fn outline(tokens: &[Token]) -> Feature {
-    tokens[1..]
-        .iter()
-        .fold(join(12, tokens[0].shape), |outline, token| join(outline, token.shape + u64::from(token.is_joined)))
+impl Phrase {
+    #[inline]
+    pub fn new(first: &Token) -> Self {
+        Self { words: join(11, first.word), outline: join(12, first.shape) }
+    }
+
+    #[inline]
+    pub fn with(self, next: &Token) -> Self {
+        Self { words: join(self.words, next.word), outline: join(self.outline, next.shape + u64::from(next.is_joined)) }
+    }
+
+    pub fn of(tokens: &[Token]) -> Self {
+        tokens[1..].iter().fold(Self::new(&tokens[0]), Self::with)
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -47,6 +60,7 @@ pub type Share = HashSet<(Key, u16)>;
 impl Lexicon {
     pub fn tokens(&self, text: &str, out: &mut Vec<Token>) {
         out.clear();
+        out.reserve(MOST_TOKENS.min(text.len() / 3));
         for token in text::tokens(text).take(MOST_TOKENS) {
             let cut = self.cuts.get(&key(token.word)).map(|length| token.bytes.start + usize::from(*length));
             match cut.filter(|cut| *cut < token.bytes.end && text.is_char_boundary(*cut)) {
@@ -73,11 +87,9 @@ impl Lexicon {
     pub fn add_text(&mut self, tokens: &[Token], longest: usize) {
         let mut keys: HashSet<Key> = tokens.iter().map(|token| key(token.word)).collect();
         keys.iter().for_each(|key| _ = self.counts.entry(*key).or_default());
-        keys.extend(
-            (0..tokens.len()).flat_map(|first| {
-                (first..tokens.len()).take(longest).map(move |last| key(phrase(&tokens[first..=last])))
-            }),
-        );
+        keys.extend((0..tokens.len()).flat_map(|first| {
+            (first..tokens.len()).take(longest).map(move |last| key(Phrase::of(&tokens[first..=last]).words))
+        }));
         keys.iter().for_each(|key| self.counts.get_mut(key).into_iter().for_each(|counts| counts.texts += 1));
     }
 

@@ -8,14 +8,15 @@ use indexmap::{IndexMap, IndexSet};
 use wide::f32x8;
 
 use super::{
-    SCALE, Tagger,
+    Tagger,
     features::Scene,
-    lattice::{Lattice, ROLES, Roles},
-    lexicon::{GRADES, Lexicon, Share, outline, phrase},
+    lattice::{Block, LANES, Lattice, ROLES, Roles},
+    lexicon::{GRADES, Lexicon, Phrase, Share},
+    weights::{self, Group},
 };
 use crate::{
     Example,
-    sparse::{Key, Rows, key},
+    sparse::{Key, key},
     text::{self, Feature, Token},
 };
 
@@ -83,12 +84,12 @@ fn cuts(examples: &[&Example]) -> HashMap<Key, u8> {
 
 impl Tagger {
     pub fn learn(examples: &[&Example], seed: u64) -> Self {
-        let (mut attributes, mut groups) = (IndexSet::new(), IndexMap::<String, Vec<u16>>::new());
+        let (mut attributes, mut groups) = (IndexSet::new(), IndexMap::<String, Group>::new());
         let (mut lexicon, mut lessons, mut tokens) =
             (Lexicon { cuts: cuts(examples), ..Lexicon::default() }, Vec::new(), Vec::new());
         for example in examples {
             let entry = groups.entry(example.category.clone().unwrap_or_default());
-            let (group, members) = (entry.index(), entry.or_default());
+            let (group, members) = (entry.index(), &mut entry.or_default().members);
             let mut lesson = Lesson { example, group, gold: Vec::new(), given: Vec::new(), share: Share::default() };
             lexicon.tokens(&example.text, &mut tokens);
             for value in &example.values {
@@ -97,8 +98,8 @@ impl Tagger {
                 let place = members.iter().position(|member| *member == attribute).unwrap_or_default();
                 lesson.given.push(place);
                 for span in occurrences(&example.text, &tokens, &value.written) {
-                    let tokens = &tokens[span.clone()];
-                    let features = tokens.iter().map(|token| token.word).chain([phrase(tokens), outline(tokens)]);
+                    let (tokens, phrase) = (&tokens[span.clone()], Phrase::of(&tokens[span.clone()]));
+                    let features = tokens.iter().map(|token| token.word).chain([phrase.words, phrase.outline]);
                     lesson.share.extend(features.map(|feature| (key(feature), attribute)));
                     lesson.gold.extend(Some((span, place)).filter(|gold| !lesson.gold.contains(gold)));
                 }
@@ -123,8 +124,10 @@ impl Tagger {
             trainer.weights.rate = RATE * if pass * 4 >= passes * 3 { 0.4 } else { 1.0 };
             lessons.iter().for_each(|lesson| trainer.learn_from(lesson));
         }
-        let (weights, bonus) =
-            (trainer.weights.finish(attributes.len()), trainer.bonus.map(|grade| grade.map(|(bonus, _)| bonus)));
+        let (weights, bonus) = (
+            trainer.weights.finish(attributes.len(), &groups),
+            trainer.bonus.map(|grade| grade.map(|(bonus, _)| bonus)),
+        );
         Self { attributes, groups, lexicon, longest, weights, bonus }
     }
 }
@@ -136,8 +139,9 @@ struct Weights {
     /// Each with the sum of its squared gradients.
     values: Vec<[f32x8; 2]>,
     places: HashMap<(Key, u16), u32>,
-    /// For a feature and a group, where the places for the group's attributes start in `lists`.
-    rows: HashMap<(Key, usize), u32>,
+    /// For a feature and a group, where the places for the group's attributes start in `lists`, and how often
+    /// the two have met.
+    rows: HashMap<(Key, usize), (u32, u32)>,
     lists: Vec<u32>,
 }
 
@@ -146,12 +150,13 @@ impl Weights {
     const UNMET: u32 = 0;
 
     fn row(&mut self, feature: Feature, group: usize, members: &[u16]) -> (Key, u32) {
-        let row = self.rows.entry((key(feature), group)).or_insert_with(|| {
+        let (row, uses) = self.rows.entry((key(feature), group)).or_insert_with(|| {
             self.lists.extend(
                 members.iter().map(|member| *self.places.get(&(key(feature), *member)).unwrap_or(&Self::UNMET)),
             );
-            (self.lists.len() - members.len()) as u32
+            ((self.lists.len() - members.len()) as u32, 0)
         });
+        *uses = uses.saturating_add(1);
         (key(feature), *row)
     }
 
@@ -177,23 +182,18 @@ impl Weights {
         }
     }
 
-    fn finish(self, attributes: usize) -> Rows<(u16, [i16; 8])> {
-        let mut rows = HashMap::<Key, Vec<(u16, [i16; 8])>>::default();
+    fn finish(self, attributes: usize, groups: &IndexMap<String, Group>) -> weights::Weights {
+        let mut rows = HashMap::<Key, (u32, Vec<(u16, Roles)>)>::default();
         for ((key, attribute), place) in self.places {
-            let weights = self.values[place as usize][0].to_array();
-            if weights.iter().any(|weight| weight.abs() > SMALLEST_WEIGHT) {
-                rows.entry(key).or_default().push((attribute, weights.map(|weight| (weight * SCALE).round() as i16)));
+            let weights = self.values[place as usize][0];
+            if weights.to_array().iter().any(|weight| weight.abs() > SMALLEST_WEIGHT) {
+                rows.entry(key).or_default().1.push((attribute, weights));
             }
         }
-        Rows::new(rows.into_iter().map(|(key, mut row)| {
-            row.sort_unstable();
-            // It is quicker to pick a group's attributes from a whole row than to pass over all others.
-            if row.len() > 4 + attributes / 8 {
-                let sparse = std::mem::replace(&mut row, (0..=attributes as u16).map(|it| (it, [0; 8])).collect());
-                sparse.into_iter().for_each(|entry| row[usize::from(entry.0)] = entry);
-            }
-            (key, row)
-        }))
+        for ((key, _), (_, uses)) in self.rows {
+            rows.entry(key).and_modify(|(all, _)| *all = all.saturating_add(uses));
+        }
+        weights::Weights::new(rows.into_iter().map(|(key, (uses, row))| (key, uses, row)).collect(), attributes, groups)
     }
 }
 
@@ -211,12 +211,12 @@ struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     fn new(
         lexicon: &'a Lexicon,
-        groups: &IndexMap<String, Vec<u16>>,
+        groups: &IndexMap<String, Group>,
         attributes: usize,
         longest: usize,
         seed: u64,
     ) -> Self {
-        let groups = groups.values().map(|members| [&members[..], &[attributes as u16]].concat()).collect();
+        let groups = groups.values().map(|group| [&group.members[..], &[attributes as u16]].concat()).collect();
         let weights = Weights { values: vec![[f32x8::ZERO; 2]], ..Weights::default() };
         Self { lexicon, groups, longest, weights, bonus: [[(0.0, 1.0); 2]; GRADES], random: Rng::with_seed(seed) }
     }
@@ -240,12 +240,12 @@ impl<'a> Trainer<'a> {
                 );
             }
         });
+        let scores = Vec::from_iter(roles.chunks(members.len()).flat_map(blocks));
         let mut lattice =
-            Lattice::new(&roles, count, *longest, |span| lesson.gold.iter().any(|(gold, _)| gold == span));
-        let (mut features, mut span_rows, mut known, mut sums) =
-            (Vec::new(), Vec::new(), Vec::new(), vec![Roles::ZERO; members.len()]);
-        for span in 0..lattice.spans.len() {
-            for (attribute, grade) in scene.span(lattice.spans[span].clone(), &mut features) {
+            Lattice::new(&scores, count, *longest, |span| lesson.gold.iter().any(|(gold, _)| gold == span));
+        let (mut span_rows, mut known, mut sums) = (Vec::new(), Vec::new(), vec![Roles::ZERO; members.len()]);
+        scene.each_span(&lattice.spans.clone(), |span, features, grades| {
+            for &(attribute, grade) in grades {
                 let Some(place) = members.iter().position(|member| *member == attribute) else { continue };
                 lattice.of(span).into_iter().zip(bonus[grade]).for_each(|(model, (bonus, _))| model[place] += bonus);
                 known.push((span, place, grade));
@@ -255,8 +255,8 @@ impl<'a> Trainer<'a> {
                 let (_, row) = span_rows.push_mut((span, weights.row(*feature, *group, members)));
                 weights.add(*row, 1.0, &mut sums);
             }
-            lattice.add(span, &sums);
-        }
+            blocks(&sums).enumerate().for_each(|(at, block)| lattice.add(span, at, [block[0], block[ROLES]]));
+        });
         let general: Vec<_> = scene.general().map(|feature| weights.row(feature, *group, members)).collect();
         sums.fill(Roles::ZERO);
         general.iter().for_each(|row| weights.add(*row, 1.0, &mut sums));
@@ -283,6 +283,13 @@ impl<'a> Trainer<'a> {
             }
         }
     }
+}
+
+/// `sums` are for each attribute, and then for all.
+fn blocks(sums: &[Roles]) -> impl Iterator<Item = Block> {
+    let (own, shared) = (&sums[..sums.len() - 1], sums[sums.len() - 1]);
+    let block = move |own: &[Roles]| std::array::from_fn(|at| own.get(at).map_or(Roles::ZERO, |own| *own + shared));
+    own.chunks(LANES).map(block).map(f32x8::transpose)
 }
 
 fn for_span([first, second]: [f32; 2]) -> Roles {
