@@ -54,7 +54,7 @@ impl Lenses {
         let path = if model.is_file() { &model } else { Path::new(argument) };
         let project_lenses = |start: &Path| Some(Project::root_above(start)?.join("lenses"));
         let name = if path.is_file() || path.extension().is_some() {
-            let unreadable = |error| format!("cannot read {argument}: {error}");
+            let unreadable = |error| format!("cannot read {}: {error}", path.display());
             let (file, whole) =
                 (super::read_file(Path::new(""), path).map_err(unreadable)?, path.canonicalize().map_err(unreadable)?);
             let folder = project_lenses(&whole).filter(|folder| whole.starts_with(folder));
@@ -104,7 +104,9 @@ impl Lenses {
             return Ok(name.to_owned());
         }
         let Some((name, text)) = built_in else {
-            let hint = names::hint(name, BTreeSet::from_iter(self.names()));
+            let root = self.folder.as_ref().filter(|folder| folder.ends_with("lenses")).and_then(|it| it.parent());
+            let unread = root.into_iter().flat_map(|root| Self::of_project(root).names());
+            let hint = names::hint(name, BTreeSet::from_iter(unread.chain(self.names())));
             return Err(format!("there is no lens `{name}` in lenses/ or built in; {hint}"));
         };
         let name = format!("{BUILT_IN_FOLDER}{name}");
