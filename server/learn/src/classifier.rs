@@ -127,7 +127,8 @@ impl Classifier {
             .skip(1)
             .for_each(|(node, it)| scores[*node as usize] += BIAS_VALUE * f32::from(*it) / SCALE);
 
-        let level = self.nodes.get_index_of(within).map(|level| level as u32);
+        let level = (!within.is_empty()).then(|| self.nodes.iter().position(|node| node.eq_ignore_ascii_case(within)));
+        let level = level.flatten().map(|level| level as u32);
         let candidates = self.above.iter().enumerate().filter(|(_, above)| level.is_none_or(|it| above.contains(&it)));
         let totals = candidates.map(|(category, above)| {
             let levels = above.iter().map(|node| scores[*node as usize]).sum::<f32>() / above.len().max(1) as f32;

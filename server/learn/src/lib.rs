@@ -5,6 +5,7 @@
 
 mod calibration;
 mod classifier;
+mod familiarity;
 pub mod file;
 mod model;
 mod normalizer;

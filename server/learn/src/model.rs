@@ -5,14 +5,8 @@ use std::{collections::BTreeMap, ops::Range};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Hint,
-    calibration::Curve,
-    classifier::Classifier,
-    normalizer::Normalizer,
-    rewriter::Rewriter,
-    sparse::{Key, key},
-    tagger::Tagger,
-    text,
+    Hint, calibration::Curve, classifier::Classifier, familiarity::Familiarity, normalizer::Normalizer,
+    rewriter::Rewriter, tagger::Tagger,
 };
 
 /// How likely an attribute's first value must be, and each further one.
@@ -31,8 +25,7 @@ pub struct Model {
     pub(crate) rewriter: Option<Rewriter>,
     /// For the category, the attributes and the rewritten text.
     pub(crate) curves: [Curve; 3],
-    /// Of the examples, in order.
-    pub(crate) words: Vec<Key>,
+    pub(crate) familiarity: Familiarity,
 }
 
 #[derive(Default)]
@@ -43,6 +36,10 @@ pub struct Opinion<'a> {
     pub rewritten: Option<String>,
     /// For the category, the attributes and the rewritten text: how likely it is to be all right, if the model has made it.
     pub chances: [Option<f32>; 3],
+    /// 1 for a text like the examples, of which alone the chances hold, and down to 0 for one with none of their words.
+    pub likeness: f32,
+    /// The runs of letters that no example has had, in order.
+    pub unknown: Vec<Range<usize>>,
 }
 
 pub struct Finding<'a> {
@@ -67,18 +64,14 @@ impl Model {
         self.classifier.iter().flat_map(Classifier::categories).chain(self.only_category.as_deref())
     }
 
-    /// Whether an example has had each of its runs of letters.
-    pub fn knows(&self, word: &str) -> bool {
-        text::tokens(word).filter(text::Token::is_word).all(|token| self.words.binary_search(&key(token.word)).is_ok())
-    }
-
     /// `known` is the text's category, or a level above it, or empty. `fixed` says what a word is rewritten to, where a
     /// rule knows.
     pub fn read(&self, text: &str, hints: &[Hint], known: &str, fixed: impl Fn(&str) -> Option<String>) -> Opinion<'_> {
         let mut opinion = self.read_uncalibrated(text, hints, known, fixed);
         let chances = opinion.chances.iter_mut().zip(&self.curves);
         chances.for_each(|(chance, curve)| *chance = chance.map(|confidence| curve.share(confidence)));
-        opinion
+        let (unknown, share) = self.familiarity.read(text, hints);
+        Opinion { likeness: self.familiarity.likeness(share), unknown, ..opinion }
     }
 
     pub(crate) fn read_uncalibrated(

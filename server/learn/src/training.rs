@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use crate::{
-    Example, Model, Opinion, calibration::Curve, classifier::Classifier, normalizer::Normalizer, rewriter::Rewriter,
-    sparse::key, tagger::Tagger, text,
+    Example, Model, Opinion, calibration::Curve, classifier::Classifier, familiarity::Familiarity,
+    normalizer::Normalizer, rewriter::Rewriter, tagger::Tagger, text,
 };
 
 const FEWEST_EXAMPLES: usize = 10;
@@ -102,13 +102,12 @@ fn fit(examples: &[&Example], seed: u64) -> Model {
             .into_iter()
             .for_each(|(at, form)| pairs.entry(at).or_default().push((&value.written, form)));
     }
-    let words = examples.iter().flat_map(|example| text::tokens(&example.text)).filter(text::Token::is_word);
     Model {
         classifier: categorized.filter(|_| categories.len() > 1).map(|examples| Classifier::learn(&examples, seed)),
         only_category: categories.first().filter(|_| categories.len() == 1).map(|only| (*only).clone()),
         normalizers: pairs.into_iter().map(|(attribute, pairs)| (attribute, Normalizer::learn(&pairs, seed))).collect(),
         rewriter: rewritten.map(|examples| Rewriter::learn(&examples, seed)),
-        words: BTreeSet::from_iter(words.map(|token| key(token.word))).into_iter().collect(),
+        familiarity: Familiarity::learn(examples),
         curves: Default::default(),
         tagger,
     }
@@ -134,7 +133,8 @@ pub fn learn(
         model
     });
     let mut models: Vec<Model> = models.collect();
-    let (whole, mut report, mut answers) =
+    let mut shares = Vec::new();
+    let (mut whole, mut report, mut answers) =
         (models.pop().unwrap_or_default(), Report::default(), [const { Vec::new() }; 3]);
     for (example, model) in examples.iter().filter_map(|example| Some((example, models.get(fold_of(example))?))) {
         let read = |known| model.read_uncalibrated(&example.text, &example.hints, known, |_| None);
@@ -156,8 +156,10 @@ pub fn learn(
         {
             answers.extend(is_right.map(|is_right| (confidence.unwrap_or(0.0), is_right)));
         }
+        shares.push(model.familiarity.read(&example.text, &example.hints).1);
         report.held_out += 1;
     }
+    whole.familiarity.calibrate(shares);
     Ok((Model { curves: answers.map(Curve::fit), ..whole }, report))
 }
 

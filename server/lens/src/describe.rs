@@ -172,10 +172,20 @@ impl Describer<'_> {
                 place > first.start && place < first.end
                     || token.measure().is_some_and(|side| side.dimension > 1) && self.fit.roles[place - 1] == role
             };
-            if matches!(role, Role::Condition(_)) || matches!(role, Role::Value(value) if is_inside(value)) {
+            let (gap, written) = (self.gap(place), &self.text[token.span.clone()]);
+            let restates = |before: usize| {
+                let Token { term, span, .. } = &self.tokens[before];
+                term.is_some()
+                    && *term == token.term
+                    && !self.fit.roles[before..=place].contains(&Role::Unknown)
+                    && words::restates(&self.text[span.clone()], written, self.text)
+            };
+            if matches!(role, Role::Condition(_))
+                || matches!(role, Role::Value(value) if is_inside(value))
+                || place.checked_sub(1).is_some_and(restates)
+            {
                 continue;
             }
-            let (gap, written) = (self.gap(place), &self.text[token.span.clone()]);
             // The token of a second dimension, or of a thread's length, starts with its `x`.
             let is_side = token.measure().is_some() && written.trim_start().starts_with(['x', 'X', '×', '*']);
             out.push_str(match role {

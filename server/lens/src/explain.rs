@@ -95,7 +95,7 @@ impl Reading<'_> {
     pub fn explain(&self, text: &str) -> Explanation {
         let mut explanation = self.explain_rules(text);
         if self.lens.learned.is_some() {
-            self.explain_guess(text, &mut explanation.spans, &mut explanation.doubts);
+            self.explain_guess(&mut explanation.spans, &mut explanation.doubts);
         }
         explanation
     }

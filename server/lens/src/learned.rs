@@ -1,6 +1,6 @@
 //! The model of a lens, and how its opinion joins what the rules have found. A rule wins.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{cell::LazyCell, fmt, ops::Range, sync::Arc};
 
 use indexmap::IndexMap;
 use lenswork_learn::{Example, Hint, Model, Report, file};
@@ -13,6 +13,9 @@ use crate::{
     terms::{Piece, words},
     tokens::Tokenizer,
 };
+
+/// In bytes. A model reads only a text's first few hundred words.
+const MOST_HINTED: usize = 16 << 10;
 
 type Terms = IndexMap<String, Vec<String>>;
 
@@ -33,7 +36,7 @@ impl Hinter {
     }
 
     fn hints(&self, text: &str, tokenizer: &mut Tokenizer) -> Vec<Hint> {
-        tokenizer.read(&self.0, &self.1, text);
+        tokenizer.read(&self.0, &self.1, &text[..text.floor_char_boundary(MOST_HINTED)]);
         let hints = tokenizer.tokens.iter().filter_map(|token| match token.term {
             Some(term) => Some(Hint::of_term(token.span.clone(), self.0.wording(term, 0))),
             None => (token.kinds & !BARE != 0).then(|| Hint::of_quantity(token.span.clone(), token.kinds)),
@@ -92,6 +95,22 @@ pub(crate) struct Guess<'a> {
     pub rewritten: Option<String>,
     /// As [`lenswork_learn::Opinion::chances`].
     chances: [Option<f32>; 3],
+    /// As [`lenswork_learn::Opinion::likeness`], if the model has added anything.
+    likeness: Option<f32>,
+    /// The runs of letters that are in no example and no value, in order.
+    unknown: Vec<Range<usize>>,
+}
+
+impl Guess<'_> {
+    /// That all of it is right.
+    pub fn chance(&self) -> f32 {
+        self.chances.into_iter().chain([self.likeness]).flatten().product()
+    }
+
+    pub fn has_unknown(&self, bytes: &Range<usize>) -> bool {
+        let first = self.unknown.partition_point(|word| word.end <= bytes.start);
+        self.unknown.get(first).is_some_and(|word| word.start < bytes.end)
+    }
 }
 
 pub(crate) struct Guessed<'a> {
@@ -102,12 +121,12 @@ pub(crate) struct Guessed<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// After the rules. `known` is the category that the caller knows, if any.
+    /// Once the rules have chosen an item, or none. `known` is the category that the caller knows, if any.
     pub(crate) fn consult(&mut self, learned: &'a Learned, text: &str, known: &str) {
         let ((model, hinter), ruled) =
             (&*learned.0, self.item.and_then(|_| self.lens.languages[0].categories[self.fit.item].as_deref()));
         let hints = hinter.hints(text, &mut self.hint_tokenizer);
-        let terms = self.terms_in(text);
+        let terms = LazyCell::new(|| self.terms_in(text));
         let opinion = model.read(text, &hints, ruled.unwrap_or(known.trim()), |word| by_terms(word, text, &terms));
         let values =
             opinion.values.into_iter().filter(|finding| self.best(finding.attribute).is_none()).map(|finding| {
@@ -125,28 +144,34 @@ impl<'a> Reading<'a> {
             attributes.filter(|_| is_alone || !values.is_empty()),
             rewriting.filter(|_| is_alone),
         ];
-        self.guess = Guess { category: opinion.category, values, rewritten: opinion.rewritten, chances };
-        let by_rules = if is_alone { 100.0 * f32::from(!text.trim().is_empty()) } else { self.quality.into() };
-        self.quality = (by_rules * chances.into_iter().flatten().product::<f32>()).round() as u8;
-        if is_alone {
-            let is_taken = |word: Range<usize>| {
-                let mut spans =
-                    terms.iter().map(|(bytes, _)| bytes).chain(self.guess.values.iter().map(|it| &it.bytes));
-                spans.any(|bytes| bytes.start < word.end && word.start < bytes.end)
-            };
-            let unknown =
-                text.split_whitespace().filter(|word| !model.knows(word) && !is_taken(words::span_of(word, text)));
-            self.unparsed = unknown.collect::<Vec<_>>().join(" ");
-        }
+        let likeness = chances.iter().any(Option::is_some).then_some(opinion.likeness);
+        let (mut unknown, mut taken) = (opinion.unknown, Vec::from_iter(values.iter().map(|it| &it.bytes)));
+        taken.sort_unstable_by_key(|bytes| bytes.start);
+        let mut taken = taken.into_iter().peekable();
+        unknown.retain(|word| {
+            while taken.next_if(|value| value.end <= word.start).is_some() {}
+            taken.peek().is_none_or(|value| word.end <= value.start)
+        });
+        self.guess =
+            Guess { category: opinion.category, values, rewritten: opinion.rewritten, chances, likeness, unknown };
     }
 
     /// Where each of the lens's own terms stands, with its wording.
     fn terms_in(&self, text: &str) -> Vec<(Range<usize>, &'a str)> {
-        let (lens, mut terms) = (self.lens, Vec::new());
+        let (lens, mut terms) = (self.lens, Vec::<(Range<usize>, &str)>::new());
+        let mut last = None;
         if lens.vocabulary.declared > 0 {
             lens.vocabulary.terms.scan(text, self.style.languages, |piece| match piece {
                 Piece::Term { term, written } if term < lens.vocabulary.declared => {
-                    terms.push((words::span_of(written, text), lens.wording(term, self.style.language())))
+                    let bytes = words::span_of(written, text);
+                    match (last.replace((term, written)), terms.last_mut()) {
+                        (Some((same, before)), Some((both, _)))
+                            if same == term && words::restates(before, written, text) =>
+                        {
+                            both.end = bytes.end
+                        }
+                        _ => terms.push((bytes, lens.wording(term, self.style.language()))),
+                    }
                 }
                 _ => {}
             });
@@ -155,11 +180,12 @@ impl<'a> Reading<'a> {
     }
 
     /// Replaces what the rules could not explain.
-    pub(crate) fn explain_guess(&self, text: &str, spans: &mut Vec<Span>, doubts: &mut Vec<String>) {
-        let Guess { values, chances, .. } = &self.guess;
+    pub(crate) fn explain_guess(&self, spans: &mut Vec<Span>, doubts: &mut Vec<String>) {
+        let Guess { values, chances, likeness, .. } = &self.guess;
         let is_guessed =
             |span: &Span| values.iter().any(|it| it.bytes.start < span.range.end && span.range.start < it.bytes.end);
-        let is_unparsed = |span: &Span| self.unparsed.contains(&text[span.range.clone()]) && !is_guessed(span);
+        let is_unparsed =
+            |span: &Span| if self.item.is_some() { !is_guessed(span) } else { self.guess.has_unknown(&span.range) };
         spans.retain(|span| !span.rule.is_empty() || is_unparsed(span));
         spans.extend(values.iter().map(|it| Span {
             range: it.bytes.clone(),
@@ -171,6 +197,10 @@ impl<'a> Reading<'a> {
             let percent = chance.map(|chance| (chance * 100.0).round()).filter(|percent| *percent < 95.0);
             doubts.extend(percent.map(|percent| format!("the learned {what} right for {percent}% of such texts")));
         }
+        let percent = likeness.map(|likeness| (likeness * 100.0).round()).filter(|percent| *percent < 100.0);
+        doubts.extend(
+            percent.map(|percent| format!("the examples have few of the text's words, which leaves {percent}%")),
+        );
     }
 }
 

@@ -94,8 +94,9 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, text: &str, category: &str) -> &Reading<'a> {
         let mut best = (0, None);
         for (place, reading) in self.readings.iter_mut().enumerate() {
-            reading.judge(text, category, &mut self.spare);
+            reading.choose_item(text, category, &mut self.spare);
             reading.lens.learned.iter().for_each(|learned| reading.consult(learned, text, category));
+            reading.judge(text);
             let merit =
                 Some((reading.item.map(|_| (!reading.known.1.is_empty(), reading.fit.is_named)), reading.quality));
             best = if merit > best.1 { (place, merit) } else { best };
@@ -183,8 +184,7 @@ impl<'a> Reading<'a> {
         &self.values.0[self.values.1[place].clone()]
     }
 
-    /// Finds the item and the quality. Without an item, also what is unparsed.
-    fn judge(&mut self, text: &str, category: &str, spare: &mut Fit) {
+    fn choose_item(&mut self, text: &str, category: &str, spare: &mut Fit) {
         let (lens, items) = (self.lens, &self.lens.items);
         if self.known.0 != category {
             self.known = (category.to_owned(), lens.items_in(category.trim()));
@@ -196,25 +196,35 @@ impl<'a> Reading<'a> {
             let has_fit = items.fit(text, &self.tokenizer.tokens, only, &mut self.fit, spare);
             self.item = has_fit.then(|| &items.all[self.fit.item]);
         }
-        self.quality = match self.item {
+    }
+
+    /// Finds the quality. Without an item, also what is unparsed.
+    fn judge(&mut self, text: &str) {
+        let by_rules = match self.item {
             Some(item) => {
                 let mut quality = 40 + 60 * self.fit.coverage() / 100;
                 self.doubts(item, |doubt| quality = quality * doubt.percent_kept() / 100);
                 quality
             }
-            None if items.all.is_empty() => self.weigh_terms(text),
-            None => 40 * self.weigh_terms(text) / 100,
-        } as u8;
+            None => match self.weigh_terms(text) {
+                _ if self.lens.learned.is_some() => 100 * usize::from(!text.trim().is_empty()),
+                share if self.lens.items.all.is_empty() => share,
+                share => 40 * share / 100,
+            },
+        };
+        self.quality = (by_rules as f32 * self.guess.chance() + 0.5) as u8;
     }
 
-    /// The share of the text's letters and digits that belong to terms, from 0 to 100.
+    /// The share of the text's letters and digits that belong to terms, from 0 to 100. The rest is unparsed, unless a
+    /// model knows it.
     fn weigh_terms(&mut self, text: &str) -> usize {
         self.unparsed.clear();
-        let (mut known, mut unknown) = (0, 0);
+        let (mut known, mut unknown, guess) = (0, 0, self.lens.learned.as_ref().map(|_| &self.guess));
         self.lens.vocabulary.terms.scan(text, self.style.languages, |piece| match piece {
             Piece::Term { written, .. } => known += words::weight(written).max(1),
             Piece::Other(other) => {
-                for stretch in other.split_whitespace() {
+                let is_new = |stretch: &&str| guess.is_none_or(|it| it.has_unknown(&words::span_of(stretch, text)));
+                for stretch in other.split_whitespace().filter(is_new) {
                     let letters = words::weight(stretch);
                     if letters > 0 {
                         self.unparsed.extend([if unknown == 0 { "" } else { " " }, stretch]);
@@ -230,6 +240,8 @@ impl<'a> Reading<'a> {
         let (lens, language, keeps_names) = (self.lens, self.style.language(), self.fit.is_misnamed);
         let out = &mut self.description;
         out.clear();
+        // The term before: as it is written, and where it starts in the description.
+        let mut last = (usize::MAX, text, 0);
         let is_rewritten =
             |term| term < lens.vocabulary.declared && !(keeps_names && lens.items.is_name.get(term) == Some(&true));
         lens.vocabulary.terms.scan(
@@ -237,12 +249,21 @@ impl<'a> Reading<'a> {
             self.style.languages,
             #[inline(always)]
             |piece| match piece {
-                Piece::Term { term, written } if is_rewritten(term) => match written.as_bytes() {
-                    [first, .., last] if first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric() => {
-                        out.push_str(lens.wording(term, language))
+                Piece::Term { term, written } if is_rewritten(term) => {
+                    let is_again = term == last.0 && words::restates(last.1, written, text);
+                    if is_again {
+                        out.truncate(last.2);
                     }
-                    _ => push_apart(out, lens.wording(term, language), written, text),
-                },
+                    last = (term, written, out.len());
+                    match written.as_bytes() {
+                        [first, .., last]
+                            if first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric() && !is_again =>
+                        {
+                            out.push_str(lens.wording(term, language))
+                        }
+                        _ => push_apart(out, lens.wording(term, language), written, text),
+                    }
+                }
                 Piece::Term { written, .. } | Piece::Other(written) => out.push_str(written),
             },
         );

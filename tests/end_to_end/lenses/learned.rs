@@ -48,3 +48,30 @@ fn any_text_is_read_and_its_values_are_spans_of_it() {
         }
     });
 }
+
+#[test]
+fn a_text_unlike_the_examples_has_a_low_quality() {
+    let rows = (0..60).map(|n| format!("rye bread {n} sliced,Bread\nbeef steak {n} lean,Meat\n"));
+    let project = Project::new(&[("examples.csv", &format!("text,category\n{}", String::from_iter(rows)))]);
+    project.run("lenswork lens learn examples.csv -o m").unwrap();
+    let lenses = lens(&fs::read_to_string(project.path("m/model.yaml")).unwrap());
+    let mut reader = reader(&lenses, "");
+    for text in ["lean beef steak", "Acme rye bread, sliced"] {
+        assert!(reader.read(text, "").quality > 85, "{text}");
+    }
+    for text in ["sliding door", "bread knife with wooden handle", "12"] {
+        let reading = reader.read(text, "");
+        assert!(reading.category().is_some() && reading.quality < 20, "{text}");
+        assert!(reading.explain(text).doubts.iter().any(|doubt| doubt.contains("few of the text's words")));
+    }
+}
+
+#[test]
+fn a_long_text_is_read_and_explained_in_linear_time() {
+    let lenses = lens(&format!("{}terms: {{Nitrile: [nitr]}}", *CATALOG));
+    let text = "nitr gloves zorbly ".repeat(50_000);
+    let (mut reader, start) = (reader(&lenses, ""), std::time::Instant::now());
+    let reading = reader.read(&text, "");
+    assert!(reading.unparsed.matches("zorbly").count() > 49_000 && reading.explain(&text).spans.len() > 99_000);
+    assert!(start.elapsed().as_secs() < 20);
+}

@@ -25,11 +25,25 @@ fn terms_match_whole_words_in_any_case_the_longest_first() {
             ("Res \t Array, res arrays", "Resistor Array, Resistor arrays"),
             ("SURF MNT W/ lid #3", "Surface Mount with lid #3"),
             ("men's S 0.5 5 5.5 5, no.5 2.50", "men's Small 0.5 Five 5.5 Five, no.Five Two and a half"),
-            ("1 μf GRÖSSE gro\u{308}ße resé", "1 Microfarad Size Size resé"),
+            ("1 μf GRÖSSE, gro\u{308}ße resé", "1 Microfarad Size, Size resé"),
+            ("smd surf mnt, res/resistors res", "Surface Mount, Resistor"),
+            ("res RES, smd, surf mnt", "Resistor Resistor, Surface Mount, Surface Mount"),
+            ("cup with w/lid", "cup with lid"),
             ("0603贴片电阻", "0603 Surface Mount电阻"),
         ] {
             assert_eq!(reader(&lenses, "").read(text, "").description, expected.replace('#', sign));
         }
+    }
+}
+
+#[test]
+fn two_variants_of_a_term_say_it_once() {
+    let without_template = format!("{TERMS}items: {{resistor: {{when: Resistor}}}}");
+    for (source, text, expected) in [
+        ("electronics", "resistor assortment kit", "Resistor Kit"),
+        (&without_template, "res resistors smd/surf mnt ACME", "Resistor Surface Mount ACME"),
+    ] {
+        assert_eq!(reader(&lens(source), "").read(text, "").description, expected);
     }
 }
 

@@ -57,6 +57,14 @@ pub fn token_end(text: &str, start: usize) -> usize {
     text.len()
 }
 
+/// Whether two variants of one term say it once between them, as `assortment kit` and `SMD/SMT` do. Both are parts of
+/// `text`. A word that is itself repeated, as in `male-male`, is meant twice.
+#[cold]
+pub fn restates(first: &str, second: &str, text: &str) -> bool {
+    let gap = &text[span_of(first, text).end..span_of(second, text).start];
+    matches!(gap.trim(), "" | "/") && first.to_lowercase() != second.to_lowercase()
+}
+
 /// A character without its case. Going through the upper case also makes µ and μ, and ß and ss, the same.
 #[inline]
 pub fn fold(character: char, folded: &mut impl Extend<u8>) {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use clap::Args;
 use lenswork_engine::project::MODEL_FILE;
 use lenswork_lens::{Example, Value};
@@ -29,6 +29,11 @@ pub struct Learn {
 
 impl Learn {
     pub fn execute(self) -> anyhow::Result<()> {
+        ensure!(
+            !self.output.is_file() && self.output.extension().is_none_or(|end| end != "yaml" && end != "yml"),
+            "-o names a folder, such as lenses/catalog, and {} is a file's name",
+            self.output.display()
+        );
         let terms = self.lens.as_deref().map(open_lens).transpose()?.map(|lens| lens.definition.terms.clone());
         let (examples, line) = (self.examples()?, ProgressLine::new());
         eprintln!("learning from {}", count(examples.len() as u64, "text"));
