@@ -40,7 +40,7 @@ async fn every_change_read_and_refusal_is_on_record_after_a_kill() {
     }
     project.curl(&format!("-d token=$(cat boss) {address}/sign-in"));
     project.run("lenswork schedule resume held && lenswork token revoke buyer").unwrap();
-    eventually("the token is revoked", async || project.run("lenswork audit").unwrap().contains("revoked\n")).await;
+    eventually("the token is revoked", async || project.run("lenswork audit").unwrap().contains("is revoked")).await;
     drop(server);
 
     let log = project.run("lenswork audit --json").unwrap();
