@@ -4,6 +4,7 @@ use std::{
     num::NonZeroU32,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use lenswork_script::sql::Dialect;
@@ -12,6 +13,8 @@ use serde::Deserialize;
 use tokio::sync::Semaphore;
 
 use crate::{Error, Result, mysql, postgres};
+
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A database, or Kafka.
 #[derive(Deserialize, JsonSchema)]
@@ -28,6 +31,8 @@ pub struct Connection {
     pub receipts: Option<bool>,
     /// How many steps use it at once. By default 16.
     pub max_connections: Option<NonZeroU32>,
+    /// How long a database server may hang. It is no limit on a statement that the server works on. By default `2m`.
+    pub timeout: Option<String>,
 }
 
 /// A secret, read each time that it is needed.
@@ -72,6 +77,7 @@ pub struct Database {
     /// The same for connections that are one database under two names.
     pub identity: String,
     pub(crate) room: Arc<Semaphore>,
+    pub(crate) patience: Duration,
 }
 
 pub(crate) enum Server {
@@ -79,27 +85,30 @@ pub(crate) enum Server {
     Postgres(Arc<postgres::Server>),
     Mysql(Arc<mysql::Server>),
     #[cfg(feature = "odbc")]
-    Odbc(String, Option<Secret>, Dialect),
+    Odbc(Arc<crate::odbc::Server>),
 }
 
 impl Database {
     /// The error never repeats the URL, which may hold a password.
     pub fn new(connection: &Connection, project: &Path) -> Result<Self, String> {
         let password = connection.secret(project);
+        let patience = connection.timeout.as_deref().map_or(Ok(TIMEOUT), humantime::parse_duration).ok();
+        let patience = patience
+            .filter(|patience| (1..=24 * 3600).contains(&patience.as_secs()))
+            .ok_or("`timeout` is a length of time from 1s to 24h, such as 30s or 5m")?;
         let server = match connection.url.split_once(':') {
             Some(("sqlite", path)) => Server::Sqlite(project.join(path.strip_prefix("//").unwrap_or(path))),
             Some(("postgres" | "postgresql", _)) => {
-                Server::Postgres(postgres::Server::new(&connection.url, password, project)?.into())
+                Server::Postgres(postgres::Server::new(&connection.url, password, patience, project)?.into())
             }
             Some(("mysql" | "mariadb", _)) => {
-                Server::Mysql(mysql::Server::new(&connection.url, password, project)?.into())
+                Server::Mysql(mysql::Server::new(&connection.url, password, patience, project)?.into())
             }
             #[cfg(feature = "odbc")]
-            Some(("odbc", settings)) => Server::Odbc(
-                settings.to_owned(),
-                password,
-                connection.dialect.ok_or("an ODBC connection needs a `dialect`")?,
-            ),
+            Some(("odbc", settings)) => {
+                let dialect = connection.dialect.ok_or("an ODBC connection needs a `dialect`")?;
+                Server::Odbc(crate::odbc::Server { settings: settings.to_owned(), password, dialect, patience }.into())
+            }
             #[cfg(not(feature = "odbc"))]
             Some(("odbc", _)) => {
                 return Err("this Lenswork was built without ODBC; build it with `--features odbc`".to_owned());
@@ -111,16 +120,16 @@ impl Database {
             _ => connection.url.clone(),
         };
         let room = Arc::new(Semaphore::new(connection.max_connections.map_or(16, |most| most.get() as usize)));
-        Ok(Self { server, keeps_receipts: connection.receipts.unwrap_or(true), identity, room })
+        Ok(Self { server, keeps_receipts: connection.receipts.unwrap_or(true), identity, room, patience })
     }
 
     pub fn dialect(&self) -> Dialect {
-        match self.server {
+        match &self.server {
             Server::Sqlite(_) => Dialect::Sqlite,
             Server::Postgres(_) => Dialect::Postgres,
             Server::Mysql(_) => Dialect::Mysql,
             #[cfg(feature = "odbc")]
-            Server::Odbc(_, _, dialect) => dialect,
+            Server::Odbc(server) => server.dialect,
         }
     }
 

@@ -6,6 +6,7 @@ mod config;
 pub mod delivery;
 pub mod kafka;
 mod mysql;
+mod net;
 #[cfg(feature = "odbc")]
 mod odbc;
 mod pool;
@@ -16,8 +17,9 @@ mod settle;
 mod sqlite;
 mod tables;
 mod tls;
+mod watch;
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc};
 
 pub use argument::{Argument, ArgumentType, Call};
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
@@ -38,7 +40,7 @@ pub enum Error {
     /// The database has refused a statement.
     #[error("{0}")]
     Database(String),
-    /// The connection is gone, or was never made.
+    /// The connection is gone or was never made, or the transaction cannot go on for a cause that lies in no statement.
     #[error("{0}")]
     Lost(String),
     #[error("the statement was cancelled")]
@@ -81,7 +83,7 @@ impl Context {
     fn wait_for_commit(&self, commit: impl Future<Output = Result<()>>) -> Result<()> {
         let give_up = async {
             self.cancel.cancelled().await;
-            tokio::time::sleep(Duration::from_secs(2)).await;
+            tokio::time::sleep(watch::BRIEF).await;
         };
         self.runtime.block_on(async {
             tokio::select! {
@@ -105,9 +107,7 @@ impl Database {
             Server::Postgres(server) => postgres::Link::open(server, Access::Read, context)?.query(call),
             Server::Mysql(server) => mysql::Link::open(server, Access::Read, context)?.query(call),
             #[cfg(feature = "odbc")]
-            Server::Odbc(settings, password, dialect) => {
-                odbc::Link::open(settings, password.as_ref(), *dialect, Access::Read, context)?.query(call)
-            }
+            Server::Odbc(server) => odbc::Link::open(server, Access::Read, context)?.query(call),
         }
     }
 
@@ -122,9 +122,7 @@ impl Database {
             Server::Postgres(server) => Session::new(postgres::Link::open(server, access, context)?),
             Server::Mysql(server) => Session::new(mysql::Link::open(server, access, context)?),
             #[cfg(feature = "odbc")]
-            Server::Odbc(settings, password, dialect) => {
-                Session::new(odbc::Link::open(settings, password.as_ref(), *dialect, access, context)?)
-            }
+            Server::Odbc(server) => Session::new(odbc::Link::open(server, access, context)?),
         })
     }
 }

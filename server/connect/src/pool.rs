@@ -8,7 +8,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio::{runtime, sync::OwnedSemaphorePermit, time::Instant};
 
-use crate::{Context, Database, Error, Result};
+use crate::{Context, Database, Error, Result, watch::BRIEF};
 
 const IDLE_LIFE: Duration = Duration::from_secs(10);
 
@@ -56,7 +56,7 @@ impl<T: Send + 'static> Idle<T> {
     pub fn keep(&self, context: &Context, reset: impl Future<Output = Option<T>> + Send + 'static) {
         let (idle, runtime) = (Arc::downgrade(&self.0), context.runtime.id());
         context.runtime.spawn(async move {
-            let connection = reset.await?;
+            let connection = tokio::time::timeout(BRIEF, reset).await.ok()??;
             Weak::upgrade(&idle)?.lock().push((runtime, Instant::now(), connection));
             tokio::time::sleep(IDLE_LIFE).await;
             Weak::upgrade(&idle)?.lock().retain(|(_, since, _)| since.elapsed() < IDLE_LIFE);

@@ -2,8 +2,9 @@
 //! whether that transaction committed.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use lenswork_script::Text;
+use lenswork_script::{Text, sql::Dialect};
 use serde::{Deserialize, Serialize};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Access, Argument, Context, Database, Error, Result, Session, Wish};
 
@@ -101,7 +102,21 @@ impl Database {
         if Utc::now() - receipt.time > TimeDelta::days(RECEIPT_DAYS) {
             return Err(Error::Database(format!("a receipt is kept for only {RECEIPT_DAYS} days")));
         }
+        // A server may not notice for hours that the writer's connection is gone. SQLite ends its waits by itself.
+        let bounded = Context { cancel: context.cancel.child_token(), ..context.clone() };
+        let (patience, give_up) = (self.patience, bounded.cancel.clone());
+        let _timer = (self.dialect() != Dialect::Sqlite).then(|| {
+            AbortOnDropHandle::new(context.runtime.spawn(async move {
+                tokio::time::sleep(patience).await;
+                give_up.cancel();
+            }))
+        });
         // A plain look would miss a commit that is on its way. The claim is rolled back.
-        self.claim(&mut self.open(Access::Write, context)?, receipt, context).map(|is_new| !is_new)
+        match self.open(Access::Write, &bounded).and_then(|mut session| self.claim(&mut session, receipt, &bounded)) {
+            Err(Error::Cancelled) if !context.cancel.is_cancelled() => Err(Error::Database(format!(
+                "there was no answer in {patience:?}; the transaction may still be open on the server"
+            ))),
+            claimed => claimed.map(|is_new| !is_new),
+        }
     }
 }

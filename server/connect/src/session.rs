@@ -59,6 +59,10 @@ pub(crate) trait Driver: Send {
     fn copy(&mut self, _: &Destination, _: &mut dyn Iterator<Item = RecordBatch>) -> Result<()> {
         Err(Error::Database("this database has no bulk path".to_owned()))
     }
+    /// A statement that runs after the connection's last rollback.
+    fn run_at_end(&mut self, _: String) -> Result<()> {
+        Err(Error::Database("this database runs nothing at a connection's end".to_owned()))
+    }
     /// The schema in which a new connection makes its tables.
     fn schema(&mut self) -> Result<String>;
 }
@@ -69,22 +73,11 @@ pub struct Session {
     is_in_transaction: bool,
     /// Why its transaction is gone. No error that is ignored or caught may hide this.
     lost: Option<String>,
-    /// Work tables that its connection's end would not take along.
-    pub(crate) leftovers: Vec<String>,
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        // Dropping a table commits, so what has not been committed must go first.
-        for table in std::mem::take(&mut self.leftovers) {
-            let _ = self.rollback().and_then(|()| self.driver.control(&format!("drop table {table} purge")));
-        }
-    }
 }
 
 impl Session {
     pub(crate) fn new(driver: impl Driver + 'static) -> Self {
-        Self { driver: Box::new(driver), is_in_transaction: false, lost: None, leftovers: Vec::new() }
+        Self { driver: Box::new(driver), is_in_transaction: false, lost: None }
     }
 
     /// A SQLite database in memory, which nothing can change once `fill` has run.

@@ -78,11 +78,15 @@ impl Jobs {
         let jobs = self.clone();
         let cancel = async move {
             let (mut stopped, mut before) = (None, None);
-            let change = |job: &mut Job, _: &mut _| {
+            let change = |job: &mut Job, changes: &mut _| {
                 (stopped, before) = (jobs.ledger.active(id), Some(job.clone()));
                 if job.state.has_ended() && job.has_due_deliveries() {
                     job.cancel_deliveries(Utc::now());
                     return Ok(());
+                }
+                if let Some(step) = stopped.as_ref().and_then(|active| active.progress.committing()) {
+                    let doubt = "it was cancelled in its commit, which may have gone through".to_owned();
+                    jobs.ledger.add_to_log(id, LogEntry::now(Level::Warning, Some(step), doubt), changes)?;
                 }
                 job.advance(
                     Event::Cancelled(stopped.as_ref().map(|active| active.progress.reports()).unwrap_or_default()),

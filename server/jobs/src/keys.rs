@@ -39,6 +39,10 @@ pub fn upload(site: &str, file: &str) -> Vec<u8> {
     [b"z", site.as_bytes(), &[0], file.as_bytes()].concat()
 }
 
+pub fn uploads() -> Range<Vec<u8>> {
+    b"z".to_vec()..vec![b'z', TEXT_END]
+}
+
 /// There while it has an open review.
 pub fn in_review(id: JobId) -> Vec<u8> {
     of_job(b'g', id)

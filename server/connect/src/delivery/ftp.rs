@@ -13,8 +13,8 @@ use tokio::{
     net::TcpStream,
 };
 
-use super::{Failure, Outcome, Site, Watchdog, site::Remote};
-use crate::tls::Mode;
+use super::{ANSWERS, Failure, Outcome, Site, Watchdog, site::Remote};
+use crate::{net, tls::Mode};
 
 /// On this port, FTPS begins with TLS and not with `AUTH TLS`.
 const IMPLICIT_TLS_PORT: u16 = 990;
@@ -27,7 +27,7 @@ impl From<FtpError> for Failure {
         match error {
             FtpError::UnexpectedResponse(reply) => {
                 let text = String::from_utf8_lossy(&reply.body);
-                Self::new(text.starts_with('5'), format!("the server answers {}", text.trim()))
+                Self::new(text.starts_with('5'), format!("{ANSWERS} {}", text.trim()))
             }
             FtpError::SecureError(cause) => Self::of_tls(cause),
             FtpError::ConnectionError(cause) => cause.into(),
@@ -56,13 +56,12 @@ async fn connect(site: &Site, socket: TcpStream) -> Outcome<AsyncRustlsFtpStream
 impl Remote for Session {
     async fn open(site: &Site) -> Outcome<Self> {
         let (place, folder) = (&site.place, site.folder());
-        let socket = TcpStream::connect((&*place.host, place.port)).await?;
-        socket.set_nodelay(true)?;
+        let socket = net::connect((&*place.host, place.port)).await?;
         let server = socket.peer_addr()?.ip();
         // The address in the server's answer is often a private one, and could be any other machine's.
         let mut stream = connect(site, socket).await?.passive_stream_builder(move |told| {
             let address = SocketAddr::new(server, told.port());
-            Box::pin(async move { TcpStream::connect(address).await.map_err(FtpError::ConnectionError) })
+            Box::pin(async move { net::connect(address).await.map_err(FtpError::ConnectionError) })
         });
         if server.is_ipv6() {
             stream.set_mode(suppaftp::Mode::ExtendedPassive);
@@ -79,10 +78,13 @@ impl Remote for Session {
         Ok(Self(stream))
     }
 
-    async fn write(&mut self, name: &str, mut file: File, watchdog: &Watchdog) -> Outcome {
+    async fn write(&mut self, name: &str, file: &mut File, watchdog: &Watchdog) -> Outcome {
         let (mut transfer, mut part, mut sent) = (self.0.put_with_stream(name).await?, vec![0; PART_BYTES], 0);
         while let length @ 1.. = file.read(&mut part).await? {
-            transfer.write_all(&part[..length]).await?;
+            transfer
+                .write_all(&part[..length])
+                .await
+                .map_err(|error| Failure::from(error).within("the transfer was cut"))?;
             sent += length;
             watchdog.feed();
         }

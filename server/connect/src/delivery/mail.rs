@@ -1,6 +1,6 @@
 //! SMTP.
 
-use std::{num::NonZeroU32, path::Path, time::Duration};
+use std::{collections::HashSet, num::NonZeroU32, path::Path, time::Duration};
 
 use lenswork_tables::{names, write::Format};
 use lettre::{
@@ -14,18 +14,23 @@ use lettre::{
         authentication::{Credentials, DEFAULT_MECHANISMS},
         client::{AsyncSmtpConnection, Certificate, CertificateStore, TlsParameters},
         commands::{Data, Mail, Rcpt},
-        extension::{ClientId, MailBodyParameter, MailParameter},
+        extension::{ClientId, Extension, MailBodyParameter, MailParameter},
     },
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Mistake, Outcome, Place, Watchdog, read_format};
-use crate::{Secret, tls::Mode};
+use super::{ANSWERS, Failure, Mistake, Outcome, Place, Watchdog, read_format};
+use crate::{Secret, net::ADDRESS_TIMEOUT, tls::Mode};
 
 const MOST_RECIPIENTS: usize = 100;
 /// A mail gets the time that it needs at this speed, beside the timeout.
 const SLOWEST_BYTES_A_SECOND: u64 = 50_000;
+/// A server may check a whole mail before it answers, and to give up then is to send it twice. With the default timeout,
+/// this gives the ten minutes that SMTP asks for.
+const TIMEOUTS_FOR_LAST_ANSWER: u32 = 10;
+/// A line has at most 998 characters, and a header is folded only at its spaces.
+const MOST_SUBJECT_BYTES: usize = 900;
 
 /// The server that sends mail.
 #[derive(Deserialize, JsonSchema)]
@@ -152,18 +157,32 @@ impl Mailer {
         patience: Duration,
         reached: &mut Vec<String>,
     ) -> Outcome {
-        let message = self.compose(letter, files, id).map_err(|cause| Failure::Lasting(cause.to_string()))?;
-        let (bytes, watchdog) = (message.formatted(), Watchdog::default());
+        let watchdog = Watchdog::default();
         let mut connection = watchdog.watch(patience, self.connect()).await?;
-        let (mut taken, mut refusals) = (Vec::new(), Vec::new());
+        let takes_utf8 = connection.server_info().supports_feature(Extension::SmtpUtfEight);
+        let (to, unfit): (Vec<&String>, Vec<_>) = letter.to.iter().partition(|it| takes_utf8 || it.is_ascii());
+        let refusal =
+            |address| Failure::Lasting("the server takes no address outside ASCII".to_owned()).within(address);
+        let (mut taken, mut refusals) = (Vec::new(), Vec::from_iter(unfit.into_iter().map(refusal)));
+        if to.is_empty() && !refusals.is_empty() {
+            return Err(refusals.remove(0));
+        }
+        let message = self.compose(letter, &to, files, id).map_err(|cause| Failure::Lasting(cause.to_string()))?;
+        let bytes = message.formatted();
         let address = async {
-            let is_plain = bytes.is_ascii() && letter.to.iter().all(|address| address.is_ascii());
+            // All but addresses is encoded as ASCII.
             let wide = [MailParameter::SmtpUtfEight, MailParameter::Body(MailBodyParameter::EightBitMime)];
+            let is_plain = bytes.is_ascii() && to.iter().all(|address| address.is_ascii());
             let sender = Mail::new(Some(self.from.email.clone()), if is_plain { Vec::new() } else { wide.into() });
             connection.command(sender).await.map_err(failure)?;
-            for to in message.envelope().to().iter().filter(|to| !reached.contains(&to.to_string())) {
+            let mut seen = HashSet::<String>::from_iter(reached.iter().cloned());
+            for to in message.envelope().to().iter().filter(|to| seen.insert(to.to_string())) {
                 match connection.command(Rcpt::new(to.clone(), Vec::new())).await {
                     Ok(_) => taken.push(to.to_string()),
+                    // SMTP reads this as 452, too many recipients at once.
+                    Err(error) if has_code(&error, "552") && !taken.is_empty() => {
+                        refusals.push(Failure::Passing(failure(error).within(to).to_string()))
+                    }
                     Err(error) if error.status().is_some() => refusals.push(failure(error).within(to)),
                     Err(error) => return Err(failure(error)),
                 }
@@ -174,16 +193,15 @@ impl Mailer {
         watchdog.watch(patience, address).await?;
         if !taken.is_empty() {
             let send = async {
-                connection.message(&bytes).await.map_err(|error| match error.status() {
-                    Some(code) if code.to_string() == "552" => Failure::TooLarge(error.to_string()),
-                    _ => failure(error),
+                connection.message(&bytes).await.map_err(|error| {
+                    let is_too_large =
+                        has_code(&error, "552") || error.is_permanent() && error.to_string().contains("5.3.4");
+                    if is_too_large { Failure::TooLarge(error.to_string()) } else { failure(error) }
                 })
             };
-            let longer = patience + Duration::from_secs(bytes.len() as u64 / SLOWEST_BYTES_A_SECOND);
-            match watchdog.watch(longer, send).await {
-                Err(Failure::Passing(cause)) if !cause.starts_with(ANSWERS) => return Err(Failure::Unknown(cause)),
-                sent => sent?,
-            };
+            let on_its_way = Duration::from_secs(bytes.len() as u64 / SLOWEST_BYTES_A_SECOND);
+            let longer = patience.saturating_mul(TIMEOUTS_FOR_LAST_ANSWER).saturating_add(on_its_way);
+            watchdog.watch(longer, send).await.map_err(Failure::in_doubt)?;
         }
         reached.extend(taken);
         let _ = tokio::time::timeout(Duration::from_secs(1), connection.quit()).await;
@@ -196,14 +214,16 @@ impl Mailer {
     fn compose(
         &self,
         letter: &Letter,
+        to: &[&String],
         files: Vec<Attachment>,
         id: &str,
     ) -> Result<Message, Box<dyn std::error::Error>> {
+        let subject = &letter.subject[..letter.subject.floor_char_boundary(MOST_SUBJECT_BYTES)];
         let mut message = Message::builder()
             .from(self.from.clone())
-            .subject(letter.subject.replace(char::is_control, " "))
+            .subject(subject.replace(char::is_control, " "))
             .message_id(Some(format!("<{id}@{}>", self.from.email.domain())));
-        for address in &letter.to {
+        for address in to {
             message = message.to(address.parse::<Address>()?.into());
         }
         let text = SinglePart::plain(letter.body.clone());
@@ -227,7 +247,13 @@ impl Mailer {
         let must_verify = is_wrapped || password.is_some() && !crate::tls::is_local(&place.host);
         let mode = place.tls.mode_or(if must_verify { Mode::Verify } else { Mode::Prefer });
         let wrapper = is_wrapped.then(|| self.tls(mode)).transpose()?;
-        let connecting = AsyncSmtpConnection::connect_tokio1((&*place.host, place.port), None, &name, wrapper, None);
+        let connecting = AsyncSmtpConnection::connect_tokio1(
+            (&*place.host, place.port),
+            Some(ADDRESS_TIMEOUT),
+            &name,
+            wrapper,
+            None,
+        );
         let mut connection = connecting.await.map_err(failure)?;
         match mode {
             _ if is_wrapped => {}
@@ -256,7 +282,9 @@ impl Mailer {
     }
 }
 
-const ANSWERS: &str = "the server answers";
+fn has_code(error: &smtp::Error, code: &str) -> bool {
+    error.status().is_some_and(|status| status.to_string() == code)
+}
 
 fn failure(error: smtp::Error) -> Failure {
     match (error.status(), std::error::Error::source(&error)) {

@@ -16,6 +16,9 @@ use url::Url;
 
 use crate::{Secret, tls::Tls};
 
+const ANSWERS: &str = "the server answers";
+pub const MAY_HAVE_ARRIVED: &str = "it may have arrived";
+
 /// Why a try has failed. A message never holds a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -27,7 +30,7 @@ pub enum Failure {
     Lasting(String),
     #[error("{0}")]
     TooLarge(String),
-    /// The server fell silent after it had all of a mail, so that it may be on its way.
+    /// The server fell silent when it may have taken the mail, or given a file its name.
     #[error("{0}")]
     Unknown(String),
 }
@@ -44,6 +47,18 @@ impl Failure {
                 Self::Lasting(format!("{cause}; name the server's authority with ?sslrootcert=FILE in the URL"))
             }
             cause => Self::Passing(cause),
+        }
+    }
+
+    fn is_answer(&self) -> bool {
+        self.to_string().starts_with(ANSWERS)
+    }
+
+    /// For a step that may have been done although its answer is lost.
+    fn in_doubt(self) -> Self {
+        match self {
+            Self::Passing(_) if !self.is_answer() => Self::Unknown(format!("{self}; {MAY_HAVE_ARRIVED}")),
+            other => other,
         }
     }
 

@@ -15,7 +15,8 @@ use russh_sftp::{
 };
 use tokio::{fs::File, io::AsyncReadExt};
 
-use super::{Failure, Outcome, Site, Watchdog, site::Remote};
+use super::{ANSWERS, Failure, Outcome, Site, Watchdog, site::Remote};
+use crate::net::{self, Cutter};
 
 /// What every server takes in one packet.
 const PART_BYTES: u64 = 32_000;
@@ -29,6 +30,7 @@ pub struct Session {
     /// Empty, or with a slash at its end.
     folder: String,
     extensions: Vec<String>,
+    _cutter: Cutter,
 }
 
 pub fn is_fingerprint(text: &str) -> bool {
@@ -65,12 +67,12 @@ impl From<SftpError> for Failure {
     fn from(error: SftpError) -> Self {
         let SftpError::Status(status) = error else { return Self::Passing(format!("the session has ended: {error}")) };
         let is_lasting = matches!(status.status_code, StatusCode::NoSuchFile | StatusCode::PermissionDenied);
-        Self::new(is_lasting, format!("the server answers: {}", status.error_message))
+        Self::new(is_lasting, format!("{ANSWERS}: {}", status.error_message))
     }
 }
 
 /// A server has a key of each kind, and a fingerprint does not say of which it is.
-async fn connect(site: &Site) -> Outcome<Handle<KnownHost>> {
+async fn connect(site: &Site) -> Outcome<(Handle<KnownHost>, Cutter)> {
     let kinds: [fn(&Algorithm) -> bool; 3] = [
         |it| matches!(it, Algorithm::Ed25519),
         |it| matches!(it, Algorithm::Ecdsa { .. }),
@@ -80,11 +82,11 @@ async fn connect(site: &Site) -> Outcome<Handle<KnownHost>> {
     for is_of_kind in kinds {
         let key = Preferred::DEFAULT.key.iter().filter(|it| is_of_kind(it)).cloned().collect();
         let mut config = client::Config::default();
-        (config.preferred.key, config.nodelay) = (key, true);
-        match client::connect(Arc::new(config), (&*site.place.host, site.place.port), KnownHost(site.host_key.clone()))
-            .await
-        {
-            Ok(ssh) => return Ok(ssh),
+        config.preferred.key = key;
+        let socket = net::connect((&*site.place.host, site.place.port)).await?;
+        let cutter = Cutter::new(&socket)?;
+        match client::connect_stream(Arc::new(config), socket, KnownHost(site.host_key.clone())).await {
+            Ok(ssh) => return Ok((ssh, cutter)),
             Err(Refusal::OtherKey(fingerprint)) => shown.push(fingerprint),
             Err(Refusal::Ssh(error @ russh::Error::NoCommonAlgo { .. })) => last = error,
             Err(Refusal::Ssh(error)) if shown.is_empty() => return Err(error.into()),
@@ -120,7 +122,7 @@ impl Session {
 
 impl Remote for Session {
     async fn open(site: &Site) -> Outcome<Self> {
-        let (mut ssh, folder) = (connect(site).await?, site.folder());
+        let ((mut ssh, _cutter), folder) = (connect(site).await?, site.folder());
         if !log_in(&mut ssh, site).await? {
             return Err(Failure::new(!ssh.is_closed(), format!("the login of `{}` is refused", site.place.user)));
         }
@@ -131,13 +133,13 @@ impl Remote for Session {
         sftp.set_timeout(u64::from(u32::MAX));
         let extensions = sftp.init().await?.extensions.into_keys().collect();
         if folder.is_empty() {
-            return Ok(Self { sftp, ssh, folder: String::new(), extensions });
+            return Ok(Self { sftp, ssh, folder: String::new(), extensions, _cutter });
         }
         sftp.stat(folder).await.map_err(|error| Failure::from(error).within(format!("the folder `{folder}`")))?;
-        Ok(Self { sftp, ssh, folder: format!("{}/", folder.trim_end_matches('/')), extensions })
+        Ok(Self { sftp, ssh, folder: format!("{}/", folder.trim_end_matches('/')), extensions, _cutter })
     }
 
-    async fn write(&mut self, name: &str, file: File, watchdog: &Watchdog) -> Outcome {
+    async fn write(&mut self, name: &str, file: &mut File, watchdog: &Watchdog) -> Outcome {
         let flags = OpenFlags::CREATE | OpenFlags::TRUNCATE | OpenFlags::WRITE;
         let handle = self.sftp.open(self.path(name), flags, FileAttributes::empty()).await?.handle;
         let mut file = tokio::io::BufReader::with_capacity(1 << 20, file);
@@ -183,5 +185,6 @@ impl Remote for Session {
 
     async fn close(self) {
         let _ = self.ssh.disconnect(russh::Disconnect::ByApplication, "", "").await;
+        let _ = self.ssh.await;
     }
 }

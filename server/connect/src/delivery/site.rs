@@ -41,7 +41,7 @@ pub struct Site {
 /// A session in the site's folder.
 pub(super) trait Remote: Sized {
     async fn open(site: &Site) -> Outcome<Self>;
-    async fn write(&mut self, name: &str, file: File, watchdog: &Watchdog) -> Outcome;
+    async fn write(&mut self, name: &str, file: &mut File, watchdog: &Watchdog) -> Outcome;
     /// Whether it may replace a file is the server's choice.
     async fn rename(&mut self, from: &str, to: &str) -> Outcome;
     async fn remove(&mut self, name: &str) -> Outcome;
@@ -96,49 +96,68 @@ impl Site {
 
     /// Logs in, and enters the folder.
     pub async fn test(&self, patience: Duration) -> Outcome {
-        self.upload(Vec::new(), "", patience).await
+        self.upload(Vec::new(), "", patience, &mut Vec::new()).await
     }
 
-    /// No file is renamed until all are whole. A try with the same `id` takes over what an earlier one has left.
-    pub async fn upload(&self, files: Vec<(String, File)>, id: &str, patience: Duration) -> Outcome {
-        let watchdog = Watchdog::default();
+    /// Uploads those that are not among `reached`, and adds them. No file is renamed until all are whole. A try with the
+    /// same `id` takes over what an earlier one has left.
+    pub async fn upload(
+        &self,
+        files: Vec<(String, File)>,
+        id: &str,
+        patience: Duration,
+        reached: &mut Vec<String>,
+    ) -> Outcome {
+        let numbered = files.into_iter().enumerate().filter(|(_, (name, _))| !reached.contains(name));
+        let uploads = numbered.map(|(at, (name, file))| Upload { name, draft: format!(".lenswork-{id}-{at}"), file });
         match self.place.scheme.as_str() {
-            "sftp" => watchdog.watch(patience, upload::<sftp::Session>(self, files, id, &watchdog)).await,
-            _ => watchdog.watch(patience, upload::<ftp::Session>(self, files, id, &watchdog)).await,
+            "sftp" => upload::<sftp::Session>(self, uploads.collect(), patience, reached).await,
+            _ => upload::<ftp::Session>(self, uploads.collect(), patience, reached).await,
         }
     }
 }
 
-async fn upload<R: Remote>(site: &Site, files: Vec<(String, File)>, id: &str, watchdog: &Watchdog) -> Outcome {
-    let mut remote = R::open(site).await?;
-    let (names, files): (Vec<String>, Vec<File>) = files.into_iter().unzip();
-    let drafts: Vec<String> = (0..names.len()).map(|at| format!(".lenswork-{id}-{at}")).collect();
+struct Upload {
+    name: String,
+    draft: String,
+    file: File,
+}
+
+async fn upload<R: Remote>(
+    site: &Site,
+    mut uploads: Vec<Upload>,
+    patience: Duration,
+    reached: &mut Vec<String>,
+) -> Outcome {
+    let watchdog = Watchdog::default();
+    let mut remote = watchdog.watch(patience, R::open(site)).await?;
     let outcome: Outcome = async {
-        for ((name, draft), file) in names.iter().zip(&drafts).zip(files) {
-            remote.write(draft, file, watchdog).await.map_err(|it| it.within(format!("writing `{name}`")))?;
+        for Upload { name, draft, file } in &mut uploads {
+            let written = watchdog.watch(patience, remote.write(draft, file, &watchdog)).await;
+            written.map_err(|it| it.within(format!("writing `{name}`")))?;
         }
-        for (name, draft) in names.iter().zip(&drafts) {
-            watchdog.feed();
-            replace(&mut remote, draft, name).await.map_err(|it| it.within(format!("naming `{name}`")))?;
+        for Upload { name, draft, .. } in &uploads {
+            let named = watchdog.watch(patience, replace(&mut remote, draft, name)).await;
+            named.map_err(|it| it.in_doubt().within(format!("naming `{name}`")))?;
+            reached.push(name.clone());
         }
         Ok(())
     }
     .await;
     let tidy = async {
-        for draft in drafts.iter().filter(|_| outcome.is_err()) {
-            let _ = remote.remove(draft).await;
+        for upload in uploads.iter().filter(|upload| !reached.contains(&upload.name)) {
+            let _ = remote.remove(&upload.draft).await;
         }
         remote.close().await;
     };
-    watchdog.feed();
-    let _ = tokio::time::timeout(Duration::from_millis(900), tidy).await;
+    let _ = tokio::time::timeout(Duration::from_secs(1), tidy).await;
     outcome
 }
 
 /// Where a server will not rename over a file, that one steps aside first, and comes back if the new one fails.
 async fn replace(remote: &mut impl Remote, draft: &str, name: &str) -> Result<(), Failure> {
     let (Err(refusal), aside) = (remote.rename(draft, name).await, format!("{draft}-old")) else { return Ok(()) };
-    if !remote.has_file(name).await {
+    if !refusal.is_answer() || !remote.has_file(name).await {
         return Err(refusal);
     }
     let _ = remote.remove(&aside).await;

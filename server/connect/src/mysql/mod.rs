@@ -3,7 +3,7 @@
 mod columns;
 mod server;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use arrow::{
     array::{ArrayRef, RecordBatch},
@@ -13,21 +13,25 @@ use columns::Column;
 use lenswork_script::sql::{Dialect, Marks, Verb};
 use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, names::count, types};
 use mysql_async::{Conn, Params, Value, consts::ColumnType, prelude::Queryable};
+use server::{Backend, Open};
 pub use server::{PINNED, Server};
 use tokio::sync::mpsc;
 
 use crate::{
-    Access, Argument, ArgumentType, Call, Context, Error, Reply, Result, Rows, session::Driver, settle::Unsettled,
+    Access, Argument, ArgumentType, Call, Context, Error, Reply, Result, Rows,
+    session::Driver,
+    settle::Unsettled,
+    watch::{BRIEF, Watched},
 };
 
-const PATIENCE: Duration = Duration::from_secs(2);
+/// A step's log gets no more of the server's warnings.
+const MOST_NOTICES: usize = 10;
 
 /// One connection. If it is dropped in the middle of a statement, that is killed.
 pub struct Link {
     /// `None` while a task reads a result from it.
-    connection: Option<Conn>,
-    id: u32,
-    server: Arc<Server>,
+    connection: Option<Open>,
+    backend: Backend,
     context: Context,
     access: Access,
     is_busy: bool,
@@ -36,12 +40,10 @@ pub struct Link {
 
 impl Link {
     pub fn open(server: &Arc<Server>, access: Access, context: &Context) -> Result<Self> {
-        let connection = context.wait(server.take(context))?;
-        let (id, connection) = (connection.id(), Some(connection));
+        let (connection, identity) = context.wait(server.take(context))?;
         Ok(Self {
-            connection,
-            id,
-            server: server.clone(),
+            connection: Some(connection),
+            backend: Backend { server: server.clone(), identity },
             context: context.clone(),
             access,
             is_busy: false,
@@ -50,8 +52,8 @@ impl Link {
     }
 
     fn with_connection<T>(&mut self, work: impl AsyncFnOnce(&mut Conn) -> Result<T>) -> Result<T> {
-        let outcome = self.context.wait(work(self.connection.as_mut().ok_or(Error::Cancelled)?));
-        self.is_busy |= matches!(outcome, Err(Error::Cancelled));
+        let outcome = self.context.wait(self.backend.watch(work(self.connection.as_mut().ok_or(Error::Cancelled)?)));
+        self.is_busy |= matches!(outcome, Err(Error::Cancelled | Error::Lost(_)));
         outcome
     }
 
@@ -70,16 +72,18 @@ impl Link {
             read(&mut connection, sql, params, &context, send).await.map(|_| connection)
         })));
         self.is_busy = true;
+        let (context, backend) = (self.context.clone(), self.backend.clone());
         let mut batches = std::iter::from_fn(move || {
-            let context = self.context.clone();
-            let next = context.wait(async {
+            // The whole link, and not only some of its fields, must live as long as the rows.
+            let link = &mut self;
+            let next = context.wait(backend.watch(async {
                 let batch = batches.recv().await;
                 if let Some(reader) = reader.take_if(|_| batch.is_none()) {
-                    self.is_busy = false;
-                    self.connection = Some(reader.await.map_err(|_| Error::Cancelled)??);
+                    link.is_busy = false;
+                    link.connection = Some(reader.await.map_err(|_| Error::Cancelled)??);
                 }
                 Ok(batch)
-            });
+            }));
             next.transpose()
         });
         let first: RecordBatch = batches.next().ok_or_else(Error::not_a_query)??;
@@ -125,7 +129,34 @@ async fn read<F: Future<Output = Result<()>>>(
             count(column.invalid_dates, "invalid date")
         ));
     }
-    result.drop_result().await.map_err(failed).map(|()| total)
+    result.drop_result().await.map_err(failed)?;
+    heed_warnings(connection, context).await.map(|()| total)
+}
+
+/// Runs after a statement, and returns the rows that it has changed.
+async fn changed_rows(connection: &mut Conn, context: &Context) -> Result<u64> {
+    let count = connection.affected_rows();
+    heed_warnings(connection, context).await.map(|()| count)
+}
+
+/// Even a strict server only warns when it cuts a result short, or reads `'7a'` as 7.
+async fn heed_warnings(connection: &mut Conn, context: &Context) -> Result<()> {
+    /// By `group_concat_max_len`, `max_allowed_packet`, and MariaDB's `max_recursive_iterations`.
+    const CUT_SHORT: [u16; 3] = [1260, 1301, 1931];
+    if connection.get_warnings() == 0 {
+        return Ok(());
+    }
+    for (level, code, message) in
+        connection.query::<(String, u16, Vec<u8>), _>("show warnings").await.map_err(failed)?
+    {
+        let (message, mut notices) = (String::from_utf8_lossy(&message), context.notices.lock());
+        if CUT_SHORT.contains(&code) {
+            return Err(Error::Database(format!("the server has cut the result short: {message}")));
+        } else if level != "Note" && notices.len() < MOST_NOTICES {
+            notices.push(format!("the database warns: {message}"));
+        }
+    }
+    Ok(())
 }
 
 impl Driver for Link {
@@ -141,10 +172,12 @@ impl Driver for Link {
     fn commit(&mut self) -> Result<()> {
         let connection = self.connection.as_mut().ok_or(Error::Cancelled)?;
         // A refusal too may come from a server that has committed, and is shutting down.
-        let committed = self.context.wait_for_commit(async {
-            connection.query_drop("commit").await.map_err(|it| Error::Lost(failed(it).to_string()))
-        });
-        committed.inspect_err(|_| self.is_busy = true)
+        let committed =
+            self.context.wait_for_commit(self.backend.watch(async {
+                connection.query_drop("commit").await.map_err(|it| Error::Lost(failed(it).to_string()))
+            }));
+        // Whoever asks for the receipt next would wait for this connection's locks.
+        committed.inspect_err(|_| (self.is_busy, self.connection) = (true, None))
     }
 
     fn control(&mut self, sql: &str) -> Result<()> {
@@ -161,7 +194,8 @@ impl Driver for Link {
         let count = self.with_connection(async |connection| {
             // Not every statement can be prepared.
             if call.arguments.is_empty() && !keeps_rows && call.statement.verb != Verb::Select {
-                return connection.query_drop(sql).await.map_err(failed).map(|()| connection.affected_rows());
+                connection.query_drop(sql).await.map_err(failed)?;
+                return changed_rows(connection, &context).await;
             }
             let hold = |batch: RecordBatch| {
                 let held = keeps_rows.then(|| held.get_or_insert_with(|| Unsettled::new(batch.schema_ref(), &context)));
@@ -178,7 +212,7 @@ impl Driver for Link {
     fn run_each(&mut self, calls: &[Call<'_>]) -> Result<u64> {
         const MOST_ARGUMENTS: usize = 60_000;
         const MOST_BYTES: usize = 2 << 20;
-        let mut count = 0;
+        let (mut count, context) = (0, self.context.clone());
         for alike in calls.chunk_by(|a, b| std::ptr::eq(a.statement, b.statement)) {
             let statement = alike[0].statement;
             let widest = alike
@@ -198,7 +232,8 @@ impl Driver for Link {
             for group in groups.clone() {
                 let params = params(group.iter().flat_map(|call| call.arguments));
                 count += self.with_connection(async |it| {
-                    it.exec_drop(&sql, params).await.map_err(failed).map(|()| it.affected_rows())
+                    it.exec_drop(&sql, params).await.map_err(failed)?;
+                    changed_rows(it, &context).await
                 })?;
             }
             count += self.run_each(groups.remainder())?;
@@ -207,33 +242,37 @@ impl Driver for Link {
     }
 
     fn schema(&mut self) -> Result<String> {
-        Ok(self.server.user_and_name().1)
+        Ok(self.backend.server.user_and_name().1)
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        let (server, id, is_busy, mut connection) = (&self.server, self.id, self.is_busy, self.connection.take());
+        let (backend, is_busy, mut connection) = (&self.backend, self.is_busy, self.connection.take());
         // If the server cannot be reached, closing the connection is all that is left.
         let ended = self.context.runtime.block_on(async {
             let end = async {
                 if is_busy {
-                    server.connect().await.ok()?.query_drop(format!("kill {id}")).await.ok()?;
+                    backend.end().await;
                 }
                 connection.as_mut().filter(|_| !is_busy)?.query_drop("rollback").await.ok()
             };
-            let ended = tokio::time::timeout(PATIENCE, end).await.ok().flatten();
+            let ended = tokio::time::timeout(BRIEF, end).await.ok().flatten();
             ended.and(connection)
         });
-        ended.into_iter().for_each(|connection| self.server.give_back(connection, &self.context));
+        ended.into_iter().for_each(|open| backend.server.give_back(open, backend.identity.clone(), &self.context));
     }
 }
 
 fn failed(error: mysql_async::Error) -> Error {
-    /// A shutdown, a deadlock, an interruption and a kill, all of which end the transaction.
-    const FATAL: [u16; 4] = [1053, 1213, 1317, 1927];
+    /// A shutdown, a deadlock, an interruption, a kill and too large a packet, all of which end the transaction.
+    const FATAL: [u16; 5] = [1053, 1213, 1317, 1927, 1153];
+    /// No row is to blame for a lack of disk, memory or locks, a read-only server, or a lock or statement that times out.
+    const TROUBLE: [u16; 12] = [1021, 1030, 1114, 1037, 1038, 1041, 1206, 1290, 1836, 1205, 1969, 3024];
     match error {
-        mysql_async::Error::Server(refusal) if FATAL.contains(&refusal.code) => Error::Lost(refusal.message),
+        mysql_async::Error::Server(refusal) if FATAL.iter().chain(&TROUBLE).any(|code| *code == refusal.code) => {
+            Error::Lost(refusal.message)
+        }
         mysql_async::Error::Server(refusal) => Error::Database(refusal.message),
         other => Error::Lost(other.to_string()),
     }

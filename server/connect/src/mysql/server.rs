@@ -1,62 +1,125 @@
 //! Connecting to MySQL and MariaDB.
 
-use std::{path::Path, time::Duration};
+use std::{
+    ops::{Deref, DerefMut},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
 
 use mysql_async::{Conn, DriverError, Opts, OptsBuilder, SslOpts, prelude::Queryable};
+
+use tokio::runtime::Handle;
 
 use super::failed;
 use crate::{
     Context, Error, Result, Secret,
+    net::KEEPALIVE,
     pool::Idle,
     tls::{Mode, Tls},
+    watch::{BRIEF, Verdict, Watched, connecting},
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-
 /// Data is escaped for this mode and character set. Strict, so that a value that does not fit is refused and not cut.
+/// A server's own limits would cut a result or a `group_concat` short.
 /// MariaDB joins tables without an index by hashing only if it is told that it may.
 pub const PINNED: &str = "set names utf8mb4, time_zone = '+00:00', net_write_timeout = 3600, \
+    sql_select_limit = 18446744073709551615, group_concat_max_len = 1073741824, \
     sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO' /*M! , join_cache_level = 4 */";
+/// Under other defaults, what runs outside a transaction would never be committed.
+const AT_FIRST: &str = "autocommit = 1, completion_type = 0";
+const SERVER_NAME: &str = "md5(concat(@@hostname, ':', @@port))";
 
 pub struct Server {
     options: Opts,
     password: Option<Secret>,
     tls: Tls,
-    idle: Idle<Conn>,
+    patience: Duration,
+    idle: Idle<(Open, Identity)>,
+}
+
+/// A connection that closes when it is dropped. The driver's own would first read all that the server has yet to send.
+pub struct Open(Option<Conn>, Handle);
+
+impl Deref for Open {
+    type Target = Conn;
+
+    fn deref(&self) -> &Conn {
+        self.0.as_ref().expect("it is taken only when it is dropped")
+    }
+}
+
+impl DerefMut for Open {
+    fn deref_mut(&mut self) -> &mut Conn {
+        self.0.as_mut().expect("it is taken only when it is dropped")
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.0.take().map(|it| self.1.spawn(async { tokio::time::timeout(BRIEF / 10, it.disconnect()).await }));
+    }
+}
+
+/// What tells a session from any other, also on another server under the same name.
+#[derive(Clone)]
+pub struct Identity {
+    id: u64,
+    /// Digests, which can stand in SQL.
+    server: String,
+    client: String,
+}
+
+#[derive(Clone)]
+pub struct Backend {
+    pub server: Arc<Server>,
+    pub identity: Identity,
 }
 
 impl Server {
-    pub fn new(url: &str, password: Option<Secret>, project: &Path) -> Result<Self, String> {
+    pub fn new(url: &str, password: Option<Secret>, patience: Duration, project: &Path) -> Result<Self, String> {
         let (tls, url) = Tls::from_url(&url.replacen("mariadb:", "mysql:", 1), project)?;
         let options = Opts::from_url(&url).map_err(|_| "the URL is not of the form mysql://USER@HOST:PORT/DATABASE")?;
-        Ok(Self { options, password, tls, idle: Idle::default() })
+        Ok(Self { options, password, tls, patience, idle: Idle::default() })
     }
 
     pub fn user_and_name(&self) -> (String, String) {
         (self.options.user().unwrap_or_default().to_owned(), self.options.db_name().unwrap_or_default().to_owned())
     }
 
-    pub async fn take(&self, context: &Context) -> Result<Conn> {
+    pub async fn take(&self, context: &Context) -> Result<(Open, Identity)> {
+        let pin = format!("{PINNED}, {AT_FIRST}");
         // One that was kept may have been cut off since.
-        while let Some(mut kept) = self.idle.take(context) {
-            if let Ok(Ok(())) = tokio::time::timeout(Duration::from_secs(2), kept.query_drop(PINNED)).await {
-                return Ok(kept);
-            }
+        if let Some(mut kept) = self.idle.take(context)
+            && let Ok(Ok(())) = tokio::time::timeout(BRIEF, kept.0.query_drop(&pin)).await
+        {
+            return Ok(kept);
         }
-        let silent = |_| Error::Lost(format!("the server did not answer in {} s", CONNECT_TIMEOUT.as_secs()));
-        let mut connection = tokio::time::timeout(CONNECT_TIMEOUT, self.connect()).await.map_err(silent)??;
-        connection.query_drop(PINNED).await.map_err(failed).map(|()| connection)
+        let who = format!(
+            "select connection_id(), {SERVER_NAME}, \
+               (select md5(host) from information_schema.processlist where id = connection_id())"
+        );
+        connecting(self.patience, 1, async {
+            let mut open = self.connect().await?.map_err(|error| Error::Lost(failed(error).to_string()))?;
+            open.query_drop(&pin).await.map_err(failed)?;
+            let row: Option<(u64, String, Option<String>)> = open.query_first(who).await.map_err(failed)?;
+            let (id, server, client) = row.unwrap_or_default();
+            Ok((open, Identity { id, server, client: client.unwrap_or_default() }))
+        })
+        .await
     }
 
     /// The reset also rolls back, and drops its locks and temporary tables.
-    pub fn give_back(&self, mut connection: Conn, context: &Context) {
+    pub fn give_back(&self, mut open: Open, identity: Identity, context: &Context) {
         self.idle.keep(context, async move {
-            connection.reset().await.is_ok_and(|is_reset| is_reset).then_some(connection)
+            open.reset().await.is_ok_and(|is_reset| is_reset).then_some((open, identity))
         });
     }
 
-    pub async fn connect(&self) -> Result<Conn> {
+    /// The outer error lies in the settings.
+    async fn connect(&self) -> Result<mysql_async::Result<Open>> {
         let mut builder = OptsBuilder::from_opts(self.options.clone()).prefer_socket(false);
+        builder = builder.tcp_keepalive(self.options.tcp_keepalive().or(Some(KEEPALIVE)));
         if let Some(password) = &self.password {
             builder = builder.pass(Some(password.read()?));
         }
@@ -77,6 +140,41 @@ impl Server {
             }
             connection => connection,
         };
-        connection.map_err(|error| Error::Lost(failed(error).to_string()))
+        Ok(connection.map(|connection| Open(Some(connection), Handle::current())))
+    }
+}
+
+impl Backend {
+    async fn verdict(&self, other: &mut Open) -> Option<String> {
+        let Identity { id, server, client } = &self.identity;
+        let waits = "command = 'Sleep' or state in ('Reading from net', 'Writing to net', 'Receiving from client', 'Sending to client')";
+        let sql = format!(
+            "select coalesce((select if({waits}, 'stuck', 'working') from information_schema.processlist \
+               where id = {id} and md5(host) = '{client}'), 'gone') from dual where {SERVER_NAME} = '{server}'"
+        );
+        other.query_first(sql).await.ok().flatten().filter(|_| !client.is_empty())
+    }
+}
+
+impl Watched for Backend {
+    fn patience(&self) -> Duration {
+        self.server.patience
+    }
+
+    async fn ask(&self) -> Verdict {
+        match self.server.connect().await {
+            Ok(Ok(mut other)) => Verdict::named(self.verdict(&mut other).await.as_deref()),
+            Ok(Err(mysql_async::Error::Io(_))) => Verdict::Gone,
+            _ => Verdict::Working,
+        }
+    }
+
+    /// Only if the number still is this session's.
+    async fn end(&self) {
+        if let Ok(Ok(mut other)) = self.server.connect().await
+            && self.verdict(&mut other).await.is_some_and(|verdict| verdict != "gone")
+        {
+            let _ = other.query_drop(format!("kill {}", self.identity.id)).await;
+        }
     }
 }

@@ -74,7 +74,7 @@ impl Cursor {
     }
 
     fn finish(reading: Reading, link: &mut Link) -> Result<(Self, Vec<ArrayRef>)> {
-        let (cursor, columns) = link.context.wait(async { reading.await.map_err(|_| Error::Cancelled) })?;
+        let (cursor, columns) = link.with_client(async |_| reading.await.map_err(|_| Error::Cancelled))?;
         link.is_busy = !cursor.is_done;
         Ok((cursor, columns?))
     }

@@ -7,14 +7,14 @@ mod cursor;
 mod numeric;
 mod server;
 
-use std::{borrow::Borrow, sync::Arc, time::Duration};
+use std::{borrow::Borrow, sync::Arc};
 
 use arrow::array::RecordBatch;
 use bytes::BytesMut;
 use cursor::Cursor;
 use futures::TryStreamExt;
 use lenswork_script::sql::Dialect;
-use server::{Open, first_value};
+use server::{Backend, Open, first_value};
 pub use server::{PINNED, Server};
 use tokio_postgres::{
     Client, Statement,
@@ -22,11 +22,15 @@ use tokio_postgres::{
     types::{Format, IsNull, ToSql, Type, to_sql_checked},
 };
 
-use crate::{Access, Argument, ArgumentType, Call, Context, Destination, Error, Reply, Result, Rows, session::Driver};
+use crate::{
+    Access, Argument, ArgumentType, Call, Context, Destination, Error, Reply, Result, Rows,
+    session::Driver,
+    watch::{BRIEF, Watched},
+};
 
 /// One connection. If it is dropped in the middle of a statement, that is cancelled: closing alone would leave it running.
 pub struct Link {
-    /// `None` only while it is dropped.
+    /// `None` once it has been given up.
     open: Option<Open>,
     server: Arc<Server>,
     context: Context,
@@ -53,8 +57,8 @@ impl Link {
 
     fn with_client<T>(&mut self, work: impl AsyncFnOnce(&Client) -> Result<T>) -> Result<T> {
         let open = self.open.as_ref().ok_or(Error::Cancelled)?;
-        let outcome = self.context.wait(work(&open.client));
-        self.is_busy |= matches!(outcome, Err(Error::Cancelled));
+        let outcome = self.context.wait(Backend(&self.server, open).watch(work(&open.client)));
+        self.is_busy |= matches!(outcome, Err(Error::Cancelled | Error::Lost(_)));
         outcome
     }
 
@@ -123,12 +127,21 @@ impl Driver for Link {
     }
 
     fn commit(&mut self) -> Result<()> {
-        let client = &self.open.as_ref().ok_or(Error::Cancelled)?.client;
+        let open = self.open.as_ref().ok_or(Error::Cancelled)?;
         self.is_in_transaction = false;
         // After an error, a bare `commit` would roll back and report success. The `select` fails then.
-        let outcome =
-            self.context.wait_for_commit(async { client.batch_execute("select; commit").await.map_err(failed) });
-        outcome.inspect_err(|_| self.is_reusable = false)
+        let commit = async {
+            open.client.batch_execute("select; commit").await.map_err(|error| match is_refusal(&error) {
+                true => Error::Database(failed(error).to_string()),
+                false => failed(error),
+            })
+        };
+        // Whoever asks for the receipt next would wait for this connection's locks.
+        let outcome = self.context.wait_for_commit(Backend(&self.server, open).watch(commit));
+        outcome.inspect_err(|error| match error {
+            Error::Database(_) => self.is_reusable = false,
+            _ => self.open = None,
+        })
     }
 
     fn control(&mut self, sql: &str) -> Result<()> {
@@ -181,21 +194,24 @@ impl Driver for Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        const PATIENCE: Duration = Duration::from_secs(2);
         let Some(open) = self.open.take() else { return };
         // If the server cannot be reached, closing the connection is all that is left.
         let is_clean = self.context.runtime.block_on(async {
             if self.is_busy {
-                let _ = tokio::time::timeout(PATIENCE, open.client.cancel_token().cancel_query(open.tls.clone())).await;
+                let _ = tokio::time::timeout(BRIEF, open.client.cancel_token().cancel_query(open.tls.clone())).await;
                 return false;
             }
             !self.is_in_transaction
-                || matches!(tokio::time::timeout(PATIENCE, open.client.batch_execute("rollback")).await, Ok(Ok(())))
+                || matches!(tokio::time::timeout(BRIEF, open.client.batch_execute("rollback")).await, Ok(Ok(())))
         });
         if is_clean && self.is_reusable {
             self.server.give_back(open, &self.context);
         }
     }
+}
+
+fn is_refusal(error: &tokio_postgres::Error) -> bool {
+    error.as_db_error().is_some_and(|refusal| refusal.parsed_severity() == Some(Severity::Error))
 }
 
 fn failed(error: tokio_postgres::Error) -> Error {
@@ -205,7 +221,17 @@ fn failed(error: tokio_postgres::Error) -> Error {
     };
     let parts = [Some(refusal.message()), refusal.detail(), refusal.hint()];
     let message = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
-    if refusal.parsed_severity() == Some(Severity::Error) { Error::Database(message) } else { Error::Lost(message) }
+    if is_refusal(&error) && !is_trouble(refusal.code().code()) {
+        Error::Database(message)
+    } else {
+        Error::Lost(message)
+    }
+}
+
+/// Whether a SQLSTATE speaks of the server's state, so that no row is to be blamed: a broken connection, a deadlock, a
+/// lack of disk or memory, a lock or a statement that has timed out, or a fault of the server.
+pub fn is_trouble(state: &str) -> bool {
+    ["08", "40", "53", "55P03", "57", "58", "XX001", "XX002"].iter().any(|class| state.starts_with(class))
 }
 
 /// Sent as text, so that the server reads it as the type that its place calls for.

@@ -108,8 +108,12 @@ impl Driver for Link {
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.control("commit")
-            .map_err(|error| if self.connection.is_autocommit() { Error::Lost(error.to_string()) } else { error })
+        self.control("commit").map_err(|error| match error {
+            _ if self.connection.is_autocommit() => Error::Lost(error.to_string()),
+            // Its transaction is still open, as when a reader has held it up, so there is no doubt.
+            Error::Lost(cause) => Error::Database(cause),
+            other => other,
+        })
     }
 
     fn control(&mut self, sql: &str) -> Result<()> {
@@ -162,7 +166,8 @@ fn is_busy(error: &rusqlite::Error) -> bool {
 }
 
 fn failed(error: rusqlite::Error, context: &Context) -> Error {
-    let is_fatal = |code| matches!(code, ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::DatabaseCorrupt);
+    use ErrorCode::{CannotOpen, DatabaseCorrupt, DiskFull, OutOfMemory, SystemIoFailure};
+    let is_fatal = |code| matches!(code, CannotOpen | DatabaseCorrupt | DiskFull | OutOfMemory | SystemIoFailure);
     match error {
         _ if context.cancel.is_cancelled() => Error::Cancelled,
         rusqlite::Error::SqlInputError { msg, .. } => Error::Database(msg),

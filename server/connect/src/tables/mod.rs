@@ -3,6 +3,7 @@
 mod catalog;
 mod fill;
 mod name;
+mod respell;
 mod types;
 
 pub use catalog::TableColumn;
@@ -71,7 +72,9 @@ impl Session {
         let index = Some(parts.take(7).collect::<Vec<_>>().join(", ")).filter(|parts| !parts.is_empty());
         let index = index.map_or(String::new(), |parts| format!(", index ({parts})"));
         let kind = if matches!(dialect, Dialect::Oracle | Dialect::SqlServer) { "" } else { "temporary" };
-        self.leftovers.extend((dialect == Dialect::Oracle).then(|| name.to_owned()));
+        if dialect == Dialect::Oracle {
+            self.driver.run_at_end(format!("drop table {name} purge"))?;
+        }
         self.command(&format!("create {kind} table {name} ({}{index})", definitions(columns, dialect))).map(drop)
     }
 

@@ -116,7 +116,7 @@ impl Plan {
 }
 
 /// Any thread may read this while the job runs.
-pub struct Progress(Mutex<Vec<StepReport>>);
+pub struct Progress(Mutex<Vec<StepReport>>, Mutex<Option<usize>>);
 
 impl Progress {
     /// From [`Plan::pending_reports`], or from a checkpoint. What had not completed there starts anew.
@@ -124,11 +124,23 @@ impl Progress {
         for report in reports.iter_mut().filter(|report| report.state != StepState::Completed) {
             (report.state, report.rows, report.start, report.end) = (StepState::Pending, [0; 3], None, None);
         }
-        Self(Mutex::new(reports))
+        Self(Mutex::new(reports), Mutex::default())
     }
 
     pub fn reports(&self) -> Vec<StepReport> {
         self.0.lock().clone()
+    }
+
+    /// The step whose commit is on its way, or whose receipt is being asked for.
+    pub fn committing(&self) -> Option<usize> {
+        *self.1.lock()
+    }
+
+    pub(super) fn while_committing<T>(&self, step: usize, commit: impl FnOnce() -> T) -> T {
+        *self.1.lock() = Some(step);
+        let outcome = commit();
+        *self.1.lock() = None;
+        outcome
     }
 
     pub fn into_reports(self) -> Vec<StepReport> {

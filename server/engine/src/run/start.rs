@@ -42,7 +42,10 @@ impl Run<'_> {
             let (step, is_idempotent) = (context(flight.step), self.plan.nodes[flight.step].guards.is_idempotent);
             match std::mem::replace(&mut flight.fate, Fate::Undone) {
                 Fate::Receipted(doubt, landing)
-                    if work::has_committed(&doubt, step).map_err(|error| step.failure(error))? =>
+                    if self
+                        .progress
+                        .while_committing(flight.step, || work::has_committed(&doubt, step))
+                        .map_err(|error| step.failure(error))? =>
                 {
                     step.log("its receipt shows that it had committed".to_owned());
                     memory.settled.extend(landing.reports);

@@ -222,7 +222,8 @@ pub(super) fn perform(context: StepContext<'_>, stage: &Stage, pipe: Option<mpsc
         context.run.quote(&spools)?;
         context.run.progress.count(&[context.node], &[work.rows]);
         let variables = work.changes()?;
-        work.commit(&stage.members, &spools).map(|()| (spools, variables))
+        let commit = || work.commit(&stage.members, &spools);
+        context.run.progress.while_committing(context.node, commit).map(|()| (spools, variables))
     };
     match finish() {
         Ok((spools, variables)) => Ok(Ending { given_up: None, spools, variables, state: Some(work.desk.state()) }),

@@ -7,7 +7,7 @@ use lenswork_connect::delivery::Failure;
 use lenswork_engine::{Level, Target};
 use lenswork_store::{Changes, Order};
 use parking_lot::Mutex;
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::{Notify, RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use super::DeliveryState;
@@ -31,6 +31,8 @@ pub struct Courier {
     /// By the name of the FTP place. Mail has none.
     room: Mutex<HashMap<Option<String>, Arc<Semaphore>>>,
     has_tried: Notify,
+    /// Shared by those who note an upload, so that a sweep removes no note that has just been renewed.
+    pub(super) noting: RwLock<()>,
 }
 
 impl Jobs {
@@ -41,6 +43,7 @@ impl Jobs {
             Vec::from_iter(jobs.iter().flat_map(|job| (0..job.deliveries.len()).map(move |index| (job, index))));
         all.sort_by_cached_key(|(job, index)| job.rank_of(&job.deliveries[*index]));
         self.start_in_order(all);
+        self.in_background(self.shared().forget_uploads_continually());
         Ok(())
     }
 
@@ -152,8 +155,9 @@ impl Jobs {
         let retry_for = self.catalog.project().environment.settings.delivery.retry_for.0;
         let mut alerts = Vec::new();
         let change = |job: &mut Job, changes: &mut Changes| {
+            let news = reached.iter().filter(|file| !job.deliveries[index].reached.contains(file));
+            self.note_uploads(job, &job.deliveries[index], news, changes);
             job.deliveries[index].reached = reached.to_vec();
-            failure.is_none().then(|| self.note_upload(job, &job.deliveries[index], changes));
             // A command cannot stay for a later try.
             let (level, message) = job.note_try(index, failure, if self.is_guest { Duration::ZERO } else { retry_for });
             let step = job.deliveries[index].step;
@@ -164,7 +168,9 @@ impl Jobs {
             self.ledger.add_to_log(id, LogEntry::now(level, step, message), changes)?;
             self.stage(&alerts, changes)
         };
+        let noting = self.courier.noting.read().await;
         let noted: Result<Job, Error> = self.ledger.update(id, change).await;
+        drop(noting);
         self.launch(alerts).await;
         noted.map(drop)
     }

@@ -2,11 +2,12 @@
 //! is given up, whatever restarts come between.
 
 mod courier;
+mod newest;
 mod parcel;
 
 use chrono::{DateTime, Utc};
 pub(crate) use courier::Courier;
-use lenswork_connect::delivery::Letter;
+use lenswork_connect::delivery::{Letter, MAY_HAVE_ARRIVED};
 use lenswork_engine::{Dispatch, StepState, Target, project::Environment};
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +31,7 @@ pub struct Delivery {
     since: Option<DateTime<Utc>>,
     is_in_flight: bool,
     posted: DateTime<Utc>,
-    /// The recipients who have the mail.
+    /// The recipients who have the mail, or the files that have their names.
     reached: Vec<String>,
 }
 
@@ -157,7 +158,9 @@ impl Job {
     pub(crate) fn cancel_deliveries(&mut self, now: DateTime<Utc>) {
         for index in 0..self.deliveries.len() {
             if self.is_due(&self.deliveries[index]) {
-                self.deliveries[index].give_up("it was cancelled".to_owned(), now);
+                let delivery = &mut self.deliveries[index];
+                let doubt = if delivery.is_in_flight { format!("; {MAY_HAVE_ARRIVED}") } else { String::new() };
+                delivery.give_up(format!("it was cancelled{doubt}"), now);
             }
         }
     }

@@ -4,11 +4,10 @@ use std::{io::Read, path::Path, sync::Arc};
 
 use lenswork_connect::delivery::{Attachment, Failure, Letter, Mailer};
 use lenswork_engine::Target;
-use lenswork_store::Changes;
 use lenswork_tables::{names::count, write::Format};
 
 use super::Delivery;
-use crate::{Error, Job, Jobs, Reason, export::Form, keys};
+use crate::{Error, Job, Jobs, Reason, export::Form};
 
 pub struct PlannedFile {
     pub name: String,
@@ -57,11 +56,13 @@ impl Jobs {
             Target::Ftp(name) => {
                 let mut written = Vec::new();
                 for file in files {
-                    self.require_newest(job, delivery, name, &file.name)?;
+                    if !reached.contains(&file.name) {
+                        self.require_newest(job, delivery, name, &file.name)?;
+                    }
                     let (content, _) = self.write_file(job, &file, u64::MAX).await?;
                     written.push((file.name, content.into()));
                 }
-                return environment.site(name).map_err(Failure::Lasting)?.upload(written, &id, patience).await;
+                return environment.site(name).map_err(Failure::Lasting)?.upload(written, &id, patience, reached).await;
             }
         };
         let mailer = environment.mailer().map_err(Failure::Lasting)?;
@@ -72,32 +73,14 @@ impl Jobs {
                 let cause = format!("the results are too large to mail: {cause}");
                 let body =
                     format!("{}\n\nNothing is attached, since {cause}. Job {} keeps them.\n", letter.body, job.id);
-                mailer
-                    .send(&Letter { body, ..letter }, Vec::new(), &format!("{id}-notice"), patience, &mut Vec::new())
-                    .await?;
-                Err(Failure::TooLarge(cause))
+                let (notice, mut told) = (Letter { body, ..letter }, Vec::new());
+                match mailer.send(&notice, Vec::new(), &format!("{id}-notice"), patience, &mut told).await {
+                    // Once some have it, another try would tell them again.
+                    Err(failure) if told.is_empty() => Err(failure),
+                    _ => Err(Failure::TooLarge(cause)),
+                }
             }
             sent => sent,
-        }
-    }
-
-    fn require_newest(&self, job: &Job, delivery: &Delivery, site: &str, file: &str) -> Result<(), Failure> {
-        let last =
-            self.ledger.store.get(&keys::upload(site, file)).map_err(|error| Failure::Passing(error.to_string()))?;
-        match last.filter(|last| **last > *job.rank_of(delivery)) {
-            Some(last) => {
-                Err(Failure::Lasting(format!("job {} has since delivered a newer `{file}`", keys::id_in(&last))))
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// Notes whose files now stand under their names, unless no other job can have those names.
-    pub(super) fn note_upload(&self, job: &Job, delivery: &Delivery, changes: &mut Changes) {
-        let (Target::Ftp(site), project) = (&delivery.dispatch.target, self.catalog.project()) else { return };
-        if delivery.dispatch.file.is_some() || project.environment.site(site).is_ok_and(|it| !it.name.contains("{job}"))
-        {
-            delivery.files.iter().for_each(|file| changes.put(keys::upload(site, file), job.rank_of(delivery)));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use lenswork_connect::kafka::Partition;
+use lenswork_connect::kafka::{Fetched, Partition};
 use lenswork_engine::{
     Plan,
     dsa::{Kafka, Start},
@@ -24,11 +24,11 @@ impl Jobs {
         loop {
             let follow = async {
                 let broker = plan.environment.broker(&kafka.connection).map_err(Error::invalid)?;
-                let partitions = broker.partitions(&kafka.topic).await.map_err(unreachable)?;
+                let mut partitions = broker.partitions(&kafka.topic).await.map_err(unreachable)?;
                 last_error = None;
                 // A partition that is added later has only new messages.
                 let is_new_topic = self.ledger.store.get(&offset_key(&plan, &kafka, 0))?.is_none();
-                for partition in partitions.iter().rev() {
+                for partition in partitions.iter_mut().rev() {
                     let key = offset_key(&plan, &kafka, partition.number());
                     if self.ledger.store.get(&key)?.is_none() {
                         let start =
@@ -42,7 +42,7 @@ impl Jobs {
                     partitions = partitions.len(),
                     "a DSA follows its topic"
                 );
-                futures::future::try_join_all(partitions.iter().map(|it| self.follow_partition(&plan, &kafka, it)))
+                futures::future::try_join_all(partitions.iter_mut().map(|it| self.follow_partition(&plan, &kafka, it)))
                     .await
             };
             let error = tokio::time::timeout(RENEWAL, follow).await.ok().and_then(Result::err);
@@ -51,13 +51,18 @@ impl Jobs {
         }
     }
 
-    async fn follow_partition(self: &Arc<Self>, plan: &Arc<Plan>, kafka: &Kafka, partition: &Partition) -> Result<()> {
+    async fn follow_partition(
+        self: &Arc<Self>,
+        plan: &Arc<Plan>,
+        kafka: &Kafka,
+        partition: &mut Partition,
+    ) -> Result<()> {
         let place = format!("{} {}", kafka.topic, partition.number());
         let key = offset_key(plan, kafka, partition.number());
         loop {
             let mut stored = self.ledger.store.get(&key)?;
             let offset = serde_json::from_slice(stored.as_deref().unwrap_or_default())?;
-            let Some(messages) = partition.fetch(offset).await.map_err(unreachable)? else {
+            let Some(Fetched { messages, next: end }) = partition.fetch(offset).await.map_err(unreachable)? else {
                 let start = partition.edge(false).await.map_err(unreachable)?;
                 tracing::error!(
                     dsa = plan.name(),
@@ -81,6 +86,9 @@ impl Jobs {
                 for id in ids {
                     self.wait_for(id, |job| job.state == crate::State::Waiting).await?;
                 }
+            }
+            if end > messages.last().map_or(offset, |(last, _)| last + 1) {
+                self.move_on(&key, stored, end.to_string(), Vec::new()).await?;
             }
         }
     }

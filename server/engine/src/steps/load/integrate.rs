@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Instant};
 
-use arrow::datatypes::SchemaRef;
+use arrow::datatypes::{DataType, SchemaRef};
 use lenswork_connect::{Destination, Savepoint, Session};
 use lenswork_script::{Counts, sql::Verb};
 use lenswork_tables::names::count;
@@ -93,6 +93,7 @@ impl<'i, 'a> Integration<'i, 'a> {
     /// Statistics are not worth their time for a probe.
     fn fill_work_table(&mut self, rows: RowStream, is_probe: bool) -> Result<()> {
         self.fill(Table::Work, rows)?;
+        self.respell_keys()?;
         let (name, key) = (&self.layout.work_table, self.load.key_use.map(|_| self.layout.key()));
         let key = key.filter(|_| self.rows_out > 1);
         self.on_session(|session| {
@@ -101,6 +102,14 @@ impl<'i, 'a> Integration<'i, 'a> {
             }
             key.map_or(Ok(()), |key| session.keep_last_of_each_key(name, &key, ROW_NUMBER))
         })
+    }
+
+    fn respell_keys(&mut self) -> Result<()> {
+        let (layout, schema, has_key) = (self.layout, self.schema, self.load.key_use.is_some());
+        let is_timestamp = |field: &Placed| matches!(schema.field(field.position).data_type(), DataType::Timestamp(..));
+        let key = layout.fields.iter().filter(|field| has_key && field.is_key);
+        let key: Vec<_> = key.map(|field| (&field.slot, is_timestamp(field))).collect();
+        self.on_session(|session| session.respell_keys(&layout.work_table, &layout.table.written, &key))
     }
 
     fn take_accepted(&mut self) -> RowStream {
@@ -142,6 +151,7 @@ impl<'i, 'a> Integration<'i, 'a> {
             // A key that the work table refuses is not in the target either.
             session.insert(&keys, &batch, &mut |_, _| true).map_err(|error| load.failed(error))?;
         }
+        self.respell_keys()?;
         let counts = run(self.work)?;
         self.on_session(|session| session.delete_where_null(&layout.work_table, ROW_NUMBER)).map(|()| counts)
     }
