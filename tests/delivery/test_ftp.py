@@ -1,6 +1,8 @@
 import random
+import re
 import socket
 import threading
+import time
 import urllib.request
 from pathlib import Path
 
@@ -165,3 +167,31 @@ def test_the_host_key_is_checked_whatever_its_kind(tmp_path, drop):
         with sftp_project(tmp_path / "ecdsa", sshd, drop, host_key=sshd.fingerprint("ecdsa"), echo=ECHO) as project:
             printed = project.command("job", "start", "echo", "-", "--ftp", "Drop", "--wait", input="id,text\n1,a\n")
             assert (printed, files(drop)) == ("1\n", {"out-1.txt": "id\ttext\n1\ta\n"})
+
+
+def test_a_file_that_has_its_name_is_not_sent_again_with_the_others(tmp_path, drop):
+    refusals = ["450 Try later."]
+
+    def rename(handler, path):
+        is_refused = "second" in path and refusals
+        return handler.respond(refusals.pop()) if is_refused else FTPHandler.ftp_RNTO(handler, path)
+
+    both = "input: {fields: [id]}\nsteps: {first: {from: input, output: all}, second: {from: input, output: all}}"
+    url = f"ftp://drop@127.0.0.1:{(port := free_port())}/in"
+    with ftp(drop.parent, port, ftp_RNTO=rename) as received, ftp_project(tmp_path / "p", url, both=both) as project:
+        delivery = project.delivery(project.start("both", ["1"], ftp="Drop"))
+    assert delivery["state"].endswith("DELIVERED") and "mayBeRepeated" not in delivery
+    assert [name[-1] for name in received] == ["0", "1", "1"]
+    assert files(drop) == {"first-1.txt": "id\n1\n", "second-1.txt": "id\n1\n"}
+
+
+def test_a_name_is_forgotten_when_no_older_job_is_left(tmp_path, drop):
+    url = f"ftp://drop@127.0.0.1:{(port := free_port())}/in"
+    brief = NAMED.replace("out.csv", "brief.csv") + "\nretention: 1s"
+    with ftp(drop.parent, port), ftp_project(tmp_path / "p", url, named=NAMED, brief=brief) as project:
+        project.delivery(first := project.start("brief", ["1\ta"]))
+        eventually(lambda: not project.has_job(first))
+        time.sleep(1)
+        project.delivery(project.start("named", ["1\ta"]))
+        project.restart()
+        eventually(lambda: re.search("forgot old uploads.*names.*=.*1$", (tmp_path / "p.log").read_text(), re.M))

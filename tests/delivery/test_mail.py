@@ -164,7 +164,7 @@ def test_it_is_tried_again_across_a_restart(tmp_path):
 @pytest.mark.parametrize("fault", ["kill", "silence"])
 def test_a_repeat_has_the_same_message_id_and_shows_on_the_job(tmp_path, mail, fault):
     mail.hangs = True
-    patience = "delivery: {timeout: 2s}" if fault == "silence" else ""
+    patience = "delivery: {timeout: 400ms}" if fault == "silence" else ""
     with Project(tmp_path / "p", settings(mail, rest=patience), echo=ECHO) as project:
         job = project.start("echo", ["1\ta"], email="a@example.com")
         eventually(lambda: mail.received)
@@ -256,3 +256,13 @@ def test_a_parameters_default_is_an_address_that_the_dsa_names(tmp_path, mail):
         with pytest.raises(Refused, match="only those whom a DSA names"):
             project.start("tell", params={"to": "b@example.com"})
     assert mail.messages()[0]["To"] == "a@example.com"
+
+
+@pytest.mark.parametrize("takes_utf8", [True, False])
+def test_an_address_outside_ascii_holds_up_no_other(tmp_path, takes_utf8):
+    dsa = f"steps: {{tell: {{mail: {{to: [jörg@example.com, a@example.com, a@example.com], subject: {'x' * 2000}}}}}}}"
+    with Mail(enable_SMTPUTF8=takes_utf8) as mail, Project(tmp_path / "p", settings(mail), tell=dsa) as project:
+        error = project.delivery(project.start("tell")).get("error")
+    refusal = "jörg@example.com: the server takes no address outside ASCII; the others have it"
+    assert error == (None if takes_utf8 else refusal)
+    assert [it.rcpt_tos for it in mail.received] == [["jörg@example.com"] * takes_utf8 + ["a@example.com"]]

@@ -159,7 +159,7 @@ async fn connections_are_kept_and_start_afresh() {
         let server = Server::start(&project).await;
         for n in 0..20 {
             // A kept connection that has broken is replaced, and no job notices.
-            relay.plan((n == 10).then_some(Cut { moment: Moment::Message(0), hangs: false }));
+            relay.plan((n == 10).then_some(Cut { moment: Moment::Message(0), fault: Fault::Close }));
             let id = server.start_query(options("work"), &[]).await.unwrap();
             assert_eq!(server.ended(id).await.error, None);
         }
@@ -183,4 +183,36 @@ steps:
         assert_eq!(refused.unwrap(), "n\n777\n1554\n");
         assert_eq!(db.rows("select count(*), count(distinct n) from t").await, "1998 1998");
     }
+}
+
+#[tokio::test]
+async fn what_mariadb_only_warns_of_is_not_passed_over() {
+    let db = Database::new(Kind::Mariadb).await;
+    db.execute("create procedure twice() begin select 1 as n; signal sqlstate '45000' set message_text = 'late'; end")
+        .await;
+    let project = db.project(&[]);
+    let deep =
+        "with recursive c as (select 1 as n union all select n + 1 from c where n < 5000) select max(n) as n from c";
+    for (sql, cause) in [
+        (deep, "the server has cut the result short"),
+        ("select repeat('x', 1e8) as text", "max_allowed_packet"),
+        ("call twice()", "late"),
+    ] {
+        assert_contains(&query(&project, sql, "").unwrap_err(), cause);
+    }
+    // The server's own settings cut at three rows and at four bytes.
+    let long = "select seq, (select length(group_concat(seq)) from seq_1_to_9) as size from seq_1_to_5";
+    assert_eq!(query(&project, long, "| tail -1").unwrap(), "5\t17\n");
+    assert_contains(
+        &query(&project, "select '7a' + 1 as n", "2>&1").unwrap(),
+        "the database warns: Truncated incorrect",
+    );
+
+    db.execute("create table t (n int)").await;
+    project.write(
+        "dsas/alone.yaml",
+        "steps: {work: {procedure: [{autocommit: true, target: {connection: db, sql: insert into t values (1)}}]}}",
+    );
+    project.run("lenswork run dsas/alone.yaml").unwrap();
+    assert_eq!(db.rows("select n from t").await, "1");
 }

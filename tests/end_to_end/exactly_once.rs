@@ -37,7 +37,7 @@ async fn relayed(db: &Database, keys: &str, more: &str) -> (Project, Relay) {
 /// Starts the job, and kills the server while it waits for its commit.
 async fn killed_at(moment: Moment, project: &Project, relay: &Relay) -> (Server, i64) {
     let server = Server::start(project).await;
-    relay.plan(Some(Cut { moment, hangs: true }));
+    relay.plan(Some(Cut { moment, fault: Fault::Vanish }));
     let id = server.start_query(options("counted"), &[]).await.unwrap();
     relay.until_cut().await;
     drop(server);
@@ -58,7 +58,7 @@ async fn a_receipt_decides_after_a_cut_commit(db: Database) {
         assert_eq!(db.rows(TRAIL).await, "41, first");
 
         // The same, when only the connection goes.
-        relay.plan(Some(Cut { moment, hangs: false }));
+        relay.plan(Some(Cut { moment, fault: Fault::Close }));
         let id = server.start_query(options("counted"), &[]).await.unwrap();
         assert_eq!(server.ended(id).await.error.is_some(), moment == Moment::BeforeCommit);
         if moment == Moment::BeforeCommit {
@@ -74,7 +74,7 @@ async fn the_next_job_settles_what_a_killed_command_has_left() {
     let db = Database::new(Kind::Postgres).await;
     for (moment, runs, trail) in [(Moment::BeforeCommit, 1, "41"), (Moment::AfterCommit, 2, "41, 41")] {
         let (project, relay) = relayed(&db, "", "").await;
-        relay.plan(Some(Cut { moment, hangs: true }));
+        relay.plan(Some(Cut { moment, fault: Fault::Vanish }));
         let mut command = project.shell("exec lenswork run dsas/counted.yaml").spawn().unwrap();
         relay.until_cut().await;
         command.kill().and_then(|()| command.wait()).unwrap();
@@ -186,7 +186,7 @@ async fn survive(target: Database, rounds: u32) {
         let moment = [Moment::BeforeCommit, Moment::AfterCommit, Moment::Message(below(30))][below(3) as usize];
         let (is_cut, is_killed) =
             [(true, true), (true, false), (false, true)][if has_server { below(3) } else { 2 } as usize];
-        relay.plan(is_cut.then_some(Cut { moment, hangs: is_killed }));
+        relay.plan(is_cut.then_some(Cut { moment, fault: if is_killed { Fault::Vanish } else { Fault::Close } }));
         let id = server.start_query(options(name), &[]).await.unwrap();
         if is_cut {
             eventually("it is cut or done", async || relay.has_cut() || server.job(id).await.end_time.is_some()).await;

@@ -326,3 +326,49 @@ steps:
     assert_eq!(project.run("lenswork run dsas/load.yaml && lenswork variable get TOP").unwrap(), "10.50\n");
     assert_eq!(sqlite.rows("select distinct b from t").await, "[0, ff]");
 }
+
+#[tokio::test]
+async fn sqlite_finds_a_key_however_it_is_spelt() {
+    let db = Database::new(Kind::Sqlite).await;
+    let project = db.project(&[]);
+    for (columns, stored, fields, rows, table) in [
+        ("id primary key", "('7', 'old'), (8, 'old')", "{id: integer}", "7,a 8,b 9,c", "8 b, 9 c, 7 a"),
+        ("id primary key", "(7, 'old'), ('8', 'old')", "id", "7,a 8,b 007,c", "7 a, 007 c, 8 b"),
+        ("id primary key", "(7, 'old'), ('7', 'old')", "id", "7,a", "7 old, 7 a"),
+        (
+            "id timestamp primary key",
+            "('2027-01-01T10:00:00', 'old'), ('2027-01-02T00:30:00.000+01:00', 'old'), ('2027-01-03T10:00:00.000001Z', 'old')",
+            "{id: timestamp}",
+            "2027-01-01T10:00:00,a 2027-01-01T23:30:00,b 2027-01-03T10:00:00.000002,c",
+            "2027-01-01T10:00:00 a, 2027-01-02T00:30:00.000+01:00 b, 2027-01-03 10:00:00.000002 c, 2027-01-03T10:00:00.000001Z old",
+        ),
+        (
+            "id text primary key",
+            "('2027-01-01T10:00', 'old')",
+            "{id: timestamp}",
+            "2027-01-01T10:00:00,a",
+            "2027-01-01T10:00 a",
+        ),
+    ] {
+        db.execute(&format!(
+            "drop table if exists t; create table t ({columns}, word text); insert into t values {stored}"
+        ))
+        .await;
+        let load = "{load: {connection: db, table: t, template: merge}}";
+        project.write("dsas/load.yaml", format!("input: {{fields: [{fields}, word]}}\nsteps: {{store: {load}}}"));
+        project.write("in.csv", format!("id,word\n{}", rows.replace(' ', "\n")));
+        project.run("lenswork run dsas/load.yaml in.csv").unwrap();
+        assert_eq!(db.rows("select * from t order by id").await, table, "{columns}");
+    }
+
+    db.execute("create table h (part text, at datetime, word text, primary key (part, at));
+        insert into h values ('a', '2027-01-01T10:00:00', 'old'), ('b', '2027-01-01 10:00:00.000', 'old'), ('c', '2027-01-01', 'old')").await;
+    let load = "{load: {connection: db, table: h, template: merge, options: {DELETE_MISSING: true}}}";
+    project.write(
+        "dsas/load.yaml",
+        format!("input: {{fields: [part, {{at: timestamp}}, word]}}\nsteps: {{store: {load}}}"),
+    );
+    project.write("in.csv", "part,at,word\na,2027-01-01 10:00:00,new\nb,2027-01-01 10:00:00,new\n");
+    project.run("lenswork run dsas/load.yaml in.csv").unwrap();
+    assert_eq!(db.rows("select * from h order by 1").await, "a 2027-01-01T10:00:00 new, b 2027-01-01 10:00:00.000 new");
+}

@@ -14,6 +14,7 @@ mod lenses;
 mod lifecycle;
 mod loading;
 mod matching;
+mod outages;
 mod real_data;
 mod results;
 mod scenarios;

@@ -154,6 +154,7 @@ async fn each_message_of_kafka_makes_one_job() {
         ("wrong", "hunter2"),
         ("dsas/orders.yaml", &echo_of_event("kafka: {connection: bus, topic: orders}")),
         ("dsas/notes.yaml", &echo_of_event("kafka: {connection: scram, topic: notes}")),
+        ("dsas/ledger.yaml", &echo_of_event("kafka: {connection: bus, topic: ledger}")),
         ("dsas/refused.yaml", &echo_of_event("kafka: {connection: wrong, topic: notes}")),
         ("dsas/news.yaml", &echo_of_event("kafka: {connection: plain, topic: notes, start: latest}")),
     ]);
@@ -162,10 +163,11 @@ async fn each_message_of_kafka_makes_one_job() {
     assert_eq!(notes[0], "old");
     assert_contains(&notes[1], "the message is not text");
     eventually("all have begun, or failed", async || {
-        server.log().matches("follows its topic").count() == 3 && server.log().contains("trigger fails")
+        server.log().matches("follows its topic").count() == 4 && server.log().contains("trigger fails")
     })
     .await;
     assert!(!server.log().contains("hunter2"));
+    assert_eq!(results(&server, "ledger", 5).await, ["first", "beside", "plain", "after", "last"]);
 
     let compressions = [Compression::NoCompression, Compression::Lz4, Compression::Snappy, Compression::Zstd];
     for (round, compression) in (0..).zip(compressions) {

@@ -60,6 +60,9 @@ class Mail:
     def messages(self, count=1):
         eventually(lambda: len(self.received) >= count)
         assert len(self.received) == count
+        return self.parsed()
+
+    def parsed(self):
         return [email.message_from_bytes(it.content, policy=email.policy.default) for it in self.received]
 
     def __enter__(self):

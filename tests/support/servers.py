@@ -111,6 +111,19 @@ class Server:
         return any("closeTime" in it for it in self.call("ReviewService/ListReviews", all=True).get("reviews", []))
 
 
+def bridge(client, port, pump):
+    """Connects a client to a port, and runs `pump(source, target, is_answer)` each way, in threads."""
+
+    def connect():
+        with client, contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)) as server:
+            answers = threading.Thread(target=pump, args=(server, client, True), daemon=True)
+            answers.start()
+            pump(client, server, False)
+            answers.join()
+
+    threading.Thread(target=connect, daemon=True).start()
+
+
 class Proxy:
     """Passes bytes on until `is_due(proxy, is_answer)`. Then, once, it drops them, calls `fault` and hangs up."""
 
@@ -133,14 +146,7 @@ class Proxy:
     def accept(self):
         with contextlib.suppress(OSError):
             while True:
-                threading.Thread(target=self.connect, args=[self.listener.accept()[0]], daemon=True).start()
-
-    def connect(self, client):
-        with client, contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.server.port)) as server:
-            answers = threading.Thread(target=self.pump, args=(server, client, True), daemon=True)
-            answers.start()
-            self.pump(client, server, False)
-            answers.join()
+                bridge(self.listener.accept()[0], self.server.port, self.pump)
 
     def pump(self, source, target, is_answer):
         with contextlib.suppress(OSError):

@@ -18,6 +18,15 @@ pub enum Kind {
     Odbc,
 }
 
+impl Kind {
+    pub const SERVERS: &[Self] = &[
+        Self::Postgres,
+        Self::Mariadb,
+        #[cfg(feature = "odbc")]
+        Self::Odbc,
+    ];
+}
+
 /// Makes a module of tests out of an `async fn NAME(Database)`, one for each kind of database.
 macro_rules! on_each_database {
     ($($name:ident),*) => {
@@ -188,6 +197,11 @@ fn keys(url: &str) -> String {
 async fn mariadb(name: &str) -> Conn {
     let url = format!("mysql://root@127.0.0.1:{}/{name}?prefer_socket=false", MARIADB.port);
     let mut connection = Conn::from_url(url).await.unwrap();
-    connection.query_drop("set time_zone = '+00:00'").await.unwrap();
+    connection
+        .query_drop(
+            "set time_zone = '+00:00', autocommit = 1, sql_select_limit = 1000000000, group_concat_max_len = 1000000",
+        )
+        .await
+        .unwrap();
     connection
 }

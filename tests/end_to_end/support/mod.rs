@@ -19,7 +19,7 @@ pub(crate) use database::on_each_database;
 pub use database::{Database, Kind};
 pub use lenswork_api as api;
 pub use postgres::Postgres;
-pub use relay::{Cut, Moment, Relay};
+pub use relay::{Cut, Fault, Moment, Relay};
 pub use server::*;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_lenswork");
