@@ -177,7 +177,7 @@ impl Driver for Link {
                 connection.query_drop("commit").await.map_err(|it| Error::Lost(failed(it).to_string()))
             }));
         // Whoever asks for the receipt next would wait for this connection's locks.
-        committed.inspect_err(|_| (self.is_busy, self.connection) = (true, None))
+        committed.inspect_err(|_| self.connection = None)
     }
 
     fn control(&mut self, sql: &str) -> Result<()> {

@@ -67,7 +67,8 @@ type Running = Arc<Mutex<Option<usize>>>;
 pub struct Thread {
     /// `None` once it has been left behind.
     tasks: Option<mpsc::Sender<Task>>,
-    ended: oneshot::Receiver<()>,
+    /// `None` where there is nothing to wait for: before the login, and after a commit has had its time.
+    ended: Option<oneshot::Receiver<()>>,
     running: Running,
     server: Arc<Server>,
     /// Also cancelled when it is left behind.
@@ -79,7 +80,8 @@ impl Thread {
         let ((tasks, queue), (end, ended), (opened, open)) =
             (mpsc::channel::<Task>(), oneshot::channel(), oneshot::channel());
         let context = Context { cancel: context.cancel.child_token(), ..context.clone() };
-        let thread = Self { tasks: Some(tasks), ended, running: Running::default(), server: server.clone(), context };
+        let mut thread =
+            Self { tasks: Some(tasks), ended: None, running: Running::default(), server: server.clone(), context };
         let (server, running, context) = (server.clone(), thread.running.clone(), thread.context.clone());
         std::thread::Builder::new().name("odbc".to_owned()).spawn(move || {
             let _end: oneshot::Sender<()> = end;
@@ -92,7 +94,9 @@ impl Thread {
                 Err(error) => drop(opened.send(Err(error))),
             }
         })?;
-        thread.context.wait(connecting(thread.server.patience, 1, answer(open))).map(|()| thread)
+        thread.context.wait(connecting(thread.server.patience, 1, answer(open)))?;
+        thread.ended = Some(ended);
+        Ok(thread)
     }
 
     pub fn run<T: Send + 'static>(
@@ -109,6 +113,7 @@ impl Thread {
             committed.map_err(|error| Error::Lost(failed(error).to_string()))
         })?;
         let outcome = self.context.wait_for_commit(self.server.watch(answer(reply)));
+        self.ended.take_if(|_| outcome.is_err());
         self.leave_unless_sound(outcome)
     }
 
@@ -148,7 +153,8 @@ async fn answer<T>(reply: oneshot::Receiver<Result<T>>) -> Result<T> {
 impl Drop for Thread {
     fn drop(&mut self) {
         self.tasks = None;
-        let _ = self.context.runtime.block_on(async { tokio::time::timeout(BRIEF, &mut self.ended).await });
+        let Some(ended) = self.ended.take() else { return };
+        let _ = self.context.runtime.block_on(async { tokio::time::timeout(BRIEF, ended).await });
     }
 }
 
