@@ -17,6 +17,7 @@ mod lifecycle;
 mod loading;
 mod matching;
 mod monitoring;
+mod outages;
 mod real_data;
 mod results;
 mod retention;

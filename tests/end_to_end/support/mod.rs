@@ -21,7 +21,7 @@ pub use database::{Database, Kind};
 pub use lenswork_api as api;
 pub use load::{Work, mixed_project, seeded};
 pub use postgres::Postgres;
-pub use relay::{Cut, Moment, Relay};
+pub use relay::{Cut, Fault, Moment, Relay};
 pub use server::*;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_lenswork");
