@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import os
 import random
 import re
 import socket
@@ -20,7 +19,6 @@ params: {turn: {}}
 input: {fields: [text]}
 steps: {out: {output: all, file: "${turn}.csv", WAY}}
 """
-IS_LONG = bool(os.environ.get("LENSWORK_SLOW_TESTS"))
 
 
 class Relay:
@@ -130,12 +128,13 @@ def moment(name, dice, relay, size, has_arrived):
 
 
 @pytest.mark.parametrize("kind", ["mail", "ftp", "sftp"])
-def test_nothing_is_lost_or_silently_doubled(tmp_path, kind):
+@pytest.mark.parametrize("is_long", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_nothing_is_lost_or_silently_doubled(tmp_path, kind, is_long):
     dice, outcomes, longest = random.Random(kind), collections.Counter(), collections.defaultdict(float)
-    lines = [f"x{dice.randbytes(500).hex()}" for _ in range(1000 if IS_LONG and kind != "mail" else 50)]
+    lines = [f"x{dice.randbytes(500).hex()}" for _ in range(1000 if is_long and kind != "mail" else 50)]
     content = "\n".join(["text", *lines, ""]).encode()
     plans = [("last answer", False, "wait"), ("transfer", True, "shut down"), ("last answer", True, "cancel")]
-    for _ in range(120 if IS_LONG else 1):
+    for _ in range(120 if is_long else 1):
         at = dice.choice(["login", "transfer", "end", "last answer"])
         plans.append((at, dice.random() < 0.5, dice.choice(["wait", "cancel", "shut down"])))
 
