@@ -12,6 +12,7 @@ mod records;
 mod separated;
 mod sizes;
 mod stream;
+mod totals;
 mod xlsx;
 
 use std::{
@@ -138,7 +139,7 @@ pub fn file(mut content: Content, layout: &Layout, options: &FileOptions) -> Res
     let pipe = if let Content::Pipe(pipe) = &content { Some(pipe.try_clone()?) } else { None };
     match content.peek()?.as_slice() {
         [b'P', b'A', b'R', b'1', 0..=8 | 0x15, ..] => parquet::open(content.into_file()?, layout),
-        [b'P', b'K', 3, 4, ..] => xlsx::open(content.into_file()?, layout, &options.sheet),
+        [b'P', b'K', 3, 4, ..] => xlsx::open(content.into_file()?, layout, &options.sheet).map(totals::refuse),
         [0xD0, 0xCF, 0x11, 0xE0, ..] => {
             refuse("this is an .xls or a password-protected workbook; save it as plain .xlsx")
         }
@@ -156,7 +157,7 @@ pub fn file(mut content: Content, layout: &Layout, options: &FileOptions) -> Res
             } else if jsonl::starts(text.head()) {
                 jsonl::open(text, layout)
             } else {
-                separated::open(text, layout, &options.separator)
+                separated::open(text, layout, &options.separator).map(totals::refuse)
             }
         }
     }
