@@ -104,9 +104,10 @@ async fn working_project() -> (Postgres, Project) {
 struct Mounted<'a>(&'a Project);
 
 impl<'a> Mounted<'a> {
-    fn new(project: &'a Project, what: &str) -> Self {
-        project.run(&format!("mkdir .lenswork && mount {what} .lenswork")).unwrap();
-        Self(project)
+    /// Without the right to mount, the test is skipped.
+    fn new(project: &'a Project, what: &str) -> Option<Self> {
+        let mounted = project.run(&format!("mkdir .lenswork && mount {what} .lenswork"));
+        mounted.map_err(|cause| say_skipped(&cause)).ok().map(|_| Self(project))
     }
 }
 
@@ -237,10 +238,9 @@ async fn new_jobs_are_refused_while_the_disk_is_low() {
 
 /// The data folder is a small file system of its own, which a filler file fills and then frees.
 #[tokio::test]
-#[ignore = "needs the right to mount: run by tests/run --all"]
 async fn a_full_disk_loses_no_job_and_needs_no_restart() {
     let (database, project) = working_project().await;
-    let _mounted = Mounted::new(&project, "-t tmpfs -o size=128m tmpfs");
+    let Some(_mounted) = Mounted::new(&project, "-t tmpfs -o size=128m tmpfs") else { return };
     let server = Server::start(&project).await;
 
     let (mut random, mut accepted, mut refused) = (seeded(3), Vec::new(), Vec::new());
@@ -279,19 +279,30 @@ async fn a_full_disk_loses_no_job_and_needs_no_restart() {
 }
 
 /// ext4 is told to stop at once and write nothing more, not even its journal: all that was not synced is gone.
-#[tokio::test]
-#[ignore = "needs the right to mount: run by tests/run --all"]
-async fn no_job_is_lost_when_the_power_is_cut() {
+async fn cut_power_under_load(kills: u64) {
     const SHUT_DOWN: &str =
         "import fcntl, os; fcntl.ioctl(os.open('.lenswork', os.O_RDONLY), 0x8004587D, bytes([2, 0, 0, 0]))";
     let working = working_project().await;
     let project = &working.1;
-    project.run("truncate -s 2G disk && mkfs.ext4 -q disk").unwrap();
-    let _mounted = Mounted::new(project, "-o loop disk");
+    if let Err(cause) = project.run("truncate -s 2G disk && mkfs.ext4 -q disk") {
+        return say_skipped(&cause);
+    }
+    let Some(_mounted) = Mounted::new(project, "-o loop disk") else { return };
     let cut_power = |server| {
         project.run(&format!("python3 -c \"{SHUT_DOWN}\"")).unwrap();
         drop(server);
         project.run("umount .lenswork && mount -o loop disk .lenswork").unwrap();
     };
-    kill_under_load(&working, 60, cut_power).await;
+    kill_under_load(&working, kills, cut_power).await;
+}
+
+#[tokio::test]
+async fn no_job_is_lost_when_the_power_is_cut() {
+    cut_power_under_load(4).await;
+}
+
+#[tokio::test]
+#[ignore = "slow: run by tests/run --all"]
+async fn no_job_is_lost_in_forty_power_cuts() {
+    cut_power_under_load(60).await;
 }

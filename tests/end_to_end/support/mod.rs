@@ -36,12 +36,15 @@ pub fn repository() -> PathBuf {
 pub fn shared_data(name: &str) -> Option<PathBuf> {
     let path = repository().join("../shared/data").join(name);
     if !path.exists() {
-        // Not `eprintln!`, whose text a passing test hides.
-        let notice =
-            format!("SKIPPED {}: ../shared/data/{name} is not there\n", std::thread::current().name().unwrap());
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        say_skipped(&format!("../shared/data/{name} is not there"));
     }
     path.canonicalize().ok()
+}
+
+pub fn say_skipped(why: &str) {
+    // Not `eprintln!`, whose text a passing test hides.
+    let notice = format!("SKIPPED {}: {}\n", std::thread::current().name().unwrap(), why.trim_end());
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }
 
 /// A project in a temporary folder.
