@@ -129,6 +129,7 @@ impl Jobs {
     /// An empty `step` is the job's only review, or its only open one.
     pub fn review(&self, caller: &Caller, id: i64, step: &str) -> Result<JobReview> {
         let mut all = self.reviews_in(caller, id)?;
+        all.sort_by_key(|review| review.step);
         let choices = names::list(all.iter().map(JobReview::name));
         let missing = match &all[..] {
             [] => format!("job {id} has no review, or none for you"),
