@@ -80,20 +80,17 @@ impl Jobs {
         Ok(())
     }
 
-    /// Deletes a job that has ended, and then its children. One that is still at work is left to retention.
-    pub(crate) async fn delete(self: &Arc<Self>, id: JobId) -> Result<()> {
-        let jobs = self.clone();
-        self.detached(async move {
-            jobs.delete_some(&[id]).await?.map_or(Ok(()), Err)?;
-            let mut below = jobs.children_of(id)?;
-            while !below.is_empty() {
-                let ids = below.split_off(below.len().saturating_sub(JOBS_PER_COMMIT));
-                jobs.delete_some(&ids).await?;
-                ids.iter().try_for_each(|id| jobs.children_of(*id).map(|children| below.extend(children)))?;
-            }
-            Ok(())
-        })
-        .await
+    /// Deletes a job that has ended, and then its children. One that is still at work is left to retention. This must
+    /// be run to its end.
+    pub(crate) async fn delete(&self, id: JobId) -> Result<()> {
+        self.delete_some(&[id]).await?.map_or(Ok(()), Err)?;
+        let mut below = self.children_of(id)?;
+        while !below.is_empty() {
+            let ids = below.split_off(below.len().saturating_sub(JOBS_PER_COMMIT));
+            self.delete_some(&ids).await?;
+            ids.iter().try_for_each(|id| self.children_of(*id).map(|children| below.extend(children)))?;
+        }
+        Ok(())
     }
 
     /// Returns why one of them was not deleted.

@@ -55,9 +55,15 @@ impl App {
         let origin = Origin { address: connection.address.clone(), traceparent };
 
         let admitted = if connection.is_owner { Ok(Some(Caller::owner())) } else { self.gate.admit(&head).await };
-        let caller = admitted.clone().ok().flatten().unwrap_or_else(Caller::stranger).coming_from(origin);
+        let (caller, admitted) = match admitted {
+            Ok(Some(caller)) => {
+                let allowed = access::allow(&caller, uri.path()).map(Some);
+                (caller, allowed)
+            }
+            unknown => (Caller::stranger(), unknown.map(|_| None)),
+        };
+        let caller = caller.coming_from(origin);
         let audit_refusal = |cause: &str| self.jobs.audit(&caller, Action::Refused, None, [uri.path(), cause].concat());
-        let admitted = admitted.and_then(|known| known.map(|known| access::allow(&known, uri.path())).transpose());
         match (admitted, pages) {
             (Ok(Some(())), _) => _ = head.extensions.insert(caller.clone()),
             (Ok(None), _) => {}

@@ -65,6 +65,9 @@ impl Connection {
         let mut calls = self.calls.lock();
         if calls.len() == calls.capacity() {
             calls.retain(|call| call.strong_count() > 0);
+            // Or else, beside thousands of waiting calls, each new one would search them all.
+            let open = calls.len();
+            calls.reserve(open);
         }
         calls.push(Arc::downgrade(call));
     }
