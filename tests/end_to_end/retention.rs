@@ -11,7 +11,6 @@ async fn retention_deletes_a_job_whole_and_its_id_is_not_used_again() {
         ("dsas/passing.yaml", &format!("retention: none\n{ECHO}")),
     ]);
     let server = Server::start(&project).await;
-    let payload_files = || project.path(".lenswork/payloads").read_dir().unwrap().count();
     let once = || api::JobOptions { request_id: "r".into(), ..options("brief") };
     assert_eq!(server.start_lines(once(), &vec!["1\ta"; 20_000]).await.unwrap(), 1);
     for rows in [1, 20_000] {
@@ -24,8 +23,10 @@ async fn retention_deletes_a_job_whole_and_its_id_is_not_used_again() {
         assert!(replies.iter().all(|reply| reply.job_id == 0));
         assert_eq!(table(replies.into_iter().filter_map(|reply| reply.chunk)).len(), rows);
     }
-    eventually("job 1 expires", async || server.job_after(1, Duration::ZERO).await.is_err() && payload_files() == 0)
-        .await;
+    eventually("job 1 expires", async || {
+        server.job_after(1, Duration::ZERO).await.is_err() && project.payload_files() == 0
+    })
+    .await;
 
     drop(server);
     let server = Server::start(&project).await;
@@ -40,9 +41,9 @@ async fn a_job_is_deleted_once_it_has_ended_and_its_children_with_it() {
     assert_refused(server.delete(running).await, "JOB_NOT_ENDED", "cancel it first");
     database.open_gate().await;
     server.ended(running).await;
-    assert!(project.path(".lenswork/payloads").read_dir().unwrap().count() > 0);
+    assert!(project.payload_files() > 0);
     assert_eq!(project.run(&format!("lenswork job delete {running}")).unwrap(), "job 1 is deleted\n");
-    assert_eq!(project.path(".lenswork/payloads").read_dir().unwrap().count(), 0);
+    assert_eq!(project.payload_files(), 0);
     assert_refused(server.rows(running, "late").await, "JOB_NOT_FOUND", "deleted");
     assert_refused(server.delete(running).await, "JOB_NOT_FOUND", "deleted");
 
@@ -80,13 +81,14 @@ async fn the_room_of_small_jobs_and_of_old_versions_goes_back_to_the_disk() {
     project.run("rm dsas/other.yaml").unwrap();
     drop(server);
 
-    let (server, payload_files) =
-        (Server::start(&project).await, || project.path(".lenswork/payloads").read_dir().unwrap().count());
-    assert_eq!(payload_files(), 2);
+    let server = Server::start(&project).await;
+    assert_eq!(project.payload_files(), 2);
     futures::future::join_all((gone..=400).map(async |id| server.ended(id).await)).await;
     futures::future::try_join_all((gone..=400).map(|id| server.delete(id))).await.unwrap();
-    eventually("the room is freed", async || project.mib_in(".lenswork/sled") < before / 4 && payload_files() == 1)
-        .await;
+    eventually("the room is freed", async || {
+        project.mib_in(".lenswork/sled") < before / 4 && project.payload_files() == 1
+    })
+    .await;
     assert_eq!(server.rows(402, "").await.unwrap()[0][1].len(), 50_000);
     assert_contains(project.curl(&format!("{}/jobs/{kept}", server.address)).text(), "edited");
 }

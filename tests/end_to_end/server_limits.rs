@@ -39,10 +39,6 @@ fn high(dsa: &str) -> api::JobOptions {
     api::JobOptions { priority: api::Priority::High.into(), ..options(dsa) }
 }
 
-fn payload_files(project: &Project) -> usize {
-    project.path(".lenswork/payloads").read_dir().unwrap().count()
-}
-
 #[tokio::test]
 async fn an_endless_upload_is_refused_and_leaves_nothing() {
     let (_database, project, server) = limited("upload_mb: 3").await;
@@ -52,7 +48,7 @@ async fn an_endless_upload_is_refused_and_leaves_nothing() {
     let answer = project.curl(&format!("-m 30 -T huge {}/v1/dsas/echo/run", server.address));
     answer.assert_refused(429, "LIMIT_EXCEEDED", "limits.upload_mb");
     assert!(!answer.headers.contains("retry-after"));
-    assert_eq!((payload_files(&project), server.listed(Default::default()).await.jobs.len()), (0, 0));
+    assert_eq!((project.payload_files(), server.listed(Default::default()).await.jobs.len()), (0, 0));
 }
 
 #[tokio::test]
@@ -182,7 +178,7 @@ async fn silent_and_deaf_clients_are_let_go() {
     let id = server.upload(high("echo"), vec![part.clone(); 30]).await.unwrap();
     let waiting = server.start_lines(options("gated"), &["1"]).await.unwrap();
     server.ended(id).await;
-    let stored = payload_files(&project);
+    let stored = project.payload_files();
 
     let mut mute = TcpStream::connect(&server.address).await.unwrap();
     let mut stopped = half_sent(&server, "/v1/dsas/echo/run", 200_000).await;
@@ -206,7 +202,7 @@ async fn silent_and_deaf_clients_are_let_go() {
     assert_refused(stalled, "UNAVAILABLE", "limits.client_timeout");
     patient.unwrap();
     eventually("only this call is open", async || server.metric("lenswork_open_calls") == 1.0).await;
-    eventually("the uploads' files are gone", async || payload_files(&project) == stored).await;
+    eventually("the uploads' files are gone", async || project.payload_files() == stored).await;
     soon(all(unread)).await.unwrap_err();
     let mut said = String::new();
     soon(stopped.read_to_string(&mut said)).await.unwrap();

@@ -205,8 +205,7 @@ async fn an_upload_that_is_cut_off_makes_no_job() {
         assert!(server.client().upload_job(request).await.is_err());
     }
     assert_eq!(server.start_lines(options("echo"), &["1\ta"]).await.unwrap(), 1);
-    eventually("its file is deleted", async || project.path(".lenswork/payloads").read_dir().unwrap().count() == 0)
-        .await;
+    eventually("its file is deleted", async || project.payload_files() == 0).await;
 }
 
 #[tokio::test]

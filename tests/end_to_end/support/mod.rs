@@ -84,6 +84,10 @@ impl Project {
         command
     }
 
+    pub fn payload_files(&self) -> usize {
+        self.path(".lenswork/payloads").read_dir().unwrap().count()
+    }
+
     /// What a file or folder takes on the disk.
     pub fn mib_in(&self, name: &str) -> u64 {
         // A file may go while it is being counted.
