@@ -4,6 +4,8 @@ mod access;
 mod audit;
 mod backups;
 mod children;
+#[cfg(feature = "ballista")]
+mod cluster;
 mod databases;
 mod docs;
 mod durability;

@@ -7,7 +7,8 @@ use std::fs;
 
 use crate::support::{Project, repository};
 
-fn play(name: &str) {
+/// Plays a script with these environment `variables`, and gives each block that comes out otherwise.
+pub fn differences(name: &str, variables: &[(&str, &str)]) -> Vec<String> {
     let path = repository().join(format!("tests/scenarios/{name}.txt"));
     let script = fs::read_to_string(&path).unwrap();
     let mut blocks: Vec<String> = Vec::new();
@@ -19,16 +20,16 @@ fn play(name: &str) {
     }
 
     let project = Project::new(&[]);
-    let played: Vec<String> = blocks.iter().map(|block| play_block(&project, block)).collect();
-    if std::env::var_os("UPDATE_GENERATED").is_some() {
-        return fs::write(path, played.concat()).unwrap();
+    let played: Vec<String> = blocks.iter().map(|block| play_block(&project, block, variables)).collect();
+    if std::env::var_os("UPDATE_GENERATED").is_some() && variables.is_empty() {
+        fs::write(path, played.concat()).unwrap();
+        return Vec::new();
     }
-    for (expected, given) in blocks.iter().zip(played) {
-        assert!(*expected == given, "in {name}.txt, expected\n{expected}\nbut got\n{given}");
-    }
+    let differing = blocks.iter().zip(played).filter(|(expected, given)| *expected != given);
+    differing.map(|(expected, given)| format!("in {name}.txt, expected\n{expected}\nbut got\n{given}")).collect()
 }
 
-fn play_block(project: &Project, block: &str) -> String {
+fn play_block(project: &Project, block: &str, variables: &[(&str, &str)]) -> String {
     let (head, body) = block.split_once('\n').unwrap();
     match head.split_once(' ').unwrap() {
         ("---", file) if file.ends_with(".db") => {
@@ -36,7 +37,7 @@ fn play_block(project: &Project, block: &str) -> String {
         }
         ("---", file) => project.write(file, body.trim_end_matches('\n').to_owned() + "\n"),
         ("$", command) => {
-            let output = project.shell(command).output().unwrap();
+            let output = project.shell(command).envs(variables.iter().copied()).output().unwrap();
             let errors: String =
                 String::from_utf8_lossy(&output.stderr).lines().map(|line| format!("! {line}\n")).collect();
             let has_error = errors.lines().any(|line| !line.starts_with("! warning: "));
@@ -53,7 +54,8 @@ macro_rules! scenarios {
     ($($name:ident),*) => {
         $(#[test]
         fn $name() {
-            play(stringify!($name));
+            let differences = differences(stringify!($name), &[]);
+            assert!(differences.is_empty(), "{}", differences.join("\n"));
         })*
 
         #[test]

@@ -111,6 +111,40 @@ async fn a_job_that_runs_too_long_is_stopped_and_can_be_retried() {
 }
 
 #[tokio::test]
+async fn steps_that_each_fit_cannot_together_pass_the_memory_of_their_job() {
+    let (_database, project, server) = limited("job_memory_mb: 24").await;
+    project
+        .run("(echo id,name; seq 100000 | sed 's/.*/&,part &/') >table.csv && mkdir files && mv table.csv files")
+        .unwrap();
+    let lookup = |n| format!("l{n}: {{lookup: {{file: table.csv, key: id, fields: [name]}}}}");
+    let wide = |n| format!("m{n}: {{map: {{w{n}: \"repeat('x', 8000000 + length(id))\"}}}}");
+    let times = |count, step: &dyn Fn(usize) -> String| (0..count).map(step).collect::<Vec<_>>().join(", ");
+    let cases = [
+        ("lookup", times(1, &lookup), true),
+        ("lookups", times(4, &lookup), false),
+        ("map", times(1, &wide), true),
+        ("maps", times(4, &wide), false),
+        ("parent", "child: {run: lookup}, ".to_owned() + &times(2, &lookup), false),
+        ("select", "s: {sql: 'select array_agg(value) as id from generate_series(1, 100000000)'}".to_owned(), false),
+        (
+            "match",
+            "rows: {read: table.csv}, same: {match: {fields: name}}, new: {from: same.new, filter: 'true'}".to_owned(),
+            false,
+        ),
+    ];
+    for (name, steps, fits) in cases {
+        project.write(
+            &format!("dsas/{name}.yaml"),
+            format!("input: {{fields: [id]}}\nsteps: {{{steps}, out: {{output: all}}}}"),
+        );
+        let id = server.start_lines(options(name), &["7"]).await.unwrap();
+        let error = soon(server.ended(id)).await.error.map(|error| error.message);
+        assert_eq!(error.is_none(), fits, "{name}: {error:?}");
+        error.iter().for_each(|it| assert_contains(it, "more than the 24 MB that `limits.job_memory_mb` allows"));
+    }
+}
+
+#[tokio::test]
 async fn a_step_that_needs_too_much_memory_and_an_endless_log_cost_only_their_job() {
     let (_database, project, server) = limited("").await;
     project.run("echo $'\\nstep_memory_mb: 16' >>lenswork.yaml").unwrap();

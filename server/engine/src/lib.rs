@@ -4,6 +4,9 @@
 //! plain blocking call that streams the rows through on all cores. The engine knows neither gRPC nor the store:
 //! what it needs from outside comes through [`Host`].
 
+// What only the cluster calls is checked for dead code in the build that has it.
+#![cfg_attr(not(feature = "ballista"), allow(dead_code, unused_imports))]
+
 pub mod dsa;
 mod expr;
 mod plan;
@@ -17,6 +20,8 @@ pub mod yaml;
 pub use plan::{Arguments, Edge, Heritage, InputKind, Options, OutputError, OutputInfo, Plan, choose_output};
 pub use problem::{Problem, SourceFile};
 pub use project::Project;
+#[cfg(feature = "ballista")]
+pub use run::cluster::processes as cluster;
 pub use run::{
     Again, Cause, Checkpoint, ChildEnd, ChildJob, Dispatch, Doubt, Failure, Host, Identity, Job, Level, Progress,
     Readings, Standing, StepReport, StepState, StoredFrames, Target, VariableChange, View,

@@ -12,6 +12,8 @@ use arrow::{
 use datafusion::logical_expr::binary::binary_numeric_coercion;
 use lenswork_tables::{names, text::as_text, types};
 
+use crate::run::Held;
+
 #[derive(Clone)]
 pub struct Rows {
     pub batch: RecordBatch,
@@ -99,16 +101,23 @@ pub fn mask_of(bad: &BadRows, rows: usize) -> BooleanBuffer {
 }
 
 /// What a step made of one batch.
+#[derive(Default)]
 pub struct Outcome {
     /// The rows of each of its ports.
     pub ports: Vec<Rows>,
     /// The bad rows as they came in, with a cause for each.
     pub rejected: Option<(Rows, Vec<String>)>,
+    /// For new columns that may be far larger than those that came in.
+    pub held: Option<Held>,
 }
 
 impl Outcome {
     pub fn of(rows: Rows) -> Self {
-        Self { ports: vec![rows], rejected: None }
+        Self::of_ports(vec![rows])
+    }
+
+    pub fn of_ports(ports: Vec<Rows>) -> Self {
+        Self { ports, ..Self::default() }
     }
 
     /// For a step that gives a row for each row: all of `output` but the bad rows.
@@ -122,12 +131,12 @@ impl Outcome {
     /// `ports` must not hold the bad rows. A row that is bad for several causes keeps the first.
     pub fn new(ports: Vec<Rows>, mut bad: BadRows, input: &Rows) -> Result<Self, ArrowError> {
         if bad.is_empty() {
-            return Ok(Self { ports, rejected: None });
+            return Ok(Self::of_ports(ports));
         }
         bad.sort_by_key(|(row, _)| *row);
         bad.dedup_by_key(|(row, _)| *row);
         let rows = input.filter(mask_of(&bad, input.len()))?;
-        Ok(Self { ports, rejected: Some((rows, bad.into_iter().map(|(_, cause)| cause).collect())) })
+        Ok(Self { ports, rejected: Some((rows, bad.into_iter().map(|(_, cause)| cause).collect())), held: None })
     }
 }
 

@@ -4,6 +4,8 @@ mod arguments;
 mod audit;
 mod backup;
 mod check;
+#[cfg(feature = "ballista")]
+mod cluster;
 mod connection;
 mod destination;
 mod init;
@@ -74,6 +76,9 @@ enum Command {
     Backup(backup::Backup),
     /// Make a data folder from a backup
     Restore(backup::Restore),
+    /// Run the scheduler or an executor of a cluster
+    #[cfg(feature = "ballista")]
+    Cluster(Box<cluster::ClusterCommand>),
     /// Print the JSON Schema of a kind of project file, for an editor
     Schema(schema::Schema),
 }
@@ -99,6 +104,8 @@ impl Command {
             Self::Audit(command) => command.execute(),
             Self::Backup(command) => command.execute(),
             Self::Restore(command) => command.execute(),
+            #[cfg(feature = "ballista")]
+            Self::Cluster(command) => command.execute(),
             Self::Schema(command) => command.execute(),
         }
     }

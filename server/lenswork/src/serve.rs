@@ -28,8 +28,14 @@ pub struct Serve {
     /// The data folder [default: as lenswork.yaml says, or .lenswork in the project]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    #[command(flatten)]
+    log: Log,
+}
+
+#[derive(Args)]
+pub struct Log {
     /// The form of the log on standard error. LENSWORK_LOG sets its level
-    #[arg(long, value_enum, default_value = "text", env = "LENSWORK_LOG_FORMAT")]
+    #[arg(long, global = true, value_enum, default_value = "text", env = "LENSWORK_LOG_FORMAT")]
     log_format: LogFormat,
 }
 
@@ -56,7 +62,7 @@ impl Serve {
             rustix::process::Rlimit { current: files.maximum, ..files },
         );
 
-        let _log = self.start_log();
+        let _log = self.log.start();
         let runtime = crate::runtime()?;
         let outcome = runtime.block_on(async {
             let stop = crate::stop_signal()?;
@@ -70,9 +76,11 @@ impl Serve {
         runtime.shutdown_background();
         outcome
     }
+}
 
+impl Log {
     /// A reader of the log that has stalled costs lines, and never holds up a job.
-    fn start_log(&self) -> WorkerGuard {
+    pub fn start(&self) -> WorkerGuard {
         let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(16_384).finish(stderr());
         let filter = EnvFilter::try_from_env("LENSWORK_LOG").unwrap_or_else(|_| EnvFilter::new("warn,lenswork=info"));
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(writer).with_target(false);

@@ -69,7 +69,7 @@ impl Corpus {
                     rows_of.push(Default::default());
                 }
                 bytes += memory::OF_ROW;
-                if bytes + memory::of_vocabulary(&vocabulary) > control.memory {
+                if !(control.has_room)(bytes + memory::of_vocabulary(&vocabulary)) {
                     return Err(Error::TooLarge);
                 }
                 rows_of[place].push(row as u32);

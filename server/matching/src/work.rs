@@ -9,14 +9,14 @@ use crate::{Error, Result};
 #[derive(Clone, Copy)]
 pub struct Control<'a> {
     pub threads: usize,
-    /// The bytes that it may take, beside the tables.
-    pub memory: usize,
+    /// Whether it may take so many bytes in all, beside the tables.
+    pub has_room: &'a (dyn Fn(usize) -> bool + Sync),
     /// Is told what is being done, and how many of how many parts are done. The work stops if it returns false.
     pub watch: &'a (dyn Fn(&'static str, usize, usize) -> bool + Sync),
 }
 
 impl Control<'_> {
-    pub const UNWATCHED: Control<'static> = Control { threads: 1, memory: usize::MAX, watch: &|_, _, _| true };
+    pub const UNWATCHED: Control<'static> = Control { threads: 1, has_room: &|_| true, watch: &|_, _, _| true };
 
     pub(crate) fn report(self, task: &'static str, done: usize, all: usize) -> Result<()> {
         (self.watch)(task, done, all).then_some(()).ok_or(Error::Stopped)

@@ -372,6 +372,6 @@ fn the_caller_can_stop_it() {
 #[test]
 fn too_many_rows_are_refused_before_all_are_read() {
     let texts = names(20_000, &mut Rng::with_seed(13));
-    let control = Control { memory: 1 << 20, watch: &|_, done, _| done < 2000, ..ALONE };
+    let control = Control { has_room: &|bytes| bytes <= 1 << 20, watch: &|_, done, _| done < 2000, ..ALONE };
     assert_eq!(Matcher::new(&tables(table(&texts), None), None, &[], control).err(), Some(Error::TooLarge));
 }

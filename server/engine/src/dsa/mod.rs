@@ -54,12 +54,23 @@ pub struct Dsa {
     pub trigger: Option<Trigger>,
     /// A DSA that is started when a job of this one fails or is late. Its row has `dsa`, `job_id`, `step` and `error`.
     pub on_failure: Option<String>,
+    /// Where its row steps run: `local` (the default), or on the `cluster` of `lenswork.yaml`.
+    #[serde(default)]
+    pub engine: Engine,
     /// Where its rows come from.
     pub input: Option<Input>,
     /// Its steps, by name.
     pub steps: IndexMap<String, Step>,
     /// How long a job is kept after its end, such as `12h`, or `none`. By default 7 days, and 30 if it was never read.
     pub retention: Option<Retention>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    #[default]
+    Local,
+    Cluster,
 }
 
 /// A DSA's input: rows from the caller, or a query.

@@ -4,7 +4,7 @@
 //! rows. Parameters and `now()` are planned as extra columns, and replaced by each job's values as it runs.
 
 mod evaluate;
-mod functions;
+pub mod functions;
 mod limits;
 mod rewrite;
 pub mod session;

@@ -66,7 +66,9 @@ pub fn make_checked(expr: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> 
             {
                 function.call(vec![*text])
             }
-            Expr::ScalarFunction(call) if let Some(function) = Bounded::function(&call) => function.call(call.args),
+            Expr::ScalarFunction(call) if let Some(function) = Bounded::function(&call.func) => {
+                function.call(call.args)
+            }
             other => match functions::precompile(&other, schema)? {
                 Some(compiled) => compiled,
                 None => return Ok(Transformed::no(other)),

@@ -7,15 +7,15 @@ use lenswork_script::Tags;
 use lenswork_tables::{Field, names, read::raw_schema};
 
 use super::{
-    Guards, InputKind, Needs, Node, Plan, Written, check, graph, increments, needs, stages, starts, variables, waiting,
+    Guards, InputKind, Node, Plan, Written, check, cluster, graph, increments, needs, stages, starts, variables,
+    waiting,
 };
 use crate::{
     Problem, SourceFile,
     dsa::{self, Dsa, Extra, FieldEntry, OnError, is_identifier},
-    expr::ScalarTypes,
     problem::Mistakes,
     project::{Environment, Library, Sources},
-    steps::{self, Builder, Built, Fields, KINDS, query::Query, refuse_repeats},
+    steps::{self, Builder, Built, KINDS, query::Query, refuse_repeats},
     yaml::Document,
 };
 
@@ -38,38 +38,23 @@ impl Plan {
 
         let written = dsa.steps.values().filter_map(|step| Some(&step.run.as_ref()?.0.dsa));
         let children = written.map(|written| (written.clone(), library.child(name, written, environment))).collect();
-        let Library { lenses, templates, matchers, variables: declared, .. } = library;
-        let mut builder = Builder {
-            params: &dsa.params,
-            scalars: ScalarTypes::new(&dsa.params),
-            environment,
-            children,
-            lenses,
-            used_lenses: Default::default(),
-            other_problems: Vec::new(),
-            file: file.clone(),
-            templates,
-            used_templates: Default::default(),
-            matchers,
-            used_matchers: Default::default(),
-            roles: Default::default(),
-            place: vec!["input".to_owned()],
-            needs: Needs::default(),
-        };
+        let mut builder = Builder { children, ..Builder::new(&dsa, file, library, environment) };
         let (input, built) = build_input(dsa.input.as_ref(), &mut builder, &mut document);
         let mut nodes = vec![node("input", "input", built, Guards::default(), &mut builder)];
         nodes.extend(dsa.steps.iter().map(|(name, step)| build_step(name, step, &mut builder, &mut document)));
         let order = graph::connect(&mut nodes, &dsa, &mut document);
+        cluster::place(&mut nodes, &dsa, environment, &mut document);
         let outputs = check::schemas(&mut nodes, &order, &dsa, &mut document);
         let defaults = computed_defaults(&dsa, file);
         let warnings = needs::check(&nodes, defaults.values(), &dsa, environment, &mut document);
+        let Builder { used_lenses, used_templates, used_matchers, other_problems, children, .. } = builder;
+        let declared = &library.variables;
         let variables = variables::resolve(&nodes, &dsa, declared, &mut document);
         let increments = increments::find(&nodes, &dsa, &mut document);
         needs::take_turns(&mut nodes, &order, &variables);
         waiting::check(&nodes, &increments, &variables, &mut document);
         steps::send::refuse_same_files(&dsa, &mut document);
 
-        let Builder { used_lenses, used_templates, used_matchers, other_problems, children, .. } = builder;
         let starts = starts::check(name, &mut dsa, &input, environment, &mut document);
         let problems = [document.into_problems(), other_problems].concat();
         if !problems.is_empty() {
@@ -125,22 +110,7 @@ impl Plan {
 }
 
 fn node(name: &str, kind: &'static str, built: Option<Built>, guards: Guards, builder: &mut Builder<'_>) -> Node {
-    let wanted = Fields::Named(Default::default());
-    Node {
-        name: name.to_owned(),
-        kind,
-        built,
-        from: Vec::new(),
-        tables: Vec::new(),
-        after: Vec::new(),
-        wanted,
-        keeps_rejected: false,
-        needs: std::mem::take(&mut builder.needs),
-        guards,
-        is_ordered: false,
-        is_quoted: false,
-        known: Default::default(),
-    }
+    Node { name: name.to_owned(), kind, built, needs: std::mem::take(&mut builder.needs), guards, ..Node::default() }
 }
 
 fn computed_defaults(dsa: &Dsa, file: &Arc<SourceFile>) -> BTreeMap<usize, Written> {

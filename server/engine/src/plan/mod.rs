@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod cluster;
 mod compile;
 mod graph;
 mod increments;
@@ -13,6 +14,7 @@ mod variables;
 mod waiting;
 
 use std::{
+    any::Any,
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
     time::Duration,
@@ -20,6 +22,7 @@ use std::{
 
 pub use arguments::{Arguments, Heritage, Options};
 use arrow::datatypes::SchemaRef;
+pub(crate) use cluster::Member;
 pub(crate) use compile::report;
 pub(crate) use increments::Increment;
 use indexmap::IndexMap;
@@ -34,9 +37,10 @@ use crate::{
     Problem,
     dsa::{Param, Retention, Retry, Zone},
     project::{Environment, Sources},
-    steps::{Body, Built, Fields, executor::Executor, matching::Matching},
+    steps::{Body, Built, Fields, Source, executor::Executor, matching::Matching},
 };
 
+#[derive(Default)]
 pub struct Plan {
     pub description: String,
     pub params: IndexMap<String, Param>,
@@ -71,7 +75,9 @@ pub struct Plan {
     pub(crate) stages: Vec<Stage>,
 }
 
+#[derive(Default)]
 pub enum InputKind {
+    #[default]
     None,
     Rows {
         fields: Vec<Field>,
@@ -92,6 +98,7 @@ pub struct OutputInfo {
     pub fields: Vec<(String, Option<String>)>,
 }
 
+#[derive(Default)]
 pub(crate) struct Node {
     pub name: String,
     pub kind: &'static str,
@@ -110,6 +117,8 @@ pub(crate) struct Node {
     pub is_ordered: bool,
     /// Whether an expression reads its output.
     pub is_quoted: bool,
+    /// Whether it runs on the cluster.
+    pub is_remote: bool,
     pub known: check::Known,
 }
 
@@ -149,6 +158,11 @@ impl Node {
     /// Those that it or its children use.
     pub fn connections(&self) -> impl Iterator<Item = &String> {
         self.needs.databases.keys().chain(self.executor().into_iter().flat_map(|it| &it.child.connections))
+    }
+
+    pub fn source<T: Source>(&self) -> Option<&T> {
+        let Body::Source(source) = &self.built.as_ref()?.body else { return None };
+        (&**source as &dyn Any).downcast_ref()
     }
 
     pub fn matching(&self) -> Option<&Matching> {
@@ -193,7 +207,22 @@ impl Plan {
     pub fn is_quick(&self) -> bool {
         !self.has_state
             && self.variables.is_empty()
+            && !self.uses_cluster()
             && self.nodes.iter().flat_map(|node| &node.built).all(|built| !built.may_be_slow)
+    }
+
+    pub(crate) fn uses_cluster(&self) -> bool {
+        self.nodes.iter().any(|node| node.is_remote)
+    }
+
+    /// Whether a checkpoint keeps the rows that later steps need. A cluster's rows would all pass through the store, so
+    /// they are made again instead if that only writes the same files again.
+    pub(crate) fn keeps_rows(&self) -> bool {
+        let only_writes = || {
+            self.increments.is_empty()
+                && self.nodes.iter().all(|node| !node.needs.sends && (node.kind == "write" || node.effect().is_none()))
+        };
+        self.has_effects && !(self.uses_cluster() && only_writes())
     }
 
     /// Whether its jobs must be stored: it has side effects, or reads what other jobs have left.

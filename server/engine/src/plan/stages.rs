@@ -37,7 +37,12 @@ pub fn arrange(nodes: &[Node], order: &[usize]) -> Vec<Stage> {
             !node.tables.iter().any(|table| reaches(stage_of[table.node], stage, |it| stages[it].waits_for.clone()))
         });
         let stream = stream.or_else(|| piped_from(nodes, index, &stages, &stage_of));
-        let stream = stream.filter(|&stage| !competes(nodes, index, &stages[stage].members));
+        let stream = stream.filter(|&stage| {
+            let head = &nodes[stages[stage].members[0]];
+            // On the cluster, the rows of `sql` are numbered and cut into tasks once they are all there.
+            let is_together = head.is_remote == node.is_remote && !(head.is_remote && head.kind == "sql");
+            is_together && !competes(nodes, index, &stages[stage].members)
+        });
         let stage = stream.unwrap_or_else(|| {
             stages.push(Stage { members: Vec::new(), waits_for: BTreeSet::new(), spooled: Vec::new() });
             stages.len() - 1

@@ -14,7 +14,7 @@ const MOST_DEPTH: usize = 16;
 type Files = BTreeMap<String, Arc<SourceFile>>;
 
 /// The content of all that a plan is made from. A job keeps it, so that no edit changes a job under way.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Sources {
     pub name: String,
     pub dsa: Arc<SourceFile>,
@@ -33,10 +33,13 @@ pub struct Sources {
 
 impl Sources {
     pub fn compile(&self, environment: &Arc<Environment>) -> Result<Plan, Vec<Problem>> {
+        self.library().compile(&self.name, &self.dsa, environment)
+    }
+
+    pub(crate) fn library(&self) -> Library {
         let (lenses, templates) = (Lenses::new(self.lenses.clone()), Templates(self.templates.clone()));
         let matchers = Matchers::new(self.matchers.clone());
-        let mut library = Library::new(lenses, templates, matchers, self.variables.clone(), self.children.clone());
-        library.compile(&self.name, &self.dsa, environment)
+        Library::new(lenses, templates, matchers, self.variables.clone(), self.children.clone())
     }
 
     pub(crate) fn include(&mut self, child: &Self) {

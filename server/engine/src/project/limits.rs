@@ -17,6 +17,8 @@ pub struct Limits {
     pub queued_jobs: NonZeroUsize,
     /// How long a job may run at a stretch. By default `24h`.
     pub job_time: Span,
+    /// The memory of all of one job's steps together. By default 8,192, or twice `step_memory_mb` if that is more.
+    pub job_memory_mb: Option<NonZeroUsize>,
     /// The connections that are open at once. By default 10,000.
     pub connections: NonZeroUsize,
     /// The calls that are under way at once. By default 20,000.
@@ -32,6 +34,6 @@ impl Default for Limits {
         let [upload_mb, queued_jobs, connections, calls, requests_mb] =
             [102_400, 100_000, 10_000, 20_000, 1024].map(|most| NonZeroUsize::new(most).unwrap_or(NonZeroUsize::MIN));
         let (job_time, client_timeout) = (Span(Duration::from_hours(24)), Span(Duration::from_mins(10)));
-        Self { upload_mb, queued_jobs, job_time, connections, calls, requests_mb, client_timeout }
+        Self { upload_mb, queued_jobs, job_time, job_memory_mb: None, connections, calls, requests_mb, client_timeout }
     }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod calendar;
+mod cluster;
 mod followers;
 mod lenses;
 mod library;
@@ -21,6 +22,7 @@ use std::{
 
 pub use access::{Expiry, Role, Tls, TlsFiles, Token};
 pub use calendar::CalendarConfig;
+pub use cluster::{Cluster, SCHEDULER_ADDRESS};
 pub use followers::FAILURE_FIELDS;
 pub use lenses::{Compiled, Lenses, MODEL_FILE};
 pub(crate) use library::Library;

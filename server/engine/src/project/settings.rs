@@ -20,7 +20,7 @@ use lenswork_tables::names;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CalendarConfig, Limits, Tls, Token};
+use super::{CalendarConfig, Cluster, Limits, Tls, Token};
 use crate::{
     Problem,
     dsa::{Span, Variable},
@@ -56,6 +56,8 @@ pub struct Settings {
     pub audit_retention: Span,
     /// Databases and Kafka, by name.
     pub connections: IndexMap<String, Connection>,
+    /// Where the DSAs with `engine: cluster` run.
+    pub cluster: Option<Cluster>,
     /// The server that sends mail.
     pub mail: Option<MailConfig>,
     /// The places to which results can be uploaded, by name.
@@ -88,6 +90,7 @@ impl Default for Settings {
             limits: Limits::default(),
             audit_retention: Span(Duration::from_hours(400 * 24)),
             connections: IndexMap::new(),
+            cluster: None,
             mail: None,
             ftp: IndexMap::new(),
             delivery: Patience::default(),
@@ -137,6 +140,7 @@ impl Default for Patience {
 }
 
 /// What a project's DSAs share: where it is, its settings, and the servers that those name.
+#[derive(Default)]
 pub struct Environment {
     pub root: PathBuf,
     pub settings: Settings,
@@ -150,14 +154,7 @@ pub struct Environment {
 impl Environment {
     /// With the default settings, whatever `root` holds.
     pub fn empty(root: &Path) -> Self {
-        Self {
-            root: root.to_owned(),
-            settings: Settings::default(),
-            databases: BTreeMap::new(),
-            brokers: BTreeMap::new(),
-            mailer: None,
-            sites: BTreeMap::new(),
-        }
+        Self { root: root.to_owned(), ..Self::default() }
     }
 
     /// Reads as much of the settings as it can, so that the DSAs can be checked even if they have mistakes.
@@ -278,6 +275,11 @@ impl Environment {
                 format!("there is no {quoted} under `ftp` in {SETTINGS_FILE}; {hint}")
             }
         })
+    }
+
+    pub(crate) fn job_memory_bytes(&self) -> usize {
+        let default = || self.step_memory_bytes_or(0).saturating_mul(2).max(8192 << 20);
+        self.settings.limits.job_memory_mb.map_or_else(default, |megabytes| megabytes.get().saturating_mul(1 << 20))
     }
 
     pub(crate) fn step_memory_bytes(&self) -> usize {

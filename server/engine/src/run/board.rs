@@ -137,7 +137,7 @@ impl Run<'_> {
         landing: &[(Port, Arc<Spool>)],
     ) -> Result<()> {
         let reports = self.progress.reports();
-        if !self.plan.has_effects || !self.host.is_durable() {
+        if !self.plan.keeps_rows() || !self.host.is_durable() {
             return Ok(self.host.checkpoint(Checkpoint { reports, ..checkpoint })?);
         }
         let new: Vec<_> = board

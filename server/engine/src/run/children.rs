@@ -189,7 +189,7 @@ impl<'a> StepContext<'a> {
             scratch: run.scratch,
             threads: if plan.is_quick() && rows_in < 1000 { 1 } else { run.threads },
         };
-        let failure = plan.run(job, &host).err();
+        let failure = plan.run_within(job, &host, run.budget.clone()).err();
         self.check_stop()?;
         let (error, (log, _), rows) = (failure.map(|it| it.message), host.log.into_inner(), host.rows.lock().take());
         Ok((ChildEnd { error, steps: progress.into_reports(), log, ..ChildEnd::default() }, rows))

@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::{BatchReadings, Cause, Error, Failure, Identity, Level, Mark, Note, Result, Run, Scope, Tally};
+use super::{BatchReadings, Cause, Error, Failure, Held, Identity, Level, Mark, Note, Result, Run, Scope, Tally};
 use crate::{
     Arguments, InputKind,
     expr::Scalars,
@@ -80,6 +80,11 @@ impl<'a> StepContext<'a> {
 
     pub fn scratch(&self) -> &'a Path {
         self.run.scratch
+    }
+
+    /// A part of the job's memory, which is empty at first.
+    pub fn hold(&self) -> Held {
+        self.run.budget.hold()
     }
 
     pub fn threads(&self) -> usize {
@@ -250,9 +255,10 @@ impl Drop for Silence<'_> {
 }
 
 /// Waits for asynchronous work, or until the job stops.
+#[derive(Clone)]
 pub struct Waiter {
-    runtime: Handle,
-    stop: CancellationToken,
+    pub(super) runtime: Handle,
+    pub(super) stop: CancellationToken,
 }
 
 impl Waiter {

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow::error::ArrowError;
 use datafusion::common::DataFusionError;
+use serde::{Deserialize, Serialize};
 
 /// A step's error. Its stage adds which step it was.
 #[derive(Debug, thiserror::Error)]
@@ -70,7 +71,7 @@ impl From<DataFusionError> for Error {
 }
 
 /// Why a job did not complete.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
     pub cause: Cause,
@@ -79,7 +80,7 @@ pub struct Failure {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {
     /// The caller's rows are wrong.
     Input,

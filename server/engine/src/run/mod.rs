@@ -1,7 +1,10 @@
 //! Runs a plan: each stage as soon as those that it waits for have ended.
 
 mod board;
+mod budget;
 mod children;
+#[cfg(feature = "ballista")]
+pub(crate) mod cluster;
 mod context;
 mod desk;
 mod error;
@@ -30,6 +33,7 @@ use std::{
 
 use board::Board;
 pub(crate) use board::as_json;
+pub(crate) use budget::{Budget, Held};
 pub(crate) use children::{Child, Ended};
 use chrono::{DateTime, SubsecRound, Utc};
 pub(crate) use context::StepContext;
@@ -96,14 +100,20 @@ pub struct Identity<'a> {
 impl Plan {
     /// Runs the job to its end, or until it can only [wait](Cause::Waiting). Its progress then has the last state of every step.
     pub fn run(&self, job: Job<'_>, host: &dyn Host) -> Result<(), Failure> {
+        self.run_within(job, host, Budget::new(self.environment.job_memory_bytes()))
+    }
+
+    fn run_within(&self, job: Job<'_>, host: &dyn Host, budget: Arc<Budget>) -> Result<(), Failure> {
         let (progress, memory) = (job.progress, job.memory);
-        let mut run = Run::new(self, job, host);
+        let mut run = Run::new(self, job, host, budget);
         let outcome = error::contain_panic(|| run.start(memory)).and_then(|()| {
             run.all_stages();
             let failure = run.board.lock().failure.take();
             let is_parked = !run.board.lock().parked.is_empty();
             failure.or_else(|| is_parked.then(|| run.suspend())).map_or_else(|| run.move_last_marks(), Err)
         });
+        #[cfg(feature = "ballista")]
+        cluster::clean_up(&run);
         match &outcome {
             Err(Failure { cause: Cause::Waiting, .. }) => {}
             _ => progress.end(outcome.as_ref().err().and_then(|failure| failure.step)),
@@ -115,6 +125,7 @@ impl Plan {
 struct Run<'a> {
     plan: &'a Plan,
     host: &'a dyn Host,
+    budget: Arc<Budget>,
     identity: Identity<'a>,
     arguments: &'a Arguments,
     scalars: Vec<ScalarValue>,
@@ -160,11 +171,12 @@ impl Scope {
 }
 
 impl<'a> Run<'a> {
-    fn new(plan: &'a Plan, job: Job<'a>, host: &'a dyn Host) -> Self {
+    fn new(plan: &'a Plan, job: Job<'a>, host: &'a dyn Host, budget: Arc<Budget>) -> Self {
         let now = ScalarValue::TimestampMicrosecond(Some(job.start_time.timestamp_micros()), None);
         Self {
             plan,
             host,
+            budget,
             identity: job.identity,
             scalars: job.arguments.params.iter().cloned().chain([now]).collect(),
             facts: OnceLock::new(),

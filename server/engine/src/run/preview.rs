@@ -1,6 +1,6 @@
 //! The statements that a job would send, unsent.
 
-use super::{Error, Failure, Host, Job, Run, Scope, StepContext};
+use super::{Budget, Error, Failure, Host, Job, Run, Scope, StepContext};
 use crate::{
     Plan,
     steps::{Body, Effect},
@@ -10,7 +10,8 @@ impl Plan {
     /// Goes through the steps as if each completed. Only what a script reads is sent. The host's log gets the
     /// statements, each behind a comment that says where it would go.
     pub fn preview(&self, job: Job<'_>, host: &dyn Host) -> Result<(), Failure> {
-        let mut run = Run { is_preview: true, ..Run::new(self, job, host) };
+        let budget = Budget::new(self.environment.job_memory_bytes());
+        let mut run = Run { is_preview: true, ..Run::new(self, job, host, budget) };
         run.start(None)?;
         let scope = Scope::new(run.stop.clone());
         for node in self.stages.iter().flat_map(|stage| stage.members.iter().copied()) {

@@ -33,6 +33,12 @@ impl BatchReadings {
     }
 }
 
+impl From<Readings> for BatchReadings {
+    fn from(Readings { qualities, words }: Readings) -> Self {
+        Self { qualities, words: words.into_iter().collect() }
+    }
+}
+
 impl Readings {
     pub(super) fn include(&mut self, BatchReadings { qualities, mut words }: BatchReadings) {
         self.qualities.iter_mut().zip(qualities).for_each(|(total, more)| *total += more);

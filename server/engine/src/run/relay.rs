@@ -79,5 +79,5 @@ fn send_spools(context: StepContext<'_>, pipe: &Pipe) -> Result<(), Error> {
 fn on_port(port: usize, rows: Rows) -> Outcome {
     let mut ports = vec![rows.slice(0..0); port];
     ports.push(rows);
-    Outcome { ports, rejected: None }
+    Outcome::of_ports(ports)
 }

@@ -25,7 +25,9 @@ use lenswork_tables::{
     types,
 };
 
-use super::Result;
+#[cfg(feature = "ballista")]
+use super::cluster::{RowFile, Storage};
+use super::{Budget, Held, Result};
 use crate::{
     rows::{Outcome, Rows, common_type, field_position},
     steps::Task,
@@ -41,11 +43,29 @@ pub struct Spool {
     file: Option<File>,
     file_bytes: u64,
     file_rows: u64,
+    held: Vec<Held>,
 }
 
 enum Entry {
     Memory(Rows),
-    File { offset: u64, length: usize, rows: usize },
+    File {
+        offset: u64,
+        length: usize,
+        rows: usize,
+    },
+    #[cfg(feature = "ballista")]
+    Remote(Storage, RowFile),
+}
+
+impl Entry {
+    fn rows(&self) -> u64 {
+        match self {
+            Self::Memory(rows) => rows.len() as u64,
+            Self::File { rows, .. } => *rows as u64,
+            #[cfg(feature = "ballista")]
+            Self::Remote(_, file) => file.rows,
+        }
+    }
 }
 
 /// Decides where a batch will lie, and encodes it if that is the file. Many threads use it at once.
@@ -57,7 +77,7 @@ pub struct Packer {
 }
 
 pub enum Packed {
-    Memory(Rows),
+    Memory(Rows, Option<Held>),
     Frames(Vec<Frame>),
 }
 
@@ -76,10 +96,12 @@ impl Packer {
         Ok(ipc::encode(&columns, rows.len(), stored)?)
     }
 
-    pub fn pack(&self, rows: &Rows) -> Result<Packed> {
+    pub fn pack(&self, rows: &Rows, budget: Option<&Arc<Budget>>) -> Result<Packed> {
         let size = rows.batch.get_array_memory_size() + rows.len() * size_of::<u64>();
-        if self.bytes.fetch_add(size, Ordering::Relaxed) + size <= MEMORY_BYTES {
-            return Ok(Packed::Memory(rows.clone()));
+        if self.bytes.fetch_add(size, Ordering::Relaxed) + size <= MEMORY_BYTES
+            && let held @ (None | Some(Some(_))) = budget.map(|budget| budget.hold_spare(size))
+        {
+            return Ok(Packed::Memory(rows.clone(), held.flatten()));
         }
         self.encode(rows).map(Packed::Frames)
     }
@@ -87,7 +109,15 @@ impl Packer {
 
 impl Spool {
     pub fn new(schema: SchemaRef) -> Self {
-        Self { schema, entries: Vec::new(), arrivals: Vec::new(), file: None, file_bytes: 0, file_rows: 0 }
+        Self {
+            schema,
+            entries: Vec::new(),
+            arrivals: Vec::new(),
+            file: None,
+            file_bytes: 0,
+            file_rows: 0,
+            held: Vec::new(),
+        }
     }
 
     pub fn of_rows(rows: Rows) -> Self {
@@ -99,7 +129,8 @@ impl Spool {
         let count = if let Packed::Frames(frames) = &packed { frames.len() } else { 1 };
         self.arrivals.extend(std::iter::repeat_n(Instant::now(), count));
         let frames = match packed {
-            Packed::Memory(rows) => {
+            Packed::Memory(rows, held) => {
+                self.held.extend(held);
                 self.entries.push(Entry::Memory(rows));
                 return Ok(());
             }
@@ -142,11 +173,31 @@ impl Spool {
         let packer = Packer::new(&self.schema);
         write(Frame { rows: 0, bytes: ipc::encode_whole(&RecordBatch::new_empty(self.schema.clone()))? })?;
         self.entries.iter().try_for_each(|entry| match entry {
-            Entry::Memory(rows) => Ok(packer.encode(rows)?.into_iter().try_for_each(&mut *write)?),
             &Entry::File { offset, length, rows } => {
                 Ok(write(Frame { rows, bytes: self.read_frame(offset, length)? })?)
             }
+            other => Ok(packer.encode(&self.read(other, &self.schema)?)?.into_iter().try_for_each(&mut *write)?),
         })
+    }
+
+    fn read(&self, entry: &Entry, schema: &SchemaRef) -> Result<Rows> {
+        let (columns, origins) = match entry {
+            Entry::Memory(rows) => (rows.batch.columns().to_vec(), rows.origins.clone()),
+            &Entry::File { offset, length, .. } => {
+                let mut columns = ipc::decode(self.read_frame(offset, length)?)?.columns().to_vec();
+                let origins = columns.pop().ok_or("a spool has lost its origins")?;
+                (columns, origins.as_primitive().clone())
+            }
+            #[cfg(feature = "ballista")]
+            Entry::Remote(storage, file) => file.read(storage, &self.schema)?,
+        };
+        let rows = origins.len();
+        // A column that is NULL by type was stored as text.
+        let columns = columns.into_iter().zip(schema.fields()).map(|(column, field)| match field.data_type() {
+            DataType::Null => new_null_array(&DataType::Null, rows),
+            _ => column,
+        });
+        Ok(Rows { batch: types::conform(&columns.collect::<Vec<_>>(), rows, schema)?, origins })
     }
 
     pub fn restore(mut frames: impl Iterator<Item = Result<Frame, String>>, scratch: &Path) -> Result<Self> {
@@ -160,33 +211,36 @@ impl Spool {
     }
 }
 
+#[cfg(feature = "ballista")]
+impl Spool {
+    pub fn of_files(schema: SchemaRef, storage: &Storage, files: Vec<RowFile>) -> Self {
+        let (file_bytes, file_rows) = (files.iter().map(|it| it.raw_bytes).sum(), files.iter().map(|it| it.rows).sum());
+        let entries: Vec<Entry> = files.into_iter().map(|file| Entry::Remote(storage.clone(), file)).collect();
+        Self { arrivals: vec![Instant::now(); entries.len()], entries, file_bytes, file_rows, ..Self::new(schema) }
+    }
+
+    /// Its files in the cluster's storage, if all of its rows lie there.
+    pub fn remote_files(&self) -> Option<Vec<(&Storage, &RowFile)>> {
+        self.entries
+            .iter()
+            .map(|it| if let Entry::Remote(storage, file) = it { Some((storage, file)) } else { None })
+            .collect()
+    }
+}
+
 pub struct Part {
     spool: Arc<Spool>,
     entry: usize,
 }
 
 impl Part {
+    pub fn len(&self) -> u64 {
+        self.spool.entries[self.entry].rows()
+    }
+
     /// `schema` is the spool's, perhaps with other names and another kind of text.
     pub fn read_as(&self, schema: &SchemaRef) -> Result<Rows> {
-        let (columns, origins) = match &self.spool.entries[self.entry] {
-            Entry::Memory(rows) => (rows.batch.columns().to_vec(), rows.origins.clone()),
-            &Entry::File { offset, length, .. } => {
-                let mut columns = ipc::decode(self.spool.read_frame(offset, length)?)?.columns().to_vec();
-                let origins = columns.pop().ok_or("a spool has lost its origins")?;
-                (columns, origins.as_primitive().clone())
-            }
-        };
-        let rows = origins.len();
-        // A column that is NULL by type was stored as text.
-        let columns = columns.into_iter().zip(schema.fields());
-        let columns: Vec<_> = columns
-            .map(
-                |(column, field)| {
-                    if field.data_type().is_null() { new_null_array(&DataType::Null, rows) } else { column }
-                },
-            )
-            .collect();
-        Ok(Rows { batch: types::conform(&columns, rows, schema)?, origins })
+        self.spool.read(&self.spool.entries[self.entry], schema)
     }
 }
 
@@ -204,7 +258,7 @@ impl Spooler {
 
     pub fn push(&mut self, rows: &Rows, scratch: &Path) -> Result<()> {
         self.rows += rows.len() as u64;
-        if rows.len() == 0 { Ok(()) } else { self.spool.push(self.packer.pack(rows)?, scratch) }
+        if rows.len() == 0 { Ok(()) } else { self.spool.push(self.packer.pack(rows, None)?, scratch) }
     }
 
     /// Takes rows of any schema, and widens its own as [`Concatenation`] would.
@@ -255,10 +309,13 @@ impl Concatenation {
     /// When each batch came, and its number of rows.
     pub fn arrivals(&self) -> impl Iterator<Item = (Instant, u64)> {
         let entries = self.spools.iter().flat_map(|spool| spool.arrivals.iter().zip(&spool.entries));
-        entries.map(|(time, entry)| match entry {
-            Entry::Memory(rows) => (*time, rows.len() as u64),
-            Entry::File { rows, .. } => (*time, *rows as u64),
-        })
+        entries.map(|(time, entry)| (*time, entry.rows()))
+    }
+
+    /// Its spool, if it has but one, and that lies in the cluster's storage.
+    #[cfg(feature = "ballista")]
+    pub fn only_remote(&self) -> Option<Arc<Spool>> {
+        if let [only] = &self.spools[..] { only.remote_files().map(|_| only.clone()) } else { None }
     }
 
     pub fn into_spool(self, scratch: &Path) -> Result<Arc<Spool>> {

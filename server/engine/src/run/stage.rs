@@ -6,7 +6,7 @@ use arrow::datatypes::SchemaRef;
 use lenswork_tables::write::{Encoder, Piece, Writer};
 
 use super::{
-    Concatenation, Error, Failure, Result, Run, Scope, Spool, StepContext, ordered, relay,
+    Concatenation, Error, Failure, Held, Result, Run, Scope, Spool, StepContext, ordered, relay,
     spool::{Packed, Packer},
     work::{Pipe, Piped},
 };
@@ -71,13 +71,17 @@ pub(super) fn run(
     scope: &Scope,
     pipe: Option<&Pipe>,
 ) -> Result<Vec<(Port, Arc<Spool>)>, Failure> {
+    #[cfg(feature = "ballista")]
+    if run.plan.nodes[members[0]].is_remote {
+        return super::cluster::run(StepContext { run, scope, node: members[0] }, members, spooled);
+    }
     match members[..members.len() - usize::from(pipe.is_some())].iter().rposition(|&it| run.plan.nodes[it].is_relay()) {
         Some(at) => relay::run(run, (members, at), spooled, scope, pipe),
         None => run_from(run, (members, None), spooled, scope, pipe),
     }
 }
 
-/// The same for members of which only the first may be a `run` step, which then has started as `feed`.
+/// The same for members of which only the first may be a `run` step. With `feed`, the first has started as that.
 pub(super) fn run_from(
     run: &Run<'_>,
     (nodes, mut feed): (&[usize], Option<Feed>),
@@ -188,7 +192,7 @@ fn pass(task: Task, members: &[Member<'_>], exits: &[Exit]) -> Result<Passage, F
     let parcels = exits.iter().map(|exit| {
         let parcel = results[exit.member].rows(exit.outlet).map(|rows| match &exit.encoder {
             ExitEncoder::Output(encoder) => Ok(Parcel::Output(encoder(&rows.batch)?)),
-            ExitEncoder::Spool(packer) => packer.pack(rows).map(Parcel::Spool),
+            ExitEncoder::Spool(packer) => packer.pack(rows, Some(&members[0].context.run.budget)).map(Parcel::Spool),
             ExitEncoder::Pipe => Ok(Parcel::Pipe(rows.clone())),
         });
         parcel.transpose().map_err(|error| members[exit.member].context.failure(error))
@@ -205,6 +209,7 @@ struct Outlets {
     ports: Vec<Rows>,
     rejected: Option<Rows>,
     counts: [u64; 3],
+    _held: Option<Held>,
 }
 
 impl Outlets {
@@ -228,7 +233,7 @@ impl<'a> Member<'a> {
             Self { context, operator: None, from: None, schema, more_schemas, rejection }
         };
         match &node.built.as_ref().ok_or("the step was not built")?.body {
-            Body::Source(source) => source.open(&spools(&node.tables)?, &context).map(fed_by),
+            Body::Source(source) => feed.map_or_else(|| source.open(&spools(&node.tables)?, &context), Ok).map(fed_by),
             Body::Review(review) => review.open(Concatenation::new(spools(&node.from)?), &context).map(fed_by),
             Body::Match(matching) => {
                 matching.open(Concatenation::new(spools(&node.from)?), &spools(&node.tables)?, &context).map(fed_by)
@@ -289,6 +294,6 @@ impl<'a> Member<'a> {
             _ => [0, outcome.ports[0].len(), 0],
         };
         let counts = counts.map(|count| count as u64);
-        Ok(Outlets { ports: outcome.ports, rejected, counts })
+        Ok(Outlets { ports: outcome.ports, rejected, counts, _held: outcome.held })
     }
 }

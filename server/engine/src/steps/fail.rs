@@ -38,7 +38,7 @@ impl Operator for Guard {
 
     fn apply(&self, rows: &Rows, context: &StepContext<'_>) -> Result<Outcome> {
         if rows.len() == 0 {
-            return Ok(Outcome { ports: Vec::new(), rejected: None });
+            return Ok(Outcome::default());
         }
         let row = context.describe(Origin(rows.origins.value(0)));
         let message = context.at_desk(|desk| desk.render(self.message))?;

@@ -43,6 +43,12 @@ pub fn as_texts(schema: &Schema) -> SchemaRef {
     types::schema(schema.fields().iter().map(|field| (field.name(), FieldType::Text.arrow())))
 }
 
+/// Of raw rows that the step `node` has read.
+pub fn origins(raw: &RecordBatch, node: usize) -> Result<UInt64Array> {
+    let positions: &UInt64Array = raw.columns().last().ok_or("the input has no positions")?.as_primitive();
+    Ok(if node == 0 { positions.clone() } else { positions.unary(|position| Origin::new(node, position).0) })
+}
+
 pub struct Typing {
     fields: Vec<Field>,
     pub typed: SchemaRef,
@@ -80,7 +86,7 @@ impl Typing {
         spelling: Spelling,
         kept_controls: Option<&str>,
     ) -> Result<Outcome> {
-        let [cells @ .., faults, positions] = raw.columns() else { return Err("the input has no positions".into()) };
+        let [cells @ .., faults, _] = raw.columns() else { return Err("the input has no positions".into()) };
         let mut cells = cells.to_vec();
         if let Some(kept) = kept_controls {
             for cell in &mut cells {
@@ -104,10 +110,7 @@ impl Typing {
             );
             columns.push(parsed.values);
         }
-        let positions: &UInt64Array = positions.as_primitive();
-        let origins =
-            if node == 0 { positions.clone() } else { positions.unary(|position| Origin::new(node, position).0) };
-        let typed = Rows { batch: raw.clone(), origins }.with_columns(&self.typed, columns)?;
+        let typed = Rows { batch: raw.clone(), origins: origins(raw, node)? }.with_columns(&self.typed, columns)?;
         if bad.is_empty() {
             return Ok(Outcome::of(typed));
         }

@@ -73,15 +73,17 @@ impl Operator for Mapping {
 
     fn apply(&self, rows: &Rows, context: &StepContext<'_>) -> Result<Outcome> {
         let (mut revealed, mut values, mut bad) = (None, Vec::with_capacity(self.fields.len()), BadRows::new());
+        let held = context.hold();
         for field in &self.fields {
             let visible = revealed.as_ref().unwrap_or(rows);
             let (value, found) = field.expression.evaluate(&visible.batch, context.scalars(), &field.label)?;
+            held.grow(value.get_buffer_memory_size())?;
             if let Some(reveal) = &field.reveal {
                 revealed = Some(reveal.apply(visible, [value.clone()])?);
             }
             values.push(value);
             bad.extend(found);
         }
-        Ok(Outcome::without(bad, rows, self.assignment.apply(rows, values)?)?)
+        Ok(Outcome { held: Some(held), ..Outcome::without(bad, rows, self.assignment.apply(rows, values)?)? })
     }
 }

@@ -24,6 +24,7 @@ pub mod sql;
 pub mod variable;
 
 use std::{
+    any::Any,
     collections::{BTreeMap, HashSet},
     sync::Arc,
 };
@@ -33,6 +34,7 @@ use indexmap::IndexMap;
 use lenswork_connect::Database;
 use lenswork_script::{Tags, Uses};
 use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Plan, Problem, SourceFile,
@@ -40,7 +42,7 @@ use crate::{
     expr::ScalarTypes,
     plan::{Needs, OwnedRoles, TextId, Written},
     problem::Mistakes,
-    project::{Environment, Lenses, Matchers, Templates},
+    project::{Environment, Lenses, Library, Matchers, Templates},
     rows::{Outcome, Rows},
     run::{Desk, Result, Spool, StepContext, Work},
 };
@@ -88,10 +90,16 @@ impl Built {
 }
 
 /// A set of folded field names. It may hold more than is meant, but never less.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Fields {
     All,
     Named(HashSet<String>),
+}
+
+impl Default for Fields {
+    fn default() -> Self {
+        Self::Named(HashSet::new())
+    }
 }
 
 impl Fields {
@@ -140,7 +148,7 @@ impl Feed {
     }
 }
 
-pub trait Source: Send + Sync {
+pub trait Source: Any + Send + Sync {
     /// Its schema, if that can be known before a job runs.
     fn check(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef>;
     fn open(&self, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed>;
@@ -178,6 +186,10 @@ pub trait RowStep: Send + Sync {
         mistakes: &mut Mistakes,
     ) -> Option<SchemaRef>;
     fn start(&self, input: &SchemaRef, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Arc<dyn Operator>>;
+    /// For a run on the cluster: the table that it would read from a file or a database, which it is then given.
+    fn own_table(&self, _input: &SchemaRef, _: &StepContext<'_>) -> Result<Option<Arc<Spool>>> {
+        Ok(None)
+    }
     fn preview(&self, _: &mut Desk<'_>) -> Result<()> {
         Ok(())
     }
@@ -287,7 +299,32 @@ pub const KINDS: [&str; 18] = [
     "output",
 ];
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    pub fn new(
+        dsa: &'a dsa::Dsa,
+        file: &Arc<SourceFile>,
+        library: &'a mut Library,
+        environment: &'a Arc<Environment>,
+    ) -> Self {
+        Self {
+            params: &dsa.params,
+            scalars: ScalarTypes::new(&dsa.params),
+            environment,
+            children: Default::default(),
+            lenses: &mut library.lenses,
+            used_lenses: Default::default(),
+            other_problems: Vec::new(),
+            file: file.clone(),
+            templates: &library.templates,
+            used_templates: Default::default(),
+            matchers: &mut library.matchers,
+            used_matchers: Default::default(),
+            roles: Default::default(),
+            place: vec!["input".to_owned()],
+            needs: Needs::default(),
+        }
+    }
+
     /// Takes a text with substitutions. `path` leads to it from the step. A step's texts are made in this order.
     pub fn text(&mut self, source: &str, tags: Tags, path: &[&str]) -> (TextId, &Uses) {
         let path = self.place.iter().cloned().chain(path.iter().map(|key| (*key).to_owned())).collect();

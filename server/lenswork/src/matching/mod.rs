@@ -34,5 +34,5 @@ fn watched<T>(work: impl FnOnce(Control<'_>, &ProgressLine) -> T) -> T {
         line.show(format!("{task} {} of {}", HumanCount(done as u64), HumanCount(all as u64)));
         true
     };
-    work(Control { threads: lenswork_engine::bulk_threads(), memory: usize::MAX, watch: &watch }, &line)
+    work(Control { threads: lenswork_engine::bulk_threads(), has_room: &|_| true, watch: &watch }, &line)
 }

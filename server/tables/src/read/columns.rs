@@ -15,7 +15,8 @@ pub struct ColumnMatcher {
     given: Schema,
     sources: Vec<usize>,
     schema: SchemaRef,
-    rows: u64,
+    /// Those before its next batch.
+    pub(super) rows: u64,
 }
 
 impl ColumnMatcher {

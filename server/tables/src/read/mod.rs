@@ -6,7 +6,7 @@
 mod columns;
 mod header;
 mod jsonl;
-mod parquet;
+pub mod parquet;
 mod raw;
 mod records;
 mod separated;
@@ -49,7 +49,7 @@ impl Table {
 }
 
 /// What a row's position counts, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unit {
     /// The lines of a text file, with its header.
     Line,
@@ -138,7 +138,7 @@ pub fn file(mut content: Content, layout: &Layout, options: &FileOptions) -> Res
     let refuse = |message: &str| Err(Error::Invalid(message.to_owned()));
     let pipe = if let Content::Pipe(pipe) = &content { Some(pipe.try_clone()?) } else { None };
     match content.peek()?.as_slice() {
-        [b'P', b'A', b'R', b'1', 0..=8 | 0x15, ..] => parquet::open(content.into_file()?, layout),
+        [b'P', b'A', b'R', b'1', 0..=8 | 0x15, ..] => parquet::open(content.into_file()?, layout, 0..usize::MAX),
         [b'P', b'K', 3, 4, ..] => xlsx::open(content.into_file()?, layout, &options.sheet).map(totals::refuse),
         [0xD0, 0xCF, 0x11, 0xE0, ..] => {
             refuse("this is an .xls or a password-protected workbook; save it as plain .xlsx")

@@ -1,7 +1,7 @@
 //! Writes tables. Encoding a batch is apart from writing it, so that many threads can encode while one writes.
 
 mod jsonl;
-mod parquet;
+pub mod parquet;
 mod separated;
 mod xlsx;
 

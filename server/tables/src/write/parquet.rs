@@ -13,11 +13,16 @@ const ROW_GROUP_BYTES: usize = 32 << 20;
 /// Pages so stay in the cache, and a column of distinct values soon gives up its dictionary.
 const PAGE_BYTES: usize = 128 << 10;
 
-pub fn open(schema: &SchemaRef, destination: Destination) -> Result<(Encoder, Box<dyn Writer>)> {
-    let schema = types::portable_schema(schema);
+/// A writer of batches that have `schema`.
+pub fn start<W: io::Write + Send>(schema: &SchemaRef, destination: W) -> Result<ArrowWriter<W>> {
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
     let properties = properties.set_data_page_size_limit(PAGE_BYTES).set_dictionary_page_size_limit(PAGE_BYTES).build();
-    let writer = ArrowWriter::try_new(destination, schema.clone(), Some(properties)).map_err(io::Error::other)?;
+    Ok(ArrowWriter::try_new(destination, schema.clone(), Some(properties)).map_err(io::Error::other)?)
+}
+
+pub(super) fn open(schema: &SchemaRef, destination: Destination) -> Result<(Encoder, Box<dyn Writer>)> {
+    let schema = types::portable_schema(schema);
+    let writer = start(&schema, destination)?;
     let encoder: Encoder =
         Arc::new(move |batch| types::conform(batch.columns(), batch.num_rows(), &schema).map(Piece::Batch));
     Ok((encoder, Box::new(ParquetWriter(writer))))

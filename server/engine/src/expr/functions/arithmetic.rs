@@ -14,10 +14,11 @@ use datafusion::{
     },
 };
 use lenswork_tables::types::type_name;
+use serde::{Deserialize, Serialize};
 
 use super::Refusal;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Arithmetic {
     Add,
     Subtract,
@@ -51,9 +52,7 @@ impl Arithmetic {
         };
         operations.push((self, result));
         operands.extend(right);
-        let name = format!("checked[{}]", operations.iter().map(|(operation, _)| operation.sign()).collect::<String>());
-        ScalarUDF::from(Chain { name, operations, signature: Signature::variadic_any(Volatility::Immutable) })
-            .call(operands)
+        Chain::function(operations).call(operands)
     }
 
     fn sign(self) -> char {
@@ -104,10 +103,17 @@ fn is_finite(numbers: &dyn Array) -> bool {
 
 /// Operations from left to right, each with the type of its result.
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Chain {
+pub struct Chain {
     name: String,
-    operations: Vec<(Arithmetic, DataType)>,
+    pub operations: Vec<(Arithmetic, DataType)>,
     signature: Signature,
+}
+
+impl Chain {
+    pub fn function(operations: Vec<(Arithmetic, DataType)>) -> ScalarUDF {
+        let name = format!("checked[{}]", operations.iter().map(|(operation, _)| operation.sign()).collect::<String>());
+        Self { name, operations, signature: Signature::variadic_any(Volatility::Immutable) }.into()
+    }
 }
 
 impl ScalarUDFImpl for Chain {

@@ -21,8 +21,8 @@ pub struct TextCast {
     name: String,
     kind: FieldType,
     /// Narrower than `kind`, for a cast to `int` or `smallint`.
-    target: DataType,
-    gives_null: bool,
+    pub target: DataType,
+    pub gives_null: bool,
     signature: Signature,
 }
 

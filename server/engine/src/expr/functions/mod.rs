@@ -4,6 +4,7 @@ mod arithmetic;
 mod bounded;
 mod cast;
 mod pattern;
+pub mod portable;
 mod regexp;
 mod sum;
 
@@ -24,13 +25,20 @@ pub fn scalar() -> Vec<Arc<ScalarUDF>> {
 }
 
 /// A function's error that names all the rows that it cannot process, which saves searching for them.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[error("{}", bad[0].1)]
 pub struct Refusal {
     /// How many rows it was given.
     pub rows: usize,
     /// In row order, and never empty.
     pub bad: BadRows,
+}
+
+/// This is what a cluster passes on, so it has only the first cause too.
+impl std::fmt::Debug for Refusal {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.bad[0].1.fmt(formatter)
+    }
 }
 
 impl Refusal {

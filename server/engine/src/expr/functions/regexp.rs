@@ -17,11 +17,12 @@ use datafusion::{
         Signature, Volatility,
     },
 };
+use serde::{Deserialize, Serialize};
 
 use super::pattern::Pattern;
 
-#[derive(Debug, PartialEq, Eq, Hash)]
-enum Action {
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Action {
     Test,
     Extract { group: usize },
     Replace { with: String, all: bool },
@@ -38,15 +39,7 @@ pub fn precompile(expr: &Expr, schema: &DFSchema) -> Result<Option<Expr>> {
         Some(action) => action,
         None => Action::Extract { group: pattern.groups().min(1) },
     };
-    let name = format!("regexp({pattern:?}, {action:?})");
-    let compiled = Compiled {
-        name,
-        pattern,
-        action,
-        result: expr.get_type(schema)?,
-        signature: Signature::any(1, Volatility::Immutable),
-    };
-    let call = ScalarUDF::from(compiled).call(vec![text.clone()]);
+    let call = Compiled::function(pattern, action, expr.get_type(schema)?).call(vec![text.clone()]);
     let is_negated =
         matches!(expr, Expr::BinaryExpr(BinaryExpr { op: Operator::RegexNotMatch | Operator::RegexNotIMatch, .. }));
     Ok(Some(if is_negated { !call } else { call }))
@@ -121,12 +114,19 @@ fn template(replacement: &str) -> String {
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Compiled {
+pub struct Compiled {
     name: String,
-    pattern: Pattern,
-    action: Action,
-    result: DataType,
+    pub pattern: Pattern,
+    pub action: Action,
+    pub result: DataType,
     signature: Signature,
+}
+
+impl Compiled {
+    pub fn function(pattern: Pattern, action: Action, result: DataType) -> ScalarUDF {
+        let name = format!("regexp({pattern:?}, {action:?})");
+        Self { name, pattern, action, result, signature: Signature::any(1, Volatility::Immutable) }.into()
+    }
 }
 
 impl ScalarUDFImpl for Compiled {

@@ -7,6 +7,7 @@ use lenswork_tables::{
     Field,
     parse::Spelling,
     read::{self, Content, FileOptions, Layout, Table},
+    write::Format,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,8 +16,13 @@ use super::FileName;
 use crate::{
     dsa::{FieldEntry, OrText},
     problem::Mistakes,
+    rows::{Outcome, Rows},
     run::{Error, Result, Spool, StepContext},
-    steps::{Builder, Built, Feed, Source, input::Typing, refuse_repeats},
+    steps::{
+        Builder, Built, Feed, Source, Task,
+        input::{self, Typing},
+        refuse_repeats,
+    },
 };
 
 /// The `read` step. Its file alone may stand in its place.
@@ -60,13 +66,37 @@ pub fn build(OrText(config): &OrText<ReadConfig>, builder: &mut Builder<'_>, mis
         encoding: config.encoding.clone(),
         sheet: config.sheet.clone(),
     };
-    Some(Built::of_source(Read { name, layout: Layout { keep_extra: fields.is_empty(), fields, spelling }, options }))
+    let (layout, is_parquet) = (
+        Layout { keep_extra: fields.is_empty(), fields, spelling },
+        Format::of_path(Path::new(&config.file)) == Ok(Format::Parquet),
+    );
+    Some(Built::of_source(Read { name, layout, options, is_parquet }))
 }
 
-struct Read {
-    name: FileName,
-    layout: Layout,
+pub struct Read {
+    pub name: FileName,
+    pub layout: Layout,
     options: FileOptions,
+    /// As far as its name says.
+    pub is_parquet: bool,
+}
+
+impl Read {
+    /// The rows of `table` as those of the step `node`.
+    pub fn feed(&self, table: Table, node: usize) -> Result<Feed> {
+        let cells: Vec<usize> = (0..table.schema.fields().len() - read::RAW_EXTRA_COLUMNS).collect();
+        // Only Parquet has types of its own, and it has no malformed rows.
+        if !self.layout.keep_extra || cells.iter().all(|&at| table.schema.field(at).data_type().is_string()) {
+            return Ok(Arc::new(Typing::new(self.layout.fields.clone())).feed(table, node, self.layout.spelling, None));
+        }
+        let schema = table.schema.project(&cells)?.into();
+        let tasks = table.chunks.map(move |chunk| {
+            let raw = chunk?()?;
+            let rows = Rows { batch: raw.project(&cells)?, origins: input::origins(&raw, node)? };
+            Ok(Box::new(move || Ok(Outcome::of(rows))) as Task)
+        });
+        Ok(Feed { schema, more_schemas: Vec::new(), rejected_schema: None, tasks: Box::new(tasks) })
+    }
 }
 
 pub fn open(
@@ -92,16 +122,6 @@ impl Source for Read {
         let table = open(&name, &path, &self.layout, &self.options, context)?;
         context.log(format!("reads the file `{name}`"));
         context.set_unit(table.unit);
-        let cells: Vec<usize> = (0..table.schema.fields().len() - read::RAW_EXTRA_COLUMNS).collect();
-        // Only Parquet has types of its own, and it has no malformed rows.
-        if self.layout.keep_extra && cells.iter().any(|&at| !table.schema.field(at).data_type().is_string()) {
-            let schema = table.schema.project(&cells)?.into();
-            return Ok(Feed::of_batches(
-                context.node(),
-                schema,
-                table.chunks.map(move |it| Ok(it?()?.project(&cells)?)),
-            ));
-        }
-        Ok(Arc::new(Typing::new(self.layout.fields.clone())).feed(table, context.node(), self.layout.spelling, None))
+        self.feed(table, context.node())
     }
 }

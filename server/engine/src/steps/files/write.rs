@@ -62,13 +62,29 @@ struct Write {
 impl Write {
     /// Returns the number of rows.
     fn write_to(&self, path: &Path, work: &mut Work<'_>) -> Result<u64> {
-        let (context, (schema, rows), folder) =
-            (work.desk.context(), work.take_rows()?, path.parent().ok_or("it has no folder")?);
+        let (context, folder) = (work.desk.context(), path.parent().ok_or("it has no folder")?);
         std::fs::create_dir_all(folder)?;
         // The same name in every run of this step, so that one after a crash takes over what that has left.
         let draft = TempPath::try_from_path(folder.join(format!(".lenswork-{}", context.unique_suffix())))?;
         let file = File::create(&draft)?;
         path.metadata().into_iter().try_for_each(|replaced| file.set_permissions(replaced.permissions()))?;
+        let count = self.fill(&file, work)?;
+        file.sync_all()?;
+        draft.persist(path).map_err(std::io::Error::from)?;
+        File::open(folder)?.sync_all()?;
+        Ok(count)
+    }
+
+    fn fill(&self, file: &File, work: &mut Work<'_>) -> Result<u64> {
+        let context = work.desk.context();
+        #[cfg(feature = "ballista")]
+        if self.format == Format::Parquet
+            && let Some(spool) = work.input.as_ref().and_then(|input| input.only_remote())
+        {
+            work.output = Some(spool.clone());
+            return crate::run::cluster::join_files(&spool, file, context);
+        }
+        let (schema, rows) = work.take_rows()?;
         let (encoder, mut writer) = write::open(self.format, self.raw, &schema, Box::new(file.try_clone()?))?;
         let (mut passed, mut count) = (work.is_read[0].then(|| Spooler::new(&schema)), 0);
         for rows in rows {
@@ -78,9 +94,6 @@ impl Write {
             count += rows.len() as u64;
         }
         writer.finish()?;
-        file.sync_all()?;
-        draft.persist(path).map_err(std::io::Error::from)?;
-        File::open(folder)?.sync_all()?;
         work.output = passed.map(Spooler::finish);
         Ok(count)
     }

@@ -109,7 +109,7 @@ impl Filler<'_> {
             };
             session.insert(&self.destination, &batch, &mut refuse).map_err(|error| self.failed(error))?;
         }
-        let Outcome { ports, rejected } = Outcome::without(bad, &rows, rows.clone())?;
+        let Outcome { ports, rejected, .. } = Outcome::without(bad, &rows, rows.clone())?;
         if let Some((refused, causes)) = rejected {
             let Some((spooler, rejection)) = &mut self.rejected else {
                 let row = self.context.describe(Origin(refused.origins.value(0)));

@@ -192,7 +192,8 @@ impl<'i, 'a> Integration<'i, 'a> {
         }
         for rows in rows {
             let rows = rows?;
-            let Outcome { ports, rejected } = Outcome::without(self.bad_rows(&others, &rows)?, &rows, rows.clone())?;
+            let Outcome { ports, rejected, .. } =
+                Outcome::without(self.bad_rows(&others, &rows)?, &rows, rows.clone())?;
             good.push(&ports[0], context.scratch())?;
             if let Some(((refused, causes), (spooler, rejection))) = rejected.zip(self.rejected.as_mut()) {
                 spooler.push(&context.reject(&refused, &causes, Some(rejection))?, context.scratch())?;

@@ -27,6 +27,8 @@ pub struct Index {
     converter: RowConverter,
     rows_by_key: HashMap<Box<[u8]>, u32>,
     pub values: RecordBatch,
+    /// Roughly.
+    pub bytes: usize,
 }
 
 impl Index {
@@ -50,7 +52,7 @@ impl Index {
         });
         let key_types: Vec<DataType> = key_types.collect::<Result<_, _>>()?;
         let converter = RowConverter::new(key_types.iter().cloned().map(SortField::new).collect())?;
-        let mut index = Self { key_types, converter, rows_by_key: HashMap::default(), values };
+        let mut index = Self { key_types, converter, rows_by_key: HashMap::default(), values, bytes: 0 };
 
         let (columns, ambiguous) = index.comparable(keys.columns(), spelling)?;
         if let Some((_, cause)) = ambiguous.first() {

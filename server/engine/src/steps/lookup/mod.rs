@@ -22,7 +22,7 @@ use crate::{
     dsa::{FieldEntry, Names, Span},
     problem::Mistakes,
     rows::{Assignment, Outcome, Rows, field_position},
-    run::{Desk, Result, Spool, StepContext},
+    run::{Desk, Held, Result, Spool, Spooler, StepContext},
 };
 
 /// The `lookup` step. It has one of `file`, `query` and `step`.
@@ -60,6 +60,12 @@ pub struct LookupConfig {
     repeated: Repeated,
     /// How long the table of a file or query is kept between jobs, such as `5m`.
     cache: Option<Span>,
+}
+
+impl LookupConfig {
+    pub fn take_table_from_step(&mut self) {
+        (self.file, self.query, self.cache, self.step) = (None, None, None, Some(String::new()));
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -131,6 +137,14 @@ impl Lookup {
         self.row_keys.iter().filter_map(|name| mistakes.field(&["key"], name, input)).collect()
     }
 
+    /// Their places and types.
+    fn keys(&self, input: &Schema) -> Result<(Vec<usize>, Vec<DataType>)> {
+        let mut mistakes = Mistakes::default();
+        let columns = self.key_columns(input, &mut mistakes);
+        mistakes.into_result()?;
+        Ok(columns.into_iter().map(|at| (at, input.field(at).data_type().clone())).unzip())
+    }
+
     /// Which of the table's `values` are added to rows of `input`, and how.
     fn assign(&self, input: &Schema, values: &Schema) -> (Vec<usize>, Assignment) {
         let is_added = |at: &usize| self.fields.is_some() || field_position(input, values.field(*at).name()).is_none();
@@ -176,13 +190,23 @@ impl RowStep for Lookup {
     }
 
     fn start(&self, input: &SchemaRef, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Arc<dyn Operator>> {
-        let mut mistakes = Mistakes::default();
-        let key_columns = self.key_columns(input, &mut mistakes);
-        mistakes.into_result()?;
-        let index =
-            self.index(key_columns.iter().map(|&at| input.field(at).data_type().clone()).collect(), tables, context)?;
+        let (key_columns, key_types) = self.keys(input)?;
+        let index = self.index(key_types, tables, context)?;
         let (added, assignment) = self.assign(input, index.values.schema_ref());
-        Ok(Arc::new(Matcher { index, key_columns, added, assignment, missing: self.missing }))
+        let held = context.hold();
+        held.grow(index.bytes)?;
+        Ok(Arc::new(Matcher { index, key_columns, added, assignment, missing: self.missing, _held: held }))
+    }
+
+    fn own_table(&self, input: &SchemaRef, context: &StepContext<'_>) -> Result<Option<Arc<Spool>>> {
+        let origin = match self.source.make(context)? {
+            Origin::Step => return Ok(None),
+            origin => origin,
+        };
+        let (schema, mut batches) = self.fetch(origin, &self.keys(input)?.1, &[], context)?;
+        let mut spooler = Spooler::new(&schema);
+        batches.try_for_each(|batch| spooler.push(&Rows::numbered(batch?, 0, 0), context.scratch()))?;
+        Ok(Some(spooler.finish()))
     }
 
     fn preview(&self, desk: &mut Desk<'_>) -> Result<()> {
@@ -196,6 +220,7 @@ struct Matcher {
     added: Vec<usize>,
     assignment: Assignment,
     missing: Missing,
+    _held: Held,
 }
 
 impl Operator for Matcher {

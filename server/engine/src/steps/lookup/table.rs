@@ -53,7 +53,7 @@ impl Origin<'_> {
     }
 }
 
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
 impl TableSource {
     pub fn new(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Self> {
@@ -103,12 +103,12 @@ struct Selection {
 impl Lookup {
     /// The fields that the table offers, if they can be known before a job runs.
     pub(super) fn known_values(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef> {
-        match &self.source {
-            TableSource::File(..) => {
+        match (tables.first(), &self.source) {
+            (Some(table), _) => Some(self.select(table.as_ref()?, mistakes).schema),
+            (None, TableSource::File(..)) => {
                 Some(Typing::new(self.fields.as_ref()?.iter().map(FieldEntry::field).collect()).typed)
             }
-            TableSource::Query(_) => None,
-            TableSource::Step => Some(self.select(tables.first()?.as_ref()?, mistakes).schema),
+            (None, _) => None,
         }
     }
 
@@ -135,6 +135,25 @@ impl Lookup {
         }
     }
 
+    pub(super) fn fetch(
+        &self,
+        origin: Origin<'_>,
+        key_types: &[DataType],
+        tables: &[Arc<Spool>],
+        context: &StepContext<'_>,
+    ) -> Result<(SchemaRef, Batches)> {
+        match origin {
+            Origin::File((name, path), options) => self.read_file(name, &path, options, key_types, context),
+            Origin::Query(query, made) => {
+                query.run(made, context).map(|(schema, batches)| (schema, Box::new(batches) as _))
+            }
+            Origin::Step => {
+                let (schema, parts) = (tables[0].schema().clone(), tables[0].clone().parts());
+                Ok((schema.clone(), Box::new(parts.map(move |part| Ok(part.read_as(&schema)?.batch)))))
+            }
+        }
+    }
+
     pub(super) fn load(
         &self,
         origin: Origin<'_>,
@@ -142,22 +161,13 @@ impl Lookup {
         tables: &[Arc<Spool>],
         context: &StepContext<'_>,
     ) -> Result<Index> {
-        let (schema, batches): (SchemaRef, Batches) = match origin {
-            Origin::File((name, path), options) => self.read_file(name, &path, options, key_types, context)?,
-            Origin::Query(query, made) => {
-                query.run(made, context).map(|(schema, batches)| (schema, Box::new(batches) as _))?
-            }
-            Origin::Step => {
-                let schema = tables[0].schema().clone();
-                (schema.clone(), Box::new(tables[0].clone().parts().map(move |part| Ok(part.read_as(&schema)?.batch))))
-            }
-        };
+        let (schema, batches) = self.fetch(origin, key_types, tables, context)?;
         let mut mistakes = Mistakes::default();
         let selection = self.select(&schema, &mut mistakes);
         mistakes.into_result().map_err(|message| format!("in the lookup's table, {message}"))?;
 
         let key_schema = Arc::new(schema.project(&selection.keys)?);
-        let (mut keys, mut values, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut keys, mut values, mut bytes, held) = (Vec::new(), Vec::new(), 0, context.hold());
         for batch in batches {
             context.check_stop()?;
             let batch = batch?;
@@ -171,20 +181,22 @@ impl Lookup {
                 key_columns.iter().chain(&value_columns).map(|column| column.get_array_memory_size()).sum::<usize>();
             bytes += batch.num_rows() * Index::BYTES_PER_KEY;
             if bytes > context.environment().step_memory_bytes() {
-                return Err(
-                    "the lookup's table does not fit in `step_memory_mb`; raise that, or join in an `sql` step".into(),
-                );
+                let message =
+                    "the lookup's table does not fit in `step_memory_mb`; raise that, or join in an `sql` step";
+                return Err(Error::Limit(message.to_owned()));
             }
+            held.grow_to(bytes)?;
             keys.push(types::conform(&key_columns, batch.num_rows(), &key_schema)?);
             values.push(types::conform(&value_columns, batch.num_rows(), &selection.schema)?);
         }
-        let index = Index::new(
+        let mut index = Index::new(
             &concat_batches(&key_schema, &keys)?,
             concat_batches(&selection.schema, &values)?,
             key_types,
             self.spelling,
             self.repeated,
         )?;
+        index.bytes = bytes;
         context.log(format!("loaded a table of {}", names::count(index.values.num_rows(), "row")));
         Ok(index)
     }

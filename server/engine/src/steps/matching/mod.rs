@@ -6,7 +6,7 @@
 mod config;
 mod texts;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::{
     array::{ArrayRef, Float64Array, StringViewArray},
@@ -114,28 +114,31 @@ impl Matching {
         let decimal_mark = context.arguments().locales.input_decimal_mark;
         let mut texts: Vec<_> = columns.into_iter().map(|it| MatchedTexts::new(it, decimal_mark)).collect();
         let limit = context.environment().step_memory_bytes_or(DEFAULT_MEMORY_MB);
-        let too_large = || {
+        let (held, refusal) = (context.hold(), OnceLock::new());
+        let take = |bytes: usize| {
+            if bytes <= limit {
+                return held.grow_to(bytes);
+            }
             let megabytes = limit >> 20;
-            format!(
+            Err(Error::Limit(format!(
                 "matching these rows needs more than {megabytes} MB of memory; raise `step_memory_mb` in lenswork.yaml"
-            )
+            )))
         };
-        let mut memory = limit;
+        let mut text_bytes = 0;
         for (texts, rows) in texts.iter_mut().zip(std::iter::once(input.clone()).chain(reference)) {
             for rows in rows.into_rows() {
                 context.check_stop()?;
                 texts.push(&rows?.batch)?;
-                if texts.bytes > memory {
-                    return Err(too_large().into());
-                }
+                take(text_bytes + texts.bytes)?;
             }
-            memory -= texts.bytes;
+            text_bytes += texts.bytes;
         }
         let (fields, reference) = (self.names[0].fields.clone(), texts.get(1).map(MatchedTexts::table));
         let tables = Tables { fields, rows: texts[0].table(), reference, share_ids: true };
-        let (verdicts, values) = self.judge(&tables, memory, context).map_err(|error| match error {
+        let has_room = |bytes| take(text_bytes + bytes).map_err(|error| refusal.set(error)).is_ok();
+        let (verdicts, values) = self.judge(&tables, &has_room, context).map_err(|error| match error {
             lenswork_matching::Error::Stopped => Error::Stopped,
-            lenswork_matching::Error::TooLarge => too_large().into(),
+            lenswork_matching::Error::TooLarge => refusal.into_inner().unwrap_or(Error::Stopped),
             lenswork_matching::Error::Invalid(message) => message.into(),
         })?;
 
@@ -155,14 +158,14 @@ impl Matching {
     fn judge(
         &self,
         tables: &Tables<'_>,
-        memory: usize,
+        has_room: &(dyn Fn(usize) -> bool + Sync),
         context: &StepContext<'_>,
     ) -> lenswork_matching::Result<(Vec<Verdict>, Vec<ArrayRef>)> {
         if !self.has_reference {
             let in_field = |error| lenswork_matching::Error::Invalid(format!("field `{}`: {error}", self.id()));
             tables.rows.rows_by_id().map_err(in_field)?;
         }
-        let control = Control { threads: context.threads(), memory, watch: &|_, _, _| context.check_stop().is_ok() };
+        let control = Control { threads: context.threads(), has_room, watch: &|_, _, _| context.check_stop().is_ok() };
         let matcher = Matcher::new(tables, self.model.as_deref(), &[], control)?;
         let Verdicts { of_rows, clusters } = matcher.verdicts(self.bands, self.survivor)?;
 
@@ -201,5 +204,5 @@ fn port_of(verdict: &Verdict) -> usize {
 
 fn sort(rows: &Rows, ports: &[usize]) -> Result<Outcome> {
     let of_port = |port| rows.filter(BooleanBuffer::collect_bool(rows.len(), |row| ports[row] == port));
-    Ok(Outcome { ports: (0..PORTS.len()).map(of_port).collect::<Result<_, _>>()?, rejected: None })
+    Ok(Outcome::of_ports((0..PORTS.len()).map(of_port).collect::<Result<_, _>>()?))
 }

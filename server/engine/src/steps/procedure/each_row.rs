@@ -52,7 +52,7 @@ pub fn run<'a>(
         let rows = rows?;
         let columns = columns_as_text(rows.batch.columns())?;
         let bad = sender.send(&columns, rows.len(), desk)?;
-        let Outcome { ports, rejected: refused } = Outcome::without(bad, &rows, rows.clone())?;
+        let Outcome { ports, rejected: refused, .. } = Outcome::without(bad, &rows, rows.clone())?;
         accepted.iter_mut().try_for_each(|accepted| accepted.push(&ports[0], context.scratch()))?;
         let Some((refused, causes)) = refused else { continue };
         let errors_before = desk.world.task.counts.errors;

@@ -7,19 +7,23 @@
 use std::fmt;
 
 use datafusion::{
-    common::Result,
+    common::{DataFusionError, Result},
     execution::memory_pool::{FairSpillPool, GreedyMemoryPool, MemoryConsumer, MemoryPool, MemoryReservation},
 };
+
+use crate::run::Held;
 
 #[derive(Debug)]
 pub struct SplitPool {
     spilling: FairSpillPool,
     fixed: GreedyMemoryPool,
+    /// What both have of the job's memory.
+    held: Held,
 }
 
 impl SplitPool {
-    pub fn new(bytes: usize) -> Self {
-        Self { spilling: FairSpillPool::new(bytes / 4), fixed: GreedyMemoryPool::new(bytes / 4 * 3) }
+    pub fn new(bytes: usize, held: Held) -> Self {
+        Self { spilling: FairSpillPool::new(bytes / 4), fixed: GreedyMemoryPool::new(bytes / 4 * 3), held }
     }
 
     fn part(&self, consumer: &MemoryConsumer) -> &dyn MemoryPool {
@@ -48,14 +52,19 @@ impl MemoryPool for SplitPool {
 
     fn grow(&self, reservation: &MemoryReservation, additional: usize) {
         self.part(reservation.consumer()).grow(reservation, additional);
+        self.held.force(additional);
     }
 
     fn shrink(&self, reservation: &MemoryReservation, shrink: usize) {
         self.part(reservation.consumer()).shrink(reservation, shrink);
+        self.held.shrink(shrink);
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> Result<()> {
-        self.part(reservation.consumer()).try_grow(reservation, additional)
+        self.held.grow(additional).map_err(|error| DataFusionError::ResourcesExhausted(error.to_string()))?;
+        self.part(reservation.consumer())
+            .try_grow(reservation, additional)
+            .inspect_err(|_| self.held.shrink(additional))
     }
 
     fn reserved(&self) -> usize {

@@ -8,7 +8,7 @@ use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::{
     catalog::{
         CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, MemorySchemaProvider,
-        streaming::StreamingTable,
+        TableProvider, streaming::StreamingTable,
     },
     common::{DataFusionError, TableReference},
     execution::{
@@ -27,7 +27,7 @@ use crate::{
     expr::{self, Syntax, session},
     problem::Mistakes,
     rows::require_distinct_names,
-    run::{Error, Result, Spool, StepContext},
+    run::{Budget, Error, Result, Spool, StepContext},
 };
 
 /// Without a limit, one merge takes all the memory that the others need too.
@@ -39,12 +39,15 @@ pub fn build(text: &str, builder: &Builder<'_>, mistakes: &mut Mistakes) -> Opti
     let sample = mistakes.check(&[], sample.and_then(as_query))?;
     let mut tables = mistakes
         .check(&[], session::shared().resolve_table_references(&sample).map_err(|error| expr::describe(&error)))?;
-    tables.retain(|table| !session::shared().table_functions().contains_key(&table.to_string()));
+    let is_function = |table: &mut TableReference| session::shared().table_functions().contains_key(&table.to_string());
+    let function = tables.extract_if(.., is_function).last().map(|function| format!("FROM {function}"));
+    let local_feature =
+        function.or(sample.to_string().contains("WITH RECURSIVE ").then(|| "WITH RECURSIVE".to_owned()));
     let names = tables
         .iter()
         .map(|table| table.to_vec().iter().map(|part| syntax.spelling(part)).collect::<Vec<_>>().join("."))
         .collect();
-    Some(Built { tables: names, ..Built::of_source(Sql { syntax, sample, tables }) })
+    Some(Built { tables: names, ..Built::of_source(Sql { syntax, sample, tables, local_feature }) })
 }
 
 fn as_query(statement: ast::Statement) -> Result<Statement, String> {
@@ -54,17 +57,42 @@ fn as_query(statement: ast::Statement) -> Result<Statement, String> {
     }
 }
 
-struct Sql {
+pub struct Sql {
     syntax: Syntax,
     /// The statement with the parameters' defaults, for checking.
     sample: Statement,
     tables: Vec<TableReference>,
+    /// What it uses that a cluster lacks.
+    pub local_feature: Option<String>,
 }
 
 impl Sql {
+    /// The statement as a job runs it over `tables`, which hold `spools`: its session, its optimized plan and its columns.
+    pub fn prepare(
+        &self,
+        (spools, tables): (&[Arc<Spool>], Vec<Arc<dyn TableProvider>>),
+        context: &StepContext<'_>,
+        configure: impl FnOnce(SessionStateBuilder) -> SessionStateBuilder,
+    ) -> Result<(SessionState, LogicalPlan, SchemaRef)> {
+        let mut state = self.session(tables, configure)?;
+        state.mark_start_execution();
+        state.execution_props_mut().query_execution_start_time = Some(context.start_time());
+
+        let fields = all_fields(spools.iter().map(|spool| spool.schema()));
+        let statement = as_query(self.syntax.statement(|name| context.param(name))?)?;
+        let plan = analyze(&state, statement).map_err(|error| {
+            let mut mistakes = Mistakes::default();
+            expr::report(&error, &self.syntax, &fields, &[], &mut mistakes);
+            mistakes.into_result().err().unwrap_or_default()
+        })?;
+        let schema = self.result_schema(&plan, &fields)?;
+        let optimized = state.optimizer().optimize(plan, &state, |_, _| {})?;
+        Ok((state, optimized, schema))
+    }
+
     fn session(
         &self,
-        tables: Vec<Table>,
+        tables: Vec<Arc<dyn TableProvider>>,
         configure: impl FnOnce(SessionStateBuilder) -> SessionStateBuilder,
     ) -> Result<SessionState, DataFusionError> {
         let defaults = &session::shared().config_options().catalog;
@@ -72,10 +100,7 @@ impl Sql {
         for (name, table) in self.tables.iter().zip(tables) {
             let step = name.schema().unwrap_or(&defaults.default_schema);
             let ports = catalog.schema(step).unwrap_or_else(|| Arc::new(MemorySchemaProvider::new()));
-            ports.register_table(
-                name.table().to_owned(),
-                Arc::new(StreamingTable::try_new(table.schema.clone(), vec![Arc::new(table)])?),
-            )?;
+            ports.register_table(name.table().to_owned(), table)?;
             catalog.register_schema(step, ports)?;
         }
         let catalogs = MemoryCatalogProviderList::new();
@@ -121,16 +146,19 @@ impl Source for Sql {
     fn check(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef> {
         let schemas: Vec<SchemaRef> = tables.iter().cloned().collect::<Option<_>>()?;
         let fields = all_fields(schemas.iter());
-        let state = self.session(schemas.iter().map(|schema| Table::new(schema, None)).collect(), |builder| builder);
-        let plan = state.and_then(|state| analyze(&state, self.sample.clone()));
+        let empty = schemas.iter().map(|schema| Table::provider(schema, None)).collect::<Result<_, _>>();
+        let plan = empty
+            .and_then(|tables| self.session(tables, |builder| builder))
+            .and_then(|state| analyze(&state, self.sample.clone()));
         let plan = plan.map_err(|error| expr::report(&error, &self.syntax, &fields, &[], mistakes)).ok()?;
         mistakes.check(&[], self.result_schema(&plan, &fields))
     }
 
     fn open(&self, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed> {
-        let memory = context.environment().step_memory_bytes();
+        let job_memory = context.environment().job_memory_bytes();
+        let memory = context.environment().step_memory_bytes().min(job_memory);
         let runtime = RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(memory::SplitPool::new(memory)))
+            .with_memory_pool(Arc::new(memory::SplitPool::new(memory, context.hold())))
             .with_temp_file_path(context.scratch());
         let runtime =
             runtime.with_max_temp_directory_size(u64::MAX).with_max_spill_merge_fan_in(SPILLS_PER_MERGE).build_arc()?;
@@ -142,25 +170,13 @@ impl Source for Sql {
             if is_small { 1 } else { context.threads().clamp(2, (memory / (64 << 20)).max(2)) };
         options.optimizer.prefer_hash_join = is_small;
         options.execution.sort_spill_reservation_bytes = memory / 128;
-        // DataFusion counts batches in rows, but its memory goes by their bytes.
-        let row_bytes: usize = tables.iter().map(|table| table.bytes_per_row()).sum();
-        let batch_rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
-        options.set("datafusion.execution.batch_size", &batch_rows.to_string())?;
+        options.set("datafusion.execution.batch_size", &batch_rows(tables).to_string())?;
 
-        let sources = tables.iter().map(|table| Table::new(table.schema(), Some(table.clone()))).collect();
-        let mut state = self.session(sources, |builder| builder.with_config(config).with_runtime_env(runtime))?;
-        state.mark_start_execution();
-        state.execution_props_mut().query_execution_start_time = Some(context.start_time());
-
-        let fields = all_fields(tables.iter().map(|table| table.schema()));
-        let statement = as_query(self.syntax.statement(|name| context.param(name))?)?;
-        let plan = analyze(&state, statement).map_err(|error| {
-            let mut mistakes = Mistakes::default();
-            expr::report(&error, &self.syntax, &fields, &[], &mut mistakes);
-            mistakes.into_result().err().unwrap_or_default()
-        })?;
-        let schema = self.result_schema(&plan, &fields)?;
-        let optimized = state.optimizer().optimize(plan, &state, |_, _| {})?;
+        let sources = tables.iter().map(|table| Table::provider(table.schema(), Some(table.clone())));
+        let (state, optimized, schema) =
+            self.prepare((tables, sources.collect::<Result<_, _>>()?), context, |builder| {
+                builder.with_config(config).with_runtime_env(runtime)
+            })?;
         let waiter = context.waiter();
         let mut stream = waiter.wait(async {
             execute_stream(state.query_planner().create_physical_plan(&optimized, &state).await?, state.task_ctx())
@@ -171,11 +187,15 @@ impl Source for Sql {
             let batch = waiter.wait(stream.next()).transpose()?;
             Some(batch.and_then(|batch| match batch {
                 Ok(batch) => Ok(types::conform(batch.columns(), batch.num_rows(), &result_schema)?),
-                Err(error) if matches!(error.find_root(), DataFusionError::ResourcesExhausted(_)) => {
-                    Err(Error::Failed(format!(
-                        "the statement needs more than its {} MB of memory; raise `step_memory_mb` in lenswork.yaml",
-                        memory >> 20
-                    )))
+                Err(ref error) if let DataFusionError::ResourcesExhausted(cause) = error.find_root() => {
+                    Err(if memory == job_memory || cause.contains(Budget::KEY) {
+                        Budget::exceeded(job_memory)
+                    } else {
+                        Error::Limit(format!(
+                            "the statement needs more than its {} MB of memory; raise `step_memory_mb` in lenswork.yaml",
+                            memory >> 20
+                        ))
+                    })
                 }
                 Err(error) => Err(error.into()),
             }))
@@ -184,20 +204,29 @@ impl Source for Sql {
     }
 }
 
-/// A spool as DataFusion sees it: names folded, and text in buffers of its own, whose memory it can count.
+/// DataFusion counts batches in rows, but its memory goes by their bytes.
+pub fn batch_rows(tables: &[Arc<Spool>]) -> usize {
+    let row_bytes: usize = tables.iter().map(|table| table.bytes_per_row()).sum();
+    (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS)
+}
+
+/// A spool's columns as DataFusion sees them: names folded, and text in buffers of its own, whose memory it can count.
+pub fn table_schema(schema: &Schema) -> SchemaRef {
+    let portable = types::portable_schema(schema);
+    types::schema(schema.fields().iter().zip(portable.fields()).map(|(field, plain)| {
+        (names::fold(field.name()), if field.data_type().is_null() { field } else { plain }.data_type().clone())
+    }))
+}
+
 struct Table {
     schema: SchemaRef,
     spool: Option<Arc<Spool>>,
 }
 
 impl Table {
-    fn new(schema: &Schema, spool: Option<Arc<Spool>>) -> Self {
-        let portable = types::portable_schema(schema);
-        let fields = schema.fields().iter().zip(portable.fields());
-        let fields = fields.map(|(field, plain)| {
-            (names::fold(field.name()), if field.data_type().is_null() { field } else { plain }.data_type().clone())
-        });
-        Self { schema: types::schema(fields), spool }
+    fn provider(schema: &Schema, spool: Option<Arc<Spool>>) -> Result<Arc<dyn TableProvider>, DataFusionError> {
+        let schema = table_schema(schema);
+        Ok(Arc::new(StreamingTable::try_new(schema.clone(), vec![Arc::new(Self { schema, spool })])?))
     }
 }
 

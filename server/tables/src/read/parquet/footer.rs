@@ -16,7 +16,8 @@ use crate::{
 const MAX_FOOTER_BYTES: usize = 64 << 20;
 const MAX_NESTING: usize = 64;
 
-pub fn read(file: &File, length: u64) -> Result<ParquetMetaData> {
+/// Also gives where it starts.
+pub fn read(file: &File, length: u64) -> Result<(ParquetMetaData, u64)> {
     const TAIL: usize = 8;
     let cut_short = || damaged("it is shorter than its footer");
     let end = length.checked_sub(TAIL as u64).ok_or_else(cut_short)?;
@@ -31,7 +32,7 @@ pub fn read(file: &File, length: u64) -> Result<ParquetMetaData> {
     }
     let footer = file.get_bytes(start, size).map_err(damaged)?;
     check_schema(&footer)?;
-    ParquetMetaDataReader::decode_metadata(&footer).map_err(damaged)
+    Ok((ParquetMetaDataReader::decode_metadata(&footer).map_err(damaged)?, start))
 }
 
 /// The schema is a flat list, in which each group says how many children follow it.

@@ -24,7 +24,8 @@ use runs::Runs;
 const LOCKSTEP_ROWS: usize = 512;
 
 pub struct Pattern {
-    source: String,
+    /// With its flags.
+    pub source: String,
     regex: Regex,
     /// Taken for a batch at a time. The regex's own pool would take a lock for each row.
     caches: Mutex<Vec<Cache>>,
