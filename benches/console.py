@@ -1,14 +1,13 @@
 """The console's pages with a million stored jobs, and a review of 50,000 rows. Every answer is checked."""
 
 import json
-import statistics
 import sys
 import time
 import urllib.request
 from pathlib import Path
 from typing import Any
 
-from harness import Server, prepare, run, serve, table
+from harness import Server, limit, prepare, run, serve
 
 JOBS = 1_000_000
 DSAS = 200
@@ -41,14 +40,15 @@ def fill(server: Server) -> int:
     return start(server, "held", [f"{row}\tRES SMD 4K7 1% 0603, lot {row}" for row in range(REVIEW_ROWS)])
 
 
-def timed(server: Server, name: str, path: str, expected: str, request: object = None) -> list[str]:
+def timed(server: Server, path: str, expected: str, request: object = None) -> float:
+    """The slowest of some requests, in milliseconds."""
     times = []
     for _ in range(21):
         began = time.perf_counter()
         if expected not in fetch(server, path, request):
             raise RuntimeError(f"{path} lacks {expected}")
         times.append((time.perf_counter() - began) * 1000)
-    return [name, f"{times[0]:.1f} ms", f"{statistics.median(times):.1f} ms"]
+    return max(times)
 
 
 def main(work: Path) -> None:
@@ -59,7 +59,7 @@ def main(work: Path) -> None:
         held = fill(server)
     began = time.perf_counter()
     with serve(project) as server:
-        print(f"With {held:,} jobs, the server is ready in {time.perf_counter() - began:.1f} s.")
+        ready = time.perf_counter() - began
         call(server, "JobService/GetJob", jobId=held, wait="1s")
         rows = "/lenswork.v1.ReviewService/ListReviewRows"
         pages: list[tuple[str, str, str, object]] = [
@@ -73,8 +73,9 @@ def main(work: Path) -> None:
             ("an old job's page", "/jobs/1000", "PART-0009", None),
             ("200 rows at the end of a review", rows, "lot 49999", {"jobId": held, "offset": REVIEW_ROWS - 200}),
         ]
-        table("console | first | median", [timed(server, *page) for page in pages])
-        print(f"Its peak of memory is {server.peak_mb()} MB.")
+        (slowest, name), peak_mb = max((timed(server, *page[1:]), page[0]) for page in pages), server.peak_mb()
+    limit("With a million jobs it is ready", f"{ready:.1f} s", "5 s, 400 MB", ready < 5 and peak_mb < 400, peak_mb)
+    limit(f"and its slowest page, {name}", f"{slowest:.0f} ms", "100 ms", slowest < 100, peak_mb)
 
 
 if __name__ == "__main__":

@@ -3,10 +3,10 @@
 import contextlib
 import hashlib
 import json
-import os
 import shutil
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -40,8 +40,7 @@ def prepare(work: Path) -> Path:
     shutil.rmtree(project, ignore_errors=True)
     shutil.copytree(HERE / "project", project)
     if not (work / "parts.tsv").exists():
-        # In a process of its own, whose memory the measured children do not inherit.
-        subprocess.run(["python", HERE / "parts.py", work], check=True)
+        parts.write(work)
     terms = {word: [short] for short, word in parts.abbreviations().items()}
     (project / "lenses").mkdir()
     (project / "lenses/abbreviations.yaml").write_text(json.dumps({"terms": terms}))
@@ -49,13 +48,11 @@ def prepare(work: Path) -> Path:
 
 
 def run(*command: str | Path) -> Run:
-    start = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-    printed = child.stdout.read() if child.stdout else ""
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return Run(time.perf_counter() - start, usage.ru_maxrss // 1024, printed)
+    # Through `time`, since a child of this process would count this one's memory as its own.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start = time.perf_counter()
+        child = subprocess.run(["time", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.PIPE, text=True, check=True)
+        return Run(time.perf_counter() - start, int(peak.read()) // 1024, child.stdout)
 
 
 @contextlib.contextmanager
@@ -68,7 +65,7 @@ def serve(project: Path, keep: bool = False) -> Iterator[Server]:
         while "listening address=" not in (text := log.read_text()):
             if child.poll() is not None:
                 raise RuntimeError(text)
-            time.sleep(0.05)
+            time.sleep(0.005)
         yield Server(text.split("listening address=")[1].split()[0], child.pid)
     finally:
         child.terminate()
@@ -106,3 +103,15 @@ def digest(path: Path) -> str:
 def table(header: str, rows: list[list[str]]) -> None:
     lines = [header, "|".join("---" for _ in rows[0]), *(" | ".join(row) for row in rows)]
     print("".join(f"| {line} |\n" for line in lines), flush=True)
+
+
+def target(workload: str, ours: str, peer: str, ratio: float, bound: float | None, peak_mb: int, *, at_most: bool = False) -> None:
+    """Print a row of the table that `benches/run` begins. The ratio is one of speeds, or with `at_most` of times."""
+    is_met = bound is None or (ratio <= bound if at_most else ratio >= bound)
+    wanted = "" if bound is None else f"{'at most ' * at_most}{bound:g}x{'' if is_met else ', **missed**'}"
+    print(f"| {workload} | {ours} | {peer} | {ratio:,.{2 if ratio < 10 else 0}f}x | {wanted} | {peak_mb} MB |", flush=True)
+
+
+def limit(workload: str, ours: str, wanted: str, is_met: bool, peak_mb: int) -> None:
+    """The same for a target that needs no peer."""
+    print(f"| {workload} | {ours} | | | {wanted}{'' if is_met else ', **missed**'} | {peak_mb} MB |", flush=True)

@@ -1,7 +1,6 @@
-"""W2's input: seeded rows of messy part descriptions, and 200 abbreviations. Usage: parts.py FOLDER"""
+"""W2's input: seeded rows of messy part descriptions, and 200 abbreviations."""
 
 import random
-import sys
 from pathlib import Path
 
 ROWS, POOL, SEED = 2_000_000, 1_000_000, 1
@@ -54,7 +53,3 @@ def write(folder: Path) -> None:
         for i, text in enumerate(texts, 1):
             out.write(f"{i}\t{text}\t{rng.randint(-24, 475)}\t${rng.randint(1, 250_000) / 100:,.2f}\n")
     (folder / "parts.draft").rename(folder / "parts.tsv")
-
-
-if __name__ == "__main__":
-    write(Path(sys.argv[1]))

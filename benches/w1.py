@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import HERE, Server, prepare, run, serve, table
+from harness import HERE, Server, limit, prepare, run, serve, target
 
 REPEATS, SECONDS = 3, "5"
 
@@ -36,7 +36,7 @@ def bullmq(work: Path) -> Iterator[list[str]]:
 
 def call(server: Server, *arguments: str) -> Figures:
     figures: Figures = json.loads(run("lenswork-small-jobs", server.address, *arguments).printed)
-    return figures
+    return figures | {"peak_mb": server.peak_mb()}
 
 
 def beside_bulk(server: Server, work: Path) -> Figures:
@@ -57,7 +57,9 @@ def main(work: Path) -> None:
         with bullmq(work) as caller:
             for callers in ("1", "64"):
                 results[f"bullmq {callers}"].append(json.loads(run(*caller, callers, SECONDS).printed))
+        began = time.perf_counter()
         with serve(project) as server:
+            results["start"].append({"seconds": time.perf_counter() - began, "peak_mb": server.peak_mb()})
             call(server, "run", "16", "2")
             for mode, callers in (("run", "1"), ("run", "64"), ("fetch", "64")):
                 results[f"{mode} {callers}"].append(call(server, mode, callers, SECONDS))
@@ -68,21 +70,21 @@ def main(work: Path) -> None:
     def median(name: str, figure: str) -> float:
         return statistics.median(figures[figure] for figures in results[name])
 
-    def row(label: str, ours: str, theirs: str, figure: str, form: str) -> list[str]:
-        pair = median(ours, figure), median(theirs, figure)
-        return [label, *(form.format(value) for value in pair), f"{pair[0] / pair[1]:.2f}x"]
+    def peak(name: str) -> int:
+        return int(max(figures["peak_mb"] for figures in results[name]))
 
-    table(
-        "W1 | Lenswork | BullMQ | ratio",
-        [
-            row("64 callers, `RunJob`", "run 64", "bullmq 64", "jobs_per_s", "{:,.0f} jobs/s"),
-            row("64 callers, start and then fetch", "fetch 64", "bullmq 64", "jobs_per_s", "{:,.0f} jobs/s"),
-            row("one caller, `RunJob`, median", "run 1", "bullmq 1", "p50_ms", "{:.2f} ms"),
-        ],
-    )
-    table(
-        "W1 | beside Low bulk jobs | idle | ratio", [row("one High caller, p99", "busy", "idle", "p99_ms", "{:.2f} ms")]
-    )
+    def row(label: str, ours: str, theirs: str, figure: str, bound: float) -> None:
+        own, other, is_time = median(ours, figure), median(theirs, figure), figure.endswith("_ms")
+        form = "{:.2f} ms" if is_time else "{:,.0f} jobs/s"
+        peer = f"{'idle' if theirs == 'idle' else 'BullMQ'}, {form.format(other)}"
+        target(f"W1: {label}", form.format(own), peer, own / other, bound, peak(ours), at_most=is_time)
+
+    row("64 callers, `RunJob`", "run 64", "bullmq 64", "jobs_per_s", 4)
+    row("64 callers, start and then fetch", "fetch 64", "bullmq 64", "jobs_per_s", 2)
+    row("one caller, median", "run 1", "bullmq 1", "p50_ms", 0.5)
+    row("one High caller beside Low bulk jobs, p99", "busy", "idle", "p99_ms", 3)
+    ready, idle_mb = median("start", "seconds"), peak("start")
+    limit("A new server is ready", f"{ready:.2f} s", "1 s, 100 MB", ready < 1 and idle_mb < 100, idle_mb)
 
 
 if __name__ == "__main__":

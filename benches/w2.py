@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from harness import HERE, Run, digest, prepare, run, serve, table
+from harness import HERE, Run, digest, limit, prepare, run, serve, target
 
 REPEATS = 5
 DIGESTS = {"simple": "ce04f5a23f698359", "full": "5053b4c12f786e66"}
@@ -74,23 +74,20 @@ def main(work: Path) -> None:
     def seconds(name: str) -> float:
         return statistics.median(result.seconds for result in runs[name])
 
-    def cell(name: str) -> str:
-        return f"{seconds(name):.2f} s, {max(result.peak_mb for result in runs[name])} MB"
+    def peak(name: str) -> int:
+        return max(result.peak_mb for result in runs[name])
 
-    def row(label: str, ours: str, theirs: str) -> list[str]:
-        return [label, cell(ours), cell(theirs), f"{seconds(theirs) / seconds(ours):.2f}x"]
+    def row(label: str, ours: str, theirs: str, bound: float) -> None:
+        peer = f"Polars, {seconds(theirs):.2f} s and {peak(theirs)} MB"
+        target(f"W2: {label}", f"{seconds(ours):.2f} s", peer, seconds(theirs) / seconds(ours), bound, peak(ours))
 
-    table(
-        "W2 | Lenswork | Polars, file to file | speed against Polars",
-        [
-            row("full job, file to file", "full", "polars full"),
-            row("tidy and filter only", "simple", "polars simple"),
-            row("full job through the server", "server", "polars full"),
-            ["full job, half of the rows rejected", cell("rejecting"), "", ""],
-            ["ten times the input, file to file", cell("tenfold"), "", ""],
-            ["ten times the input, through the server", cell("tenfold server"), "", ""],
-        ],
-    )
+    row("file to file", "full", "polars full", 2)
+    half, none = seconds("rejecting"), seconds("full")
+    target("W2: half of the rows rejected", f"{half:.2f} s", f"none rejected, {none:.2f} s", half / none, 3, peak("rejecting"), at_most=True)
+    row("tidy and filter only", "simple", "polars simple", 1)
+    row("through the server", "server", "polars full", 1)
+    for label, name in (("file to file", "tenfold"), ("through the server", "tenfold server")):
+        limit(f"W2: ten times the rows, {label}", f"{seconds(name):.1f} s", "256 MB", peak(name) < 256, peak(name))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import psycopg
 import pyarrow as pa
 from pyarrow import flight
 
-from harness import HERE, child, serve, table
+from harness import HERE, child, serve, target
 from lenswork import Job, TransformServer
 from postgres import database
 
@@ -79,7 +79,8 @@ def main(work: Path) -> None:
         port = start(child(sys.executable, HERE / "w3_flight.py", saved))
         saved.unlink()
         from_memory = start(flight.connect(f"grpc://127.0.0.1:{port}"))
-        job = Job(start(TransformServer(start(serve(project)).address)))
+        server = start(serve(project))
+        job = Job(start(TransformServer(server.address)))
         job_id = job.start("Medium", "W3", "stream", source)
 
         def psycopg_batches() -> Iterator[list[Any]]:
@@ -88,29 +89,23 @@ def main(work: Path) -> None:
 
         readers: dict[str, Reader] = {
             "arrow": lambda: [job.get_result_data(job_id, again=True).to_arrow()],
-            "Arrow Flight, from memory": lambda: [from_memory.do_get(flight.Ticket(b"")).read_all()],
-            "ADBC, from PostgreSQL": lambda: [adbc_table()],
+            "Arrow Flight from memory": lambda: [from_memory.do_get(flight.Ticket(b"")).read_all()],
+            "ADBC": lambda: [adbc_table()],
             "list": lambda: [job.get_result_data(job_id, again=True).rows()],
             "batches": lambda: (batch.rows() for batch in job.stream_results(job_id, again=True)),
             "psycopg `fetchall`": lambda: [row_db.cursor(binary=True).execute(QUERY).fetchall()],
             "psycopg `stream`": psycopg_batches,
         }
-        seconds = measure(readers, source)
+        seconds, peak_mb = measure(readers, source), server.peak_mb()
 
-    def row(label: str, ours: str, peer: str) -> list[str]:
-        rates = [f"{ROWS / seconds[name] / 1e6:.1f}M rows/s" for name in (ours, peer)]
-        return [label, rates[0], f"{peer}: {rates[1]}", f"{seconds[peer] / seconds[ours]:.2f}x"]
+    def row(label: str, ours: str, peer: str, bound: float | None) -> None:
+        own, other = (f"{ROWS / seconds[name] / 1e6:.1f}M rows/s" for name in (ours, peer))
+        target(f"W3: {label}", own, f"{peer}, {other}", seconds[peer] / seconds[ours], bound, peak_mb)
 
-    table(
-        "W3 | Lenswork | peer | speed against the peer",
-        [
-            row("as Arrow", "arrow", "Arrow Flight, from memory"),
-            row("as Arrow", "arrow", "ADBC, from PostgreSQL"),
-            row("as Python rows, all in one list", "list", "psycopg `fetchall`"),
-            row("as Python rows, batch by batch", "batches", "psycopg `fetchall`"),
-            row("as Python rows, batch by batch", "batches", "psycopg `stream`"),
-        ],
-    )
+    row("as Arrow", "arrow", "Arrow Flight from memory", 0.8)
+    row("as Arrow", "arrow", "ADBC", 2)
+    row("as Python rows, in one list", "list", "psycopg `fetchall`", 2)
+    row("as Python rows, batch by batch", "batches", "psycopg `stream`", None)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import postgres
-from harness import medians, run, table
+from harness import medians, run, target
 from postgres import execute, require_equal
 
 ROWS = 2_000_000
@@ -83,7 +83,6 @@ class Bench:
         return {
             "ConnectorX": lambda: self.peer("ConnectorX"),
             "ADBC": lambda: self.peer("ADBC"),
-            "`COPY TO` nowhere": lambda: self.psql("\\copy source to '/dev/null' (format binary)"),
             "`COPY FROM`": lambda: self.into(EMPTY, lambda: self.psql(copy_in)),
             "SQL by hand": lambda: self.into(OLDER, lambda: self.psql(BY_HAND.format(self.dump))),
         }
@@ -92,24 +91,16 @@ class Bench:
 def main(work: Path) -> None:
     with postgres.database(ROWS) as url:
         bench = Bench(work, url)
-        seconds = medians(bench.ours() | bench.peers())
-    pairs = [("extract", peer) for peer in ("ConnectorX", "ADBC", "`COPY TO` nowhere")]
-    table(
-        "W4 | Lenswork | peer | speed against the peer",
-        [
-            [
-                ours,
-                f"{seconds[ours]:.2f} s, {bench.peak_mb[ours]} MB",
-                f"{peer}: {seconds[peer]:.2f} s",
-                f"{seconds[peer] / seconds[ours]:.2f}x",
-            ]
-            for ours, peer in [*pairs, ("append", "`COPY FROM`"), ("upload", "`COPY FROM`"), ("merge", "SQL by hand")]
-        ],
-    )
-    with postgres.database(10 * ROWS) as url:
-        bench = Bench(work, url)
-        seconds = medians(bench.ours(), repeats=1)
-    table("W4, ten times the rows | Lenswork", [[n, f"{seconds[n]:.1f} s, {bench.peak_mb[n]} MB"] for n in seconds])
+        seconds = medians(bench.ours() | bench.peers(), repeats=3)
+    for label, ours, peer, bound in (
+        ("into Parquet", "extract", "ConnectorX", 2),
+        ("into Parquet", "extract", "ADBC", 1),
+        ("`append` from a `read` step", "append", "`COPY FROM`", 0.8),
+        ("`append` of an upload", "upload", "`COPY FROM`", 0.8),
+        ("`merge`", "merge", "SQL by hand", 0.9),
+    ):
+        own, other = seconds[ours], seconds[peer]
+        target(f"W4: {label}", f"{own:.2f} s", f"{peer}, {other:.2f} s", other / own, bound, bench.peak_mb[ours])
     bench.parquet.unlink()
     bench.dump.unlink()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import psycopg
 
 import postgres
-from harness import HERE, medians, run, stopwatch, table
+from harness import HERE, Run, medians, run, stopwatch, target
 from postgres import execute, require_equal
 
 ROWS = 200_000
@@ -39,7 +39,12 @@ def main(work: Path) -> None:
         project, rows_file = postgres.project(work, url, {"bound": BOUND, "tagged": TAGGED}), work / "w5.tsv"
         rows = connection.cursor(binary=True).execute("select * from source").fetchall()
         rows_file.write_text("quantity\tdescription\n" + "".join(f"{row[2]}\t{row[1]}\n" for row in rows))
-        results = set()
+        results, peak_mb = set(), {}
+
+        def ours(dsa: str, *files: Path) -> Run:
+            outcome = run("lenswork", "run", project / f"dsas/{dsa}.yaml", *files)
+            peak_mb[dsa] = outcome.peak_mb
+            return outcome
 
         def executemany() -> None:
             with connection.transaction(), connection.cursor() as cursor:
@@ -47,12 +52,12 @@ def main(work: Path) -> None:
 
         def insert(is_ours: bool) -> float:
             execute(url, "drop table if exists target; create table target (like source)", "checkpoint")
-            seconds = run("lenswork", "run", project / "dsas/bound.yaml").seconds if is_ours else stopwatch(executemany)
+            seconds = ours("bound").seconds if is_ours else stopwatch(executemany)
             require_equal(url, "source", "target")
             return seconds
 
         def tags() -> float:
-            outcome = run("lenswork", "run", project / "dsas/tagged.yaml", rows_file)
+            outcome = ours("tagged", rows_file)
             results.add(outcome.printed.splitlines()[1])
             return outcome.seconds
 
@@ -66,23 +71,24 @@ def main(work: Path) -> None:
 
         seconds = medians(
             {
-                "`:field`": lambda: insert(is_ours=True),
+                "bound": lambda: insert(is_ours=True),
                 "psycopg `executemany`": lambda: insert(is_ours=False),
-                "`<@ @>`": tags,
-                "BeanShell, each row's text": lambda: beanshell("text"),
-                "BeanShell, parsed once": lambda: beanshell("method"),
-            }
+                "tagged": tags,
+                "BeanShell": lambda: beanshell("text"),
+                "BeanShell parsed once": lambda: beanshell("method"),
+            },
+            repeats=3,
         )
     shutil.rmtree(project)
     if len(results) > 1:
         raise RuntimeError(f"the tags gave different results: {results}")
-    names = list(seconds)
-    rate = {name: f"{ROWS / seconds[name]:,.0f} rows/s" for name in names}
-    pairs = [(names[0], names[1]), (names[2], names[3]), (names[2], names[4])]
-    table(
-        "W5 | Lenswork | peer | speed against the peer",
-        [[ours, rate[ours], f"{peer}: {rate[peer]}", f"{seconds[peer] / seconds[ours]:.1f}x"] for ours, peer in pairs],
-    )
+    rate = {name: f"{ROWS / time:,.0f} rows/s" for name, time in seconds.items()}
+    for label, dsa, peer, bound in (
+        ("a procedure with `:field`", "bound", "psycopg `executemany`", 2),
+        ("a `<@ @>` tag for each row", "tagged", "BeanShell", 10),
+        ("a `<@ @>` tag for each row", "tagged", "BeanShell parsed once", None),
+    ):
+        target(f"W5: {label}", rate[dsa], f"{peer}, {rate[peer]}", seconds[peer] / seconds[dsa], bound, peak_mb[dsa])
 
 
 if __name__ == "__main__":

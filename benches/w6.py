@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import HERE, medians, run, table
+from harness import HERE, medians, run, target
 
 CHILDREN = 20_000
 PIPELINES = 1_000  # 20,000 would take Hop minutes, so rates are compared.
@@ -46,18 +46,19 @@ def main(work: Path) -> None:
     (project / "dsas/child.yaml").write_text(CHILD)
     (project / "dsas/parent.yaml").write_text(PARENT)
     rows_file.write_text("id\tqty\n" + "".join(f"{n}\t{qty}\n" for n, qty in enumerate(quantities(CHILDREN), 1)))
-    class_path = build_peer(project / "hop")
+    class_path, peaks = build_peer(project / "hop"), list[int]()
 
     def ours() -> float:
         out.mkdir()
-        seconds = run("lenswork", "run", project / "dsas/parent.yaml", rows_file, "-o", out / "{step}.tsv").seconds
+        outcome = run("lenswork", "run", project / "dsas/parent.yaml", rows_file, "-o", out / "{step}.tsv")
+        peaks.append(outcome.peak_mb)
         totals, results = column(out / "rows.tsv", "total"), column(out / "results.tsv", "ExecutionResult")
         shutil.rmtree(out)
         if len(totals) != CHILDREN or sum(map(int, totals)) != 2 * sum(quantities(CHILDREN)):
             raise RuntimeError("Lenswork's children gave wrong rows")
         if results != ["true"] * CHILDREN:
             raise RuntimeError("not all of Lenswork's children succeeded")
-        return seconds / CHILDREN
+        return outcome.seconds / CHILDREN
 
     def hop(child: str, children: int) -> float:
         outcome = run("java", f"-DHOP_CONFIG_FOLDER={project}/hop", "-cp", class_path, "W6Hop", child, str(children))
@@ -70,20 +71,16 @@ def main(work: Path) -> None:
     seconds = medians(
         {
             "Lenswork": ours,
-            "a Start action, no work": lambda: hop("start", CHILDREN),
-            "Start and a pipeline, Injector to Dummy": lambda: hop("pipeline", PIPELINES),
+            "Hop with an empty child": lambda: hop("start", CHILDREN),
+            "Hop": lambda: hop("pipeline", PIPELINES),
         },
         repeats=3,
     )
     shutil.rmtree(project)
-    own = seconds.pop("Lenswork")
-    table(
-        "W6, Hop's child | Lenswork, whole process, with a `map` | Hop's engine alone, warm | speed against the peer",
-        [
-            [child, f"{1 / own:,.0f} children/s", f"{1 / peer:,.0f} children/s", f"{peer / own:,.2f}x"]
-            for child, peer in seconds.items()
-        ],
-    )
+    own = seconds["Lenswork"]
+    for peer, bound in (("Hop", 20), ("Hop with an empty child", None)):
+        other = f"{peer}, {1 / seconds[peer]:,.0f}/s"
+        target("W6: a child for each row", f"{1 / own:,.0f} children/s", other, seconds[peer] / own, bound, max(peaks))
 
 
 if __name__ == "__main__":

@@ -213,6 +213,26 @@ steps:
 }
 
 #[test]
+fn sql_over_a_large_table_keeps_the_order_that_it_depends_on_and_survives_a_wrong_guess() {
+    let project = Project::new(&[("lenswork.yaml", "step_memory_mb: 64"), ("in.csv", &numbers(150_000))]);
+    let select = |sql: &str| {
+        let dsa =
+            format!("input: {{fields: [{{n: integer}}, text]}}\nsteps: {{s: {{sql: '{sql}'}}, out: {{output: all}}}}");
+        project.write("dsas/big.yaml", dsa);
+        let rows = project.run("lenswork run dsas/big.yaml in.csv").unwrap();
+        rows.lines().skip(1).map(|n| n.parse().unwrap()).collect::<Vec<u64>>()
+    };
+    assert!(select("select n from input where n % 2 = 0").into_iter().eq((0..150_000).step_by(2)));
+    assert_eq!(select("select last_value(n) as n from input group by n % 3 order by 1"), [149_997, 149_998, 149_999]);
+    assert_eq!(select("select max(n) as n from (select n from input limit 5)"), [4]);
+    assert_eq!(select("select count(text) as n from input group by n % 2 order by 1"), [75_000, 75_000]);
+    // The tables are small enough for a hash join, but the sides that are joined are not.
+    let wide = "(select n, repeat(cast(n as text), 100) as wide from input)";
+    let joined = format!("select count(*) as n from {wide} a join {wide} b on a.n = b.n and a.wide >= b.wide");
+    assert_eq!(select(&joined), [150_000]);
+}
+
+#[test]
 fn the_longest_chain_runs_and_a_longer_one_is_refused() {
     let project = Project::new(&[("in.csv", "n\n1\n")]);
     let run = |step: &str, terms: usize| {

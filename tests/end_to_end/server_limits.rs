@@ -121,10 +121,11 @@ async fn steps_that_each_fit_cannot_together_pass_the_memory_of_their_job() {
     let times = |count, step: &dyn Fn(usize) -> String| (0..count).map(step).collect::<Vec<_>>().join(", ");
     let cases = [
         ("lookup", times(1, &lookup), true),
+        ("three", times(3, &lookup), true),
         ("lookups", times(4, &lookup), false),
         ("map", times(1, &wide), true),
         ("maps", times(4, &wide), false),
-        ("parent", "child: {run: lookup}, ".to_owned() + &times(2, &lookup), false),
+        ("parent", "child: {run: lookup}, ".to_owned() + &times(3, &lookup), false),
         ("select", "s: {sql: 'select array_agg(value) as id from generate_series(1, 100000000)'}".to_owned(), false),
         (
             "match",
@@ -137,7 +138,8 @@ async fn steps_that_each_fit_cannot_together_pass_the_memory_of_their_job() {
             &format!("dsas/{name}.yaml"),
             format!("input: {{fields: [id]}}\nsteps: {{{steps}, out: {{output: all}}}}"),
         );
-        let id = server.start_lines(options(name), &["7"]).await.unwrap();
+        // So many children that some run after the parent has loaded its tables.
+        let id = server.start_lines(options(name), &vec!["7"; if name == "parent" { 20 } else { 1 }]).await.unwrap();
         let error = soon(server.ended(id)).await.error.map(|error| error.message);
         assert_eq!(error.is_none(), fits, "{name}: {error:?}");
         error.iter().for_each(|it| assert_contains(it, "more than the 24 MB that `limits.job_memory_mb` allows"));

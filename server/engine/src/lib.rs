@@ -24,7 +24,7 @@ pub use project::Project;
 pub use run::cluster::processes as cluster;
 pub use run::{
     Again, Cause, Checkpoint, ChildEnd, ChildJob, Dispatch, Doubt, Failure, Host, Identity, Job, Level, Progress,
-    Readings, Standing, StepReport, StepState, StoredFrames, Target, VariableChange, View,
+    Readings, Standing, StepReport, StepState, StoredFrames, Target, VariableChange, View, ordered,
 };
 pub use steps::{
     matching::{ATTRIBUTES, MatchedColumns, MatchedTexts},

@@ -82,6 +82,12 @@ impl Error {
     }
 }
 
+impl From<lenswork_engine::Failure> for Error {
+    fn from(failure: lenswork_engine::Failure) -> Self {
+        Self::new(Reason::Internal, failure.message)
+    }
+}
+
 impl From<lenswork_store::Error> for Error {
     fn from(error: lenswork_store::Error) -> Self {
         let reason = match error {

@@ -170,7 +170,7 @@ impl Jobs {
             ),
         };
         let arguments = active.plan.arguments(&job.options).map_err(Error::invalid)?;
-        let (runtime, written) = (&self.lanes.of(job.priority).runtime, active.plan.written_variables(&arguments));
+        let written = active.plan.written_variables(&arguments);
         if !written.is_empty() {
             let context = self.connect_context(job.priority, active.cancel.clone());
             match self.settle_doubts(job.id, &written, &active.plan, &context) {
@@ -185,7 +185,7 @@ impl Jobs {
             priority: job.priority,
             cancel: &active.cancel,
             stored: Some((&job, memory.as_deref())),
-            host: StoreHost::new(self, runtime, Some(active)),
+            host: StoreHost::new(self, job.priority, Some(active)),
         };
         let outcome = run.drive(&input, &arguments, &active.progress, job.started.unwrap_or(job.created), Work::Bulk);
         Ok(run.finish(outcome, active.progress.reports()))
@@ -205,7 +205,7 @@ impl Jobs {
     ) -> Option<Finished> {
         let Submission { plan, input, arguments, request, .. } = submission;
         let progress = Progress::new(plan.pending_reports());
-        let host = StoreHost::new(self, &self.lanes.of(request.priority).runtime, None);
+        let host = StoreHost::new(self, request.priority, None);
         let run = Run { jobs: self, plan, priority: request.priority, cancel, stored: None, host };
         let outcome = run.drive(input, arguments, &progress, Utc::now(), work);
         run.finish(outcome, progress.into_reports())

@@ -6,6 +6,8 @@ use std::{
     sync::Arc,
 };
 
+use lenswork_engine::ordered;
+use lenswork_store::frames::Frame;
 use lenswork_tables::{
     ipc,
     write::{self, Format},
@@ -35,21 +37,23 @@ impl Jobs {
     fn write_out(&self, output: Output, form: Form, room: u64) -> Result<(File, u64)> {
         let store = &self.ledger.store;
         let mut file = tempfile::tempfile_in(store.scratch_folder()).map_err(unwritable)?;
-        let mut batches = output.frames.map(|frame| ipc::decode(frame?.body).map_err(Error::damaged_output));
-        let first = batches.next().ok_or_else(|| Error::damaged_output("it has no frames"))??;
+        let mut frames = output.frames.peekable();
+        let decode = |frame: &Frame| ipc::decode(frame.body.clone()).map_err(Error::damaged_output);
+        let first = frames.peek().ok_or_else(|| Error::damaged_output("it has no frames"))?;
+        let first = decode(first.as_ref().map_err(Clone::clone)?)?;
         let destination = Box::new(file.try_clone().map_err(unwritable)?);
         let (encoder, mut writer) = match form {
             Form::File(format, raw) => write::open(format, raw, first.schema_ref(), destination)?,
             Form::Text(separator) => write::open_text(&separator, first.schema_ref(), destination),
         };
-        writer.write(encoder(&first)?)?;
-        for batch in batches {
-            if file.stream_position().map_err(unwritable)? > room {
-                break;
-            }
-            store.check_room()?;
-            writer.write(encoder(&batch?)?)?;
-        }
+        let frames = frames.take_while(|_| !(&file).stream_position().is_ok_and(|length| length > room));
+        ordered::for_each(
+            self.lanes.of(output.priority).threads,
+            frames.map(|frame| Ok(store.check_room().and(frame)?)),
+            |frame| Ok(encoder(&decode(&frame)?)?),
+            |piece| Ok(writer.write(piece)?),
+            |_: &Error| {},
+        )?;
         writer.finish()?;
         let length = file.stream_position().map_err(unwritable)?;
         file.rewind().map_err(unwritable)?;

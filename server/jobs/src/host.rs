@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
 use crate::{
-    Error, Job, Jobs, LogEntry, Reason, Result,
+    Error, Job, Jobs, LogEntry, Priority, Reason, Result,
     checkpoints::{COMMIT_RETRY, Revisions},
     keys,
     ledger::Active,
@@ -34,6 +34,7 @@ const FULL_DISK_PATIENCE: Duration = Duration::from_mins(5);
 /// Of one run, whether or not its job is stored.
 pub struct StoreHost<'a> {
     jobs: &'a Jobs,
+    priority: Priority,
     runtime: &'a Handle,
     active: Option<&'a Active>,
     /// The outputs that are written, and not stored yet.
@@ -45,9 +46,10 @@ pub struct StoreHost<'a> {
 type Written = Arc<Mutex<Vec<(usize, Payload)>>>;
 
 impl<'a> StoreHost<'a> {
-    pub fn new(jobs: &'a Jobs, runtime: &'a Handle, active: Option<&'a Active>) -> Self {
+    pub fn new(jobs: &'a Jobs, priority: Priority, active: Option<&'a Active>) -> Self {
+        let runtime = &jobs.lanes.of(priority).runtime;
         let revisions = active.map(|active| active.record.borrow().revisions.clone()).unwrap_or_default().into();
-        Self { jobs, runtime, active, written: Written::default(), posted: Mutex::default(), revisions }
+        Self { jobs, priority, runtime, active, written: Written::default(), posted: Mutex::default(), revisions }
     }
 
     /// The unstored outputs that have ended well.
@@ -136,7 +138,7 @@ impl Host for StoreHost<'_> {
         let writer = OutputWriter {
             step,
             schema: schema.clone(),
-            payload: self.jobs.ledger.store.new_payload(),
+            payload: self.jobs.new_payload(self.priority),
             written: self.written.clone(),
         };
         let encoder: Encoder =
@@ -148,6 +150,13 @@ impl Host for StoreHost<'_> {
         self.active
             .into_iter()
             .for_each(|active| active.log.lock().push(LogEntry::now(level, Some(step), message.clone())));
+    }
+
+    /// Linux lets even an idle thread run on until the next tick, if the one that wakes has lately had more than its share.
+    fn give_way(&self) {
+        if self.priority == Priority::Low {
+            std::thread::yield_now();
+        }
     }
 
     fn is_durable(&self) -> bool {

@@ -131,12 +131,12 @@ impl Jobs {
         });
         let content = content.transpose()?.map(|options| Box::new(blake3::Hasher::new().update(&options).clone()));
         Ok(Intake {
+            writer: self.new_payload(request.priority),
             request,
             plan,
             arguments,
             deliveries,
             form: Form::Nothing,
-            writer: self.ledger.store.new_payload(),
             content,
             bytes: 0,
             reservation,

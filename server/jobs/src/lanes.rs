@@ -7,6 +7,7 @@ use std::{io, num::NonZeroUsize, sync::Arc};
 
 use chrono::{DateTime, Utc};
 use lenswork_engine::{Level, STACK_BYTES, project::Slots};
+use lenswork_store::PayloadWriter;
 use tokio::{
     runtime::{Builder, Handle, Runtime},
     sync::{Semaphore, mpsc},
@@ -175,6 +176,12 @@ impl Jobs {
                 self.tasks.spawn(self.clone().execute(job, ticket, Some(slot)));
             }
         }
+    }
+
+    pub(crate) fn new_payload(&self, priority: Priority) -> PayloadWriter {
+        let mut writer = self.ledger.store.new_payload();
+        writer.gives_way = priority == Priority::Low;
+        writer
     }
 
     /// Does slow work for a job of `priority`, away from the threads that serve calls.

@@ -160,7 +160,8 @@ impl Jobs {
 
     /// Finishes `work` even if its caller hangs up, so that no commit is left without what must follow it.
     async fn detached<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
-        self.tasks.spawn(work).await?
+        // Boxed, since a task is copied several times as it starts and ends.
+        self.tasks.spawn(Box::pin(work)).await?
     }
 
     /// Refuses new jobs, interrupts the running ones, and ends all waiting.

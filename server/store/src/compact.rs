@@ -22,7 +22,8 @@ pub struct Compactor {
 impl Compactor {
     /// Returns whether it has compacted. The store counts as quiet if it has had no commit since the last call.
     pub fn run(&mut self, database: &Database) -> Result<bool> {
-        let (commits, removals) = database.writing.lock().counts;
+        let removals = database.writing.lock().removals;
+        let commits = database.folder.commits.load(std::sync::atomic::Ordering::Relaxed);
         let slack =
             if std::mem::replace(&mut self.commits, commits) == commits { SLACK_WHEN_QUIET } else { SLACK_WHEN_BUSY };
         let most_content = database.read(|tree| Ok(tree.file_bytes()?))?.saturating_sub(slack) / MOST_GROWTH;
@@ -32,16 +33,15 @@ impl Compactor {
         }
         let (copy, mut content) = (Copy::begin(database), 0);
         (self.removals, self.keys) = (removals, 0);
-        let measured = copy.read_all(|entries| {
+        copy.read_while(|entries| {
             self.keys += entries.len() as u64;
             let bytes = entries.iter().map(|(key, value)| key.len() + value.as_ref().map_or(0, Vec::len));
             content += bytes.map(|bytes| bytes as u64 + BYTES_PER_KEY).sum::<u64>();
-            if content > most_content { Err(Error::Closed) } else { Ok(()) }
-        });
+            Ok(content <= most_content)
+        })?;
         if content > most_content {
             return Ok(false);
         }
-        measured?;
         compact(database, &copy).map(|()| true)
     }
 }

@@ -38,6 +38,11 @@ impl<'a> Copy<'a> {
     }
 
     pub fn read_all(&self, mut take: impl FnMut(Vec<Entry>) -> Result<()>) -> Result<()> {
+        self.read_while(|page| take(page).map(|()| true))
+    }
+
+    /// The same, until `take` gives false.
+    pub fn read_while(&self, mut take: impl FnMut(Vec<Entry>) -> Result<bool>) -> Result<()> {
         let mut after = Bound::Unbounded;
         loop {
             let page: Vec<Entry> = self.database.read(|tree| {
@@ -48,7 +53,9 @@ impl<'a> Copy<'a> {
             })?;
             let Some((last, _)) = page.last() else { return Ok(()) };
             after = Bound::Excluded(last.clone());
-            take(page)?;
+            if !take(page)? {
+                return Ok(());
+            }
         }
     }
 

@@ -45,8 +45,8 @@ pub struct Database {
 #[derive(Default)]
 pub struct Writing {
     pub trail: Option<Trail>,
-    /// Of commits, and of removed keys.
-    pub counts: (u64, u64),
+    /// Of keys.
+    pub removals: u64,
 }
 
 fn open_tree(folder: &Folder) -> Result<Tree> {
@@ -141,9 +141,9 @@ impl Database {
 
     /// Returns the files that no key names any longer.
     fn apply<'a>(&self, group: impl Iterator<Item = &'a Changes>, writing: &mut Writing) -> Result<Vec<u64>> {
-        let (Writing { trail, counts: (commits, removals) }, mut batch) = (writing, Batch::default());
+        let (Writing { trail, removals }, mut batch) = (writing, Batch::default());
         batch.changed = trail.as_mut().and_then(|trail| trail.changed.as_mut());
-        *commits += 1;
+        self.folder.commits.fetch_add(1, Ordering::Relaxed);
         self.read(|tree| {
             for (key, payload) in group.flat_map(|changes| &changes.0) {
                 *removals += u64::from(payload.is_none());

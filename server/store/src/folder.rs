@@ -31,6 +31,7 @@ pub struct Folder {
     /// The free bytes and when they were read. Reading them for each job would show in a small job's time.
     free: Mutex<Option<(Instant, u64)>>,
     next_file: AtomicU64,
+    pub commits: AtomicU64,
     _lock: File,
 }
 
@@ -39,8 +40,14 @@ impl Folder {
         make_private(path)?;
         let path = path.canonicalize()?;
         let is_new = !check_format(&path)?;
-        let folder =
-            Self { _lock: lock(&path)?, path, min_free_bytes, free: Mutex::default(), next_file: AtomicU64::new(1) };
+        let folder = Self {
+            _lock: lock(&path)?,
+            path,
+            min_free_bytes,
+            free: Mutex::default(),
+            next_file: AtomicU64::new(1),
+            commits: AtomicU64::new(0),
+        };
         // A folder that holds other things too, such as /tmp, is not ours to close. The data is in subfolders.
         let is_ours =
             |entry: fs::DirEntry| SUBFOLDERS.iter().chain(&OTHER_NAMES).any(|name| entry.file_name() == *name);

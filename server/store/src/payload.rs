@@ -7,6 +7,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    time::{Duration, Instant},
 };
 
 use bytes::Bytes;
@@ -20,6 +21,10 @@ use crate::{
 const MAX_MEMORY_BYTES: usize = 64 << 10;
 /// One large sync would hold up every small commit behind it.
 const SYNC_EVERY_BYTES: u64 = 1 << 20;
+/// A writer that gives way syncs less at a time, and then leaves the disk to others for some times as long.
+const SYNC_SOONER_BYTES: u64 = 256 << 10;
+const PAUSE_PER_SYNC: u32 = 4;
+const LONGEST_COUNTED_SYNC: Duration = Duration::from_millis(5);
 
 /// A finished value. A file that was never committed is deleted with its last clone.
 #[derive(Clone)]
@@ -174,6 +179,8 @@ pub struct PayloadWriter {
     folder: Arc<Folder>,
     memory: Vec<u8>,
     spilled: Option<Spilled>,
+    /// Whether it slows down while others commit.
+    pub gives_way: bool,
 }
 
 struct Spilled {
@@ -181,11 +188,13 @@ struct Spilled {
     payload: PayloadFile,
     checksum: crc32fast::Hasher,
     synced: u64,
+    /// The count of commits when it was last synced.
+    commits: u64,
 }
 
 impl PayloadWriter {
     pub(crate) fn new(folder: Arc<Folder>) -> Self {
-        Self { folder, memory: Vec::new(), spilled: None }
+        Self { folder, memory: Vec::new(), spilled: None, gives_way: false }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -201,8 +210,9 @@ impl PayloadWriter {
             Some(spilled) => spilled,
             unspilled => unspilled.insert(Spilled::create(&self.folder)?),
         };
-        spilled.append(&std::mem::take(&mut self.memory))?;
-        spilled.append(bytes)
+        spilled.append(&std::mem::take(&mut self.memory), false)?;
+        let piece = if self.gives_way { SYNC_SOONER_BYTES as usize } else { usize::MAX };
+        bytes.chunks(piece).try_for_each(|bytes| spilled.append(bytes, self.gives_way))
     }
 
     /// A file is synced with its folder here, and so before any record can name it.
@@ -222,16 +232,22 @@ impl Spilled {
         let info = FileInfo { number: folder.new_file_number(), length: 0, checksum: 0 };
         let file = File::create_new(folder.payload_path(info.number))?;
         let payload = PayloadFile { folder: folder.clone(), info, is_kept: AtomicBool::new(false) };
-        Ok(Self { file, payload, checksum: crc32fast::Hasher::new(), synced: 0 })
+        Ok(Self { file, payload, checksum: crc32fast::Hasher::new(), synced: 0, commits: 0 })
     }
 
-    fn append(&mut self, bytes: &[u8]) -> Result<()> {
+    fn append(&mut self, bytes: &[u8], gives_way: bool) -> Result<()> {
         self.file.write_all(bytes)?;
         self.checksum.update(bytes);
         self.payload.info.length += bytes.len() as u64;
-        if self.payload.info.length - self.synced >= SYNC_EVERY_BYTES {
+        let commits = self.payload.folder.commits.load(Ordering::Relaxed);
+        let gives_way = gives_way && commits != self.commits;
+        if self.payload.info.length - self.synced >= if gives_way { SYNC_SOONER_BYTES } else { SYNC_EVERY_BYTES } {
+            let began = Instant::now();
             self.file.sync_data()?;
-            self.synced = self.payload.info.length;
+            if gives_way {
+                std::thread::sleep(began.elapsed().min(LONGEST_COUNTED_SYNC) * PAUSE_PER_SYNC);
+            }
+            (self.synced, self.commits) = (self.payload.info.length, commits);
             self.payload.folder.check_room_for_records()?;
         }
         Ok(())

@@ -2,18 +2,23 @@
 //!
 //! Results are stored and sent in this one form, so a caller who wants Arrow gets the stored bytes untouched.
 
+use std::sync::Arc;
+
 use arrow::{
-    array::{ArrayRef, RecordBatch, UInt32Array},
+    array::{Array, ArrayRef, AsArray, RecordBatch, UInt32Array},
     buffer::Buffer,
     compute::{concat_batches, take},
-    datatypes::SchemaRef,
+    datatypes::{DataType, SchemaRef},
     ipc::{
-        MetadataVersion,
-        reader::StreamDecoder,
+        Block, MetadataVersion,
+        convert::fb_to_schema,
+        reader::FileDecoder,
+        root_as_message_with_opts,
         writer::{IpcWriteOptions, StreamWriter},
     },
 };
 use bytes::Bytes;
+use flatbuffers::VerifierOptions;
 
 use crate::{Error, Result, contain_panic, types};
 
@@ -67,20 +72,113 @@ pub fn encode_whole(batch: &RecordBatch) -> Result<Bytes> {
     Ok(writer.into_inner()?.into())
 }
 
+/// A message of an IPC stream.
+pub(crate) struct Message<'a> {
+    pub head: arrow::ipc::Message<'a>,
+    /// Where it starts, where its body does, and where it ends.
+    bounds: [usize; 3],
+}
+
+/// The messages of `stream`, whose heads and lengths are checked.
+pub(crate) fn messages(stream: &[u8]) -> impl Iterator<Item = Result<Message<'_>, &'static str>> {
+    const CONTINUATION: [u8; 4] = [0xFF; 4];
+    const CUT_SHORT: &str = "it ends before a length that it gives";
+    // A message's parts may point to the same bytes many times.
+    let options = VerifierOptions { max_apparent_size: 16 * stream.len(), ..VerifierOptions::default() };
+    let mut rest = stream;
+    let mut next = move || {
+        let (from_start, at) = (std::mem::take(&mut rest), |rest: &[u8]| stream.len() - rest.len());
+        if from_start.is_empty() {
+            return Ok(None);
+        }
+        let (length, after) =
+            from_start.strip_prefix(&CONTINUATION).unwrap_or(from_start).split_first_chunk().ok_or(CUT_SHORT)?;
+        let (head, body) = after.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(CUT_SHORT)?;
+        if head.is_empty() {
+            return if body.is_empty() { Ok(None) } else { Err("it goes on after its end") };
+        }
+        let head = root_as_message_with_opts(&options, head).map_err(|_| "a message is damaged")?;
+        rest = body.get(head.bodyLength() as usize..).ok_or(CUT_SHORT)?;
+        Ok(Some(Message { head, bounds: [at(from_start), at(body), at(rest)] }))
+    };
+    std::iter::from_fn(move || next().transpose())
+}
+
 /// Decodes a whole IPC stream into one batch. A caller's goes through [`crate::read::arrow_stream`].
 pub fn decode(stream: Bytes) -> Result<RecordBatch> {
+    decode_some(stream, |_| true)
+}
+
+/// The same, with only the columns whose positions `is_wanted` takes.
+pub fn decode_some(stream: Bytes, is_wanted: impl Fn(usize) -> bool) -> Result<RecordBatch> {
     contain_panic("Arrow stream", || {
-        let mut rest = Buffer::from(stream);
-        let mut decoder = StreamDecoder::new();
+        let invalid = |cause: &str| Error::Invalid(cause.to_owned());
+        let (buffer, mut messages) = (Buffer::from(stream.clone()), messages(&stream).map(|it| it.map_err(invalid)));
+        let first = messages.next().transpose()?.and_then(|it| Some((it.head.header_as_schema()?, it.head.version())));
+        let (schema, version) = first.ok_or_else(|| invalid("the Arrow stream has no schema"))?;
+        let schema = Arc::new(fb_to_schema(schema));
+        let wanted: Vec<usize> = (0..schema.fields().len()).filter(|at| is_wanted(*at)).collect();
+        let is_flat = schema
+            .fields()
+            .iter()
+            .map(|it| it.data_type())
+            .all(|it| it.is_primitive() || matches!(it, DataType::Utf8 | DataType::Boolean));
+        // SAFETY: such columns are put together without being read, and `validate` sees each before anything else does.
+        #[allow(unsafe_code)]
+        let mut decoder = unsafe { FileDecoder::new(schema.clone(), version).with_skip_validation(is_flat) };
+
         let mut batches = Vec::with_capacity(1);
-        while !rest.is_empty() {
-            batches.extend(decoder.decode(&mut rest)?);
+        for message in messages {
+            let Message { head, bounds: [start, body, end] } = message?;
+            let block = Block::new(0, (body - start) as i32, (end - body) as i64);
+            let bytes = buffer.slice_with_length(start, end - start);
+            if head.header_as_dictionary_batch().is_some() {
+                decoder.read_dictionary(&block, &bytes)?;
+            } else if let Some(batch) = decoder.read_record_batch(&block, &bytes)? {
+                let batch = batches.push_mut(batch.project(&wanted)?);
+                batch.columns().iter().filter(|_| is_flat).try_for_each(|column| validate(column, batch.num_rows()))?;
+            }
         }
-        decoder.finish()?;
-        let schema = decoder.schema().ok_or_else(|| Error::Invalid("the Arrow stream has no schema".to_owned()))?;
         match batches.len() {
             1 => Ok(batches.remove(0)),
-            _ => Ok(concat_batches(&schema, &batches)?),
+            _ => Ok(concat_batches(&schema.project(&wanted)?.into(), &batches)?),
         }
     })
+}
+
+/// Arrow's own check takes ten times as long over text outside ASCII.
+fn validate(column: &ArrayRef, rows: usize) -> Result<()> {
+    let (data, damaged) = (column.to_data(), || Error::Invalid("the Arrow stream is damaged".to_owned()));
+    if data.len() != rows {
+        return Err(damaged());
+    }
+    let Some(texts) = column.as_string_opt::<i32>() else { return Ok(data.validate_full()?) };
+    data.validate().and_then(|()| data.validate_nulls())?;
+    let (all, offsets) =
+        (simdutf8::basic::from_utf8(texts.value_data()).map_err(|_| damaged())?, texts.value_offsets());
+    let is_sound = offsets.is_sorted() && offsets.iter().all(|&offset| all.is_char_boundary(offset as usize));
+    if is_sound { Ok(()) } else { Err(damaged()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::{Int64Array, StringArray};
+
+    use super::*;
+
+    #[test]
+    fn no_changed_byte_gives_a_column_that_is_not_sound() {
+        let texts = Arc::new(StringArray::from(vec![Some("größer"), None, Some("六角"), Some("")])) as ArrayRef;
+        let numbers = Arc::new(Int64Array::from(vec![Some(1), None, Some(3), Some(4)])) as ArrayRef;
+        let batch = RecordBatch::try_from_iter([("text", texts), ("n", numbers)]).unwrap();
+        let stream = encode_whole(&batch).unwrap();
+        assert_eq!(decode(stream.clone()).unwrap(), batch);
+        assert_eq!(decode_some(stream.clone(), |at| at == 1).unwrap(), batch.project(&[1]).unwrap());
+        for (at, change) in (0..stream.len()).flat_map(|at| [(at, 1), (at, 0x40)]) {
+            let mut changed = stream.to_vec();
+            changed[at] ^= change;
+            let columns = decode(changed.into()).into_iter().flat_map(|batch| batch.columns().to_vec());
+            columns.for_each(|column| column.to_data().validate_full().unwrap());
+        }
+    }
 }

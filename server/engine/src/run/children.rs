@@ -230,6 +230,10 @@ struct ChildHost<'a> {
 }
 
 impl Host for ChildHost<'_> {
+    fn give_way(&self) {
+        self.parent.give_way();
+    }
+
     fn open_output(
         &self,
         step: usize,

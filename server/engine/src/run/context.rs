@@ -87,6 +87,10 @@ impl<'a> StepContext<'a> {
         self.run.budget.hold()
     }
 
+    pub fn give_way(&self) {
+        self.run.host.give_way();
+    }
+
     pub fn threads(&self) -> usize {
         self.run.threads
     }

@@ -64,6 +64,12 @@ impl From<lenswork_tables::Error> for Error {
     }
 }
 
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure.message)
+    }
+}
+
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Self {
         Self::Failed(crate::expr::describe(&error))
@@ -97,13 +103,10 @@ pub enum Cause {
 }
 
 /// A bug fails its job, and leaves the server and the job's other threads sound.
-pub fn contain_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+pub fn contain_panic<T, E: From<Failure>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure {
-            cause: Cause::Internal,
-            step: None,
-            message: format!("internal error: {}", text.unwrap_or("a thread panicked")),
-        })
+        let message = format!("internal error: {}", text.unwrap_or("a thread panicked"));
+        Err(Failure { cause: Cause::Internal, step: None, message }.into())
     })
 }

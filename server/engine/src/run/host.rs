@@ -27,6 +27,9 @@ pub trait Host: Sync {
 
     fn log(&self, _step: usize, _level: Level, _message: String) {}
 
+    /// Is called often while rows are worked on, so that more urgent work can go first.
+    fn give_way(&self) {}
+
     /// Whether its checkpoints outlast a crash.
     fn is_durable(&self) -> bool {
         false

@@ -12,7 +12,7 @@ mod guards;
 mod host;
 mod marks;
 mod memory;
-mod ordered;
+pub mod ordered;
 mod people;
 mod preview;
 mod progress;

@@ -10,17 +10,15 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::{Failure, error::contain_panic};
 use crate::STACK_BYTES;
 
-type Result<T> = std::result::Result<T, Failure>;
-
 /// The first error in the order of the tasks ends the work, so a job fails in the same way on any number of cores.
 /// `on_error` is called at once then, to wake a thread that waits for its next task.
-pub fn for_each<T: Send, R: Send>(
+pub fn for_each<T: Send, R: Send, E: From<Failure> + Send>(
     threads: usize,
-    tasks: impl Iterator<Item = Result<T>> + Send,
-    work: impl Fn(T) -> Result<R> + Sync,
-    take: impl FnMut(R) -> Result<()> + Send,
-    on_error: impl Fn(&Failure) + Sync,
-) -> Result<()> {
+    tasks: impl Iterator<Item = Result<T, E>> + Send,
+    work: impl Fn(T) -> Result<R, E> + Sync,
+    take: impl FnMut(R) -> Result<(), E> + Send,
+    on_error: impl Fn(&E) + Sync,
+) -> Result<(), E> {
     let shared = Shared {
         tasks: Mutex::new((Some(tasks), 0)),
         take: Mutex::new(take),
@@ -45,25 +43,25 @@ pub fn for_each<T: Send, R: Send>(
     shared.results.into_inner().failure.map_or(Ok(()), Err)
 }
 
-struct Shared<I, F, R> {
+struct Shared<I, F, R, E> {
     /// The tasks, until they end or fail, and the number of the next.
     tasks: Mutex<(Option<I>, usize)>,
     take: Mutex<F>,
-    results: Mutex<Results<R>>,
+    results: Mutex<Results<R, E>>,
     advanced: Condvar,
     /// How far the tasks may run ahead of the results: this bounds the memory.
     window: usize,
 }
 
-struct Results<R> {
-    ready: BTreeMap<usize, Result<R>>,
+struct Results<R, E> {
+    ready: BTreeMap<usize, Result<R, E>>,
     due: usize,
-    failure: Option<Failure>,
+    failure: Option<E>,
 }
 
-impl<T, R, I: Iterator<Item = Result<T>>, F: FnMut(R) -> Result<()>> Shared<I, F, R> {
+impl<T, R, E: From<Failure>, I: Iterator<Item = Result<T, E>>, F: FnMut(R) -> Result<(), E>> Shared<I, F, R, E> {
     /// Does one task. Returns whether there may be more.
-    fn step(&self, work: impl Fn(T) -> Result<R>, on_error: impl Fn(&Failure)) -> bool {
+    fn step(&self, work: impl Fn(T) -> Result<R, E>, on_error: impl Fn(&E)) -> bool {
         let Some((number, task)) = self.fetch() else { return false };
         let result = contain_panic(|| work(task?));
 
@@ -83,7 +81,7 @@ impl<T, R, I: Iterator<Item = Result<T>>, F: FnMut(R) -> Result<()>> Shared<I, F
         results.failure.is_none()
     }
 
-    fn fetch(&self) -> Option<(usize, Result<T>)> {
+    fn fetch(&self) -> Option<(usize, Result<T, E>)> {
         let (tasks, next) = &mut *self.tasks.lock();
         let mut results = self.results.lock();
         self.advanced

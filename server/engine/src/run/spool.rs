@@ -163,8 +163,8 @@ impl Spool {
     }
 
     fn read_frame(&self, offset: u64, length: usize) -> Result<Bytes> {
-        let mut frame = vec![0; length];
-        self.file.as_ref().ok_or("a spool has lost its file")?.read_exact_at(&mut frame, offset)?;
+        let (file, mut frame) = (self.file.as_ref().ok_or("a spool has lost its file")?, vec![0; length]);
+        file.read_exact_at(&mut frame, offset)?;
         Ok(frame.into())
     }
 
@@ -176,20 +176,31 @@ impl Spool {
             &Entry::File { offset, length, rows } => {
                 Ok(write(Frame { rows, bytes: self.read_frame(offset, length)? })?)
             }
-            other => Ok(packer.encode(&self.read(other, &self.schema)?)?.into_iter().try_for_each(&mut *write)?),
+            other => {
+                Ok(packer.encode(&self.read(other, None, &self.schema)?)?.into_iter().try_for_each(&mut *write)?)
+            }
         })
     }
 
-    fn read(&self, entry: &Entry, schema: &SchemaRef) -> Result<Rows> {
+    fn read(&self, entry: &Entry, some: Option<&[usize]>, schema: &SchemaRef) -> Result<Rows> {
+        let pick = |all: &[ArrayRef]| {
+            some.map_or_else(|| all.to_vec(), |some| some.iter().map(|&at| all[at].clone()).collect())
+        };
         let (columns, origins) = match entry {
-            Entry::Memory(rows) => (rows.batch.columns().to_vec(), rows.origins.clone()),
+            Entry::Memory(rows) => (pick(rows.batch.columns()), rows.origins.clone()),
             &Entry::File { offset, length, .. } => {
-                let mut columns = ipc::decode(self.read_frame(offset, length)?)?.columns().to_vec();
+                let is_wanted = |at| at == self.schema.fields().len() || some.is_none_or(|some| some.contains(&at));
+                let mut columns = ipc::decode_some(self.read_frame(offset, length)?, is_wanted)?.columns().to_vec();
                 let origins = columns.pop().ok_or("a spool has lost its origins")?;
-                (columns, origins.as_primitive().clone())
+                // They have come in the spool's order.
+                let place = |some: &[usize], at: &usize| some.iter().filter(|other| *other < at).count();
+                let picked = some.map(|some| some.iter().map(|at| columns[place(some, at)].clone()).collect());
+                (picked.unwrap_or(columns), origins.as_primitive().clone())
             }
             #[cfg(feature = "ballista")]
-            Entry::Remote(storage, file) => file.read(storage, &self.schema)?,
+            Entry::Remote(storage, file) => {
+                file.read(storage, &self.schema).map(|(all, origins)| (pick(&all), origins))?
+            }
         };
         let rows = origins.len();
         // A column that is NULL by type was stored as text.
@@ -206,7 +217,7 @@ impl Spool {
     }
 
     /// Its batches in order, each still to be read.
-    pub fn parts(self: Arc<Self>) -> impl Iterator<Item = Part> {
+    pub fn parts(self: Arc<Self>) -> impl ExactSizeIterator<Item = Part> {
         (0..self.entries.len()).map(move |entry| Part { spool: self.clone(), entry })
     }
 }
@@ -240,7 +251,12 @@ impl Part {
 
     /// `schema` is the spool's, perhaps with other names and another kind of text.
     pub fn read_as(&self, schema: &SchemaRef) -> Result<Rows> {
-        self.spool.read(&self.spool.entries[self.entry], schema)
+        self.spool.read(&self.spool.entries[self.entry], None, schema)
+    }
+
+    /// The same for some distinct `columns`.
+    pub fn read_some(&self, columns: &[usize], schema: &SchemaRef) -> Result<Rows> {
+        self.spool.read(&self.spool.entries[self.entry], Some(columns), schema)
     }
 }
 

@@ -178,7 +178,9 @@ fn open_exits(
 fn pass(task: Task, members: &[Member<'_>], exits: &[Exit]) -> Result<Passage, Failure> {
     let mut task = Some(task);
     let mut results: Vec<Outlets> = Vec::with_capacity(members.len());
+    let host = members[0].context.run.host;
     for member in members {
+        host.give_way();
         let outcome = match (member.from, task.take()) {
             (Some((above, outlet)), _) => results[above].rows(outlet).map(|rows| member.apply(rows)),
             (None, task) => task.map(|task| {
@@ -190,6 +192,7 @@ fn pass(task: Task, members: &[Member<'_>], exits: &[Exit]) -> Result<Passage, F
         results.push(outcome.transpose().map_err(|error| member.context.failure(error))?.unwrap_or_default());
     }
     let parcels = exits.iter().map(|exit| {
+        host.give_way();
         let parcel = results[exit.member].rows(exit.outlet).map(|rows| match &exit.encoder {
             ExitEncoder::Output(encoder) => Ok(Parcel::Output(encoder(&rows.batch)?)),
             ExitEncoder::Spool(packer) => packer.pack(rows, Some(&members[0].context.run.budget)).map(Parcel::Spool),

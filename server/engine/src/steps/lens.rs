@@ -22,6 +22,7 @@ use crate::{
     run::{BatchReadings, Result, StepContext},
 };
 
+const ROWS_AT_A_STRETCH: usize = 256;
 const FIELDS: [&str; 5] = ["description", "category", "quality", "attributes", "unparsed"];
 
 /// The `lens` step.
@@ -129,6 +130,9 @@ impl Operator for LensOperator {
         let needs_reading = self.is_wanted[1..].contains(&true) || !self.step.typed.is_empty();
         let mut readings = (needs_reading && context.shows_readings()).then(BatchReadings::default);
         for (row, text) in texts.iter().enumerate() {
+            if row % ROWS_AT_A_STRETCH == 0 {
+                context.give_way();
+            }
             let known = categories.as_ref().filter(|known| known.is_valid(row)).map_or("", |known| known.value(row));
             if needs_reading {
                 let reading = reader.read(text.unwrap_or_default(), known);

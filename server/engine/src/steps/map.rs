@@ -75,6 +75,7 @@ impl Operator for Mapping {
         let (mut revealed, mut values, mut bad) = (None, Vec::with_capacity(self.fields.len()), BadRows::new());
         let held = context.hold();
         for field in &self.fields {
+            context.give_way();
             let visible = revealed.as_ref().unwrap_or(rows);
             let (value, found) = field.expression.evaluate(&visible.batch, context.scalars(), &field.label)?;
             held.grow(value.get_buffer_memory_size())?;

@@ -144,7 +144,7 @@ async fn upload(
 /// Waits for a job and its deliveries, and fails unless all succeed. A command that holds the data folder cannot wait
 /// for a review, since nobody could decide it meanwhile; so the job may come back waiting.
 pub async fn follow(link: &Link, id: i64) -> anyhow::Result<api::Job> {
-    const INTERVAL: Duration = Duration::from_millis(50);
+    const LONGEST_PAUSE: Duration = Duration::from_millis(50);
     let (line, client) = (ProgressLine::new(), &mut link.jobs());
     let mut updates = client.watch_job(api::WatchJobRequest { job_id: id }).await?.into_inner();
     while let Some(job) = updates.message().await?.and_then(|update| update.job) {
@@ -162,6 +162,7 @@ pub async fn follow(link: &Link, id: i64) -> anyhow::Result<api::Job> {
             .map(|step| (step.name.as_str(), step.kind.as_str(), step.rows_in as u64));
         line.show(format!("{state}: {}", progress::counts(steps)));
     }
+    let began = Instant::now();
     loop {
         let (is_delivering, job) = (link.is_delivering(), super::get(client, id).await?);
         let is_due = |it: &&api::Delivery| !it.step.is_empty() || job.state() == api::JobState::Completed;
@@ -173,6 +174,6 @@ pub async fn follow(link: &Link, id: i64) -> anyhow::Result<api::Job> {
             (_, Some(failed)) => bail!("job {id}: delivery {failed}"),
             _ => return Ok(job),
         }
-        tokio::time::sleep(INTERVAL).await;
+        tokio::time::sleep((began.elapsed() / 4).min(LONGEST_PAUSE)).await;
     }
 }

@@ -2,9 +2,8 @@
 
 use std::{collections::HashMap, fmt::Display};
 
-use arrow::{array::RecordBatch, ipc::root_as_message_with_opts};
+use arrow::array::RecordBatch;
 use bytes::Bytes;
-use flatbuffers::VerifierOptions;
 
 use super::sizes;
 use crate::{
@@ -38,20 +37,11 @@ pub fn arrow_stream(stream: Bytes) -> Result<Vec<RecordBatch>> {
 }
 
 fn check_messages(stream: &[u8]) -> Result<()> {
-    const CONTINUATION: [u8; 4] = [0xFF; 4];
-    let cut_short = || damaged("it ends before a length that it gives");
-    // A message's parts may point to the same bytes many times.
-    let options = VerifierOptions { max_apparent_size: 16 * stream.len(), ..VerifierOptions::default() };
-    let (mut rest, mut values) = (stream, 0_u64);
     let (mut dictionaries, mut dictionaries_change, mut held, mut copied) = (HashMap::new(), false, 0, 0);
-    while let Some((length, after)) = rest.strip_prefix(&CONTINUATION).unwrap_or(rest).split_first_chunk()
-        && let length @ 1.. = u32::from_le_bytes(*length) as usize
-    {
-        let (head, after) = after.split_at_checked(length).ok_or_else(cut_short)?;
-        let message = root_as_message_with_opts(&options, head).map_err(|_| damaged("a message is damaged"))?;
+    let mut values = 0_u64;
+    for message in ipc::messages(stream) {
+        let message = message.map_err(damaged)?.head;
         let body = message.bodyLength() as u64;
-        rest = after.get(body as usize..).ok_or_else(cut_short)?;
-
         if message.header_as_schema().and_then(|schema| schema.fields()).is_some_and(|it| it.len() > MAX_COLUMNS) {
             return Err(limits::wide_row("the Arrow stream"));
         }

@@ -134,7 +134,7 @@ impl<'a> Runs<'a> {
                 let work = move || {
                     let outcome =
                         contain_panic(|| Ok(std::iter::from_fn(|| queue.lock().recv().ok()).try_for_each(run)));
-                    note(outcome.unwrap_or_else(|panic| Err(panic.message.into())));
+                    note(outcome.unwrap_or_else(|panic: crate::Failure| Err(panic.message.into())));
                 };
                 let copy = std::thread::Builder::new().name("copy".to_owned()).stack_size(STACK_BYTES);
                 note(copy.spawn_scoped(scope, work).map(drop).map_err(Error::from));

@@ -1,13 +1,16 @@
 //! Finds a table's row by its key. Keys are equal as in SQL: by value, and never if a part is NULL.
 
+use std::hash::BuildHasher;
+
 use arrow::{
     array::{Array, ArrayRef, RecordBatch, StringViewArray, UInt32Array},
     compute::cast,
     datatypes::DataType,
-    row::{RowConverter, SortField},
+    row::{RowConverter, Rows, SortField},
 };
 use datafusion::logical_expr::binary::comparison_coercion;
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use lenswork_tables::{
     FieldType, names,
     parse::{self, Spelling},
@@ -25,7 +28,10 @@ pub struct Index {
     /// The type in which each part of the key is compared.
     key_types: Vec<DataType>,
     converter: RowConverter,
-    rows_by_key: HashMap<Box<[u8]>, u32>,
+    keys: Rows,
+    /// Only numbers of rows, so that it stays in the cache for as long as it can.
+    rows_by_key: HashTable<u32>,
+    hasher: RandomState,
     pub values: RecordBatch,
     /// Roughly.
     pub bytes: usize,
@@ -33,7 +39,7 @@ pub struct Index {
 
 impl Index {
     /// Roughly, beside the key's own bytes.
-    pub const BYTES_PER_KEY: usize = 64;
+    pub const BYTES_PER_KEY: usize = 40;
 
     /// `row_types` are those of the keys that will be looked for. `spelling` is that of the table.
     pub fn new(
@@ -52,21 +58,26 @@ impl Index {
         });
         let key_types: Vec<DataType> = key_types.collect::<Result<_, _>>()?;
         let converter = RowConverter::new(key_types.iter().cloned().map(SortField::new).collect())?;
-        let mut index = Self { key_types, converter, rows_by_key: HashMap::default(), values, bytes: 0 };
+        let (none, rows_by_key) = (converter.empty_rows(0, 0), HashTable::with_capacity(keys.num_rows()));
+        let mut index =
+            Self { key_types, converter, keys: none, rows_by_key, hasher: RandomState::default(), values, bytes: 0 };
 
         let (columns, ambiguous) = index.comparable(keys.columns(), spelling)?;
         if let Some((_, cause)) = ambiguous.first() {
             return Err(format!("in the lookup's table, {cause}").into());
         }
-        let encoded = index.converter.convert_columns(&columns)?;
+        index.keys = index.converter.convert_columns(&columns)?;
+        let key_of = |row: &u32| index.keys.row(*row as usize).data();
+        let hash = |row: &u32| index.hasher.hash_one(key_of(row));
         let is_whole = |row| columns.iter().all(|column| column.is_valid(row));
         let mut value_texts = None;
-        index.rows_by_key.reserve(keys.num_rows());
         for row in (0..keys.num_rows()).filter(|&row| is_whole(row)) {
-            let kept = index.rows_by_key.entry(encoded.row(row).data().into()).or_insert(row as u32);
+            let new = row as u32;
+            let entry = index.rows_by_key.entry(hash(&new), |known| key_of(known) == key_of(&new), hash);
+            let kept = entry.or_insert(new).into_mut();
             match repeated {
-                Repeated::Last => *kept = row as u32,
-                Repeated::Fail if *kept as usize != row => {
+                Repeated::Last => *kept = new,
+                Repeated::Fail if *kept != new => {
                     let texts = match &value_texts {
                         Some(texts) => texts,
                         None => value_texts.insert(columns_as_text(index.values.columns())?),
@@ -88,7 +99,10 @@ impl Index {
         // No locale reaches a text field, so the usual remedy would not help.
         ambiguous.iter_mut().for_each(|(_, cause)| cause.push_str(", and give the field a type"));
         let encoded = self.converter.convert_columns(&columns)?;
-        Ok((encoded.iter().map(|key| self.rows_by_key.get(key.data()).copied()).collect(), ambiguous))
+        let find = |key: &[u8]| {
+            self.rows_by_key.find(self.hasher.hash_one(key), |row| self.keys.row(*row as usize).data() == key)
+        };
+        Ok((encoded.iter().map(|key| find(key.data()).copied()).collect(), ambiguous))
     }
 
     /// The keys in the types in which they are compared, and those that could mean two things.

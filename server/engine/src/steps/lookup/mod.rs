@@ -205,7 +205,7 @@ impl RowStep for Lookup {
         };
         let (schema, mut batches) = self.fetch(origin, &self.keys(input)?.1, &[], context)?;
         let mut spooler = Spooler::new(&schema);
-        batches.try_for_each(|batch| spooler.push(&Rows::numbered(batch?, 0, 0), context.scratch()))?;
+        batches.try_for_each(|batch| spooler.push(&Rows::numbered(batch?()?, 0, 0), context.scratch()))?;
         Ok(Some(spooler.finish()))
     }
 

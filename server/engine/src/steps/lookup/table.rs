@@ -21,7 +21,7 @@ use super::{Index, Lookup, LookupConfig};
 use crate::{
     dsa::FieldEntry,
     problem::Mistakes,
-    run::{Desk, Error, Result, Spool, StepContext},
+    run::{Desk, Error, Result, Spool, StepContext, ordered},
     steps::{
         Builder, Task,
         files::{self, FileName},
@@ -53,7 +53,9 @@ impl Origin<'_> {
     }
 }
 
-pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+/// A batch that any thread may decode.
+type Pending = Box<dyn FnOnce() -> Result<RecordBatch> + Send>;
+type Batches = Box<dyn Iterator<Item = Result<Pending>> + Send>;
 
 impl TableSource {
     pub fn new(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Self> {
@@ -145,11 +147,18 @@ impl Lookup {
         match origin {
             Origin::File((name, path), options) => self.read_file(name, &path, options, key_types, context),
             Origin::Query(query, made) => {
-                query.run(made, context).map(|(schema, batches)| (schema, Box::new(batches) as _))
+                let (schema, batches) = query.run(made, context)?;
+                Ok((schema, Box::new(batches.map(|batch| Ok(Box::new(|| batch) as Pending)))))
             }
             Origin::Step => {
                 let (schema, parts) = (tables[0].schema().clone(), tables[0].clone().parts());
-                Ok((schema.clone(), Box::new(parts.map(move |part| Ok(part.read_as(&schema)?.batch)))))
+                let read = parts.zip(std::iter::repeat(schema.clone()));
+                Ok((
+                    schema,
+                    Box::new(
+                        read.map(|(part, schema)| Ok(Box::new(move || Ok(part.read_as(&schema)?.batch)) as Pending)),
+                    ),
+                ))
             }
         }
     }
@@ -168,27 +177,30 @@ impl Lookup {
 
         let key_schema = Arc::new(schema.project(&selection.keys)?);
         let (mut keys, mut values, mut bytes, held) = (Vec::new(), Vec::new(), 0, context.hold());
-        for batch in batches {
-            context.check_stop()?;
-            let batch = batch?;
+        let pick = |batch: Pending| {
+            let batch = context.check_stop().and_then(|()| batch())?;
             let key_columns: Vec<ArrayRef> = selection.keys.iter().map(|&at| compact(batch.column(at))).collect();
             let value_columns = selection
                 .values
                 .iter()
                 .map(|&(at, kind)| Ok(compact(&typed(&batch, at, kind, self.spelling)?)))
                 .collect::<Result<Vec<_>>>()?;
+            let conform = |columns: &[ArrayRef], schema| types::conform(columns, batch.num_rows(), schema);
+            Ok([conform(&key_columns, &key_schema)?, conform(&value_columns, &selection.schema)?])
+        };
+        let keep = |[key, value]: [RecordBatch; 2]| {
             bytes +=
-                key_columns.iter().chain(&value_columns).map(|column| column.get_array_memory_size()).sum::<usize>();
-            bytes += batch.num_rows() * Index::BYTES_PER_KEY;
+                key.get_array_memory_size() + value.get_array_memory_size() + key.num_rows() * Index::BYTES_PER_KEY;
             if bytes > context.environment().step_memory_bytes() {
                 let message =
                     "the lookup's table does not fit in `step_memory_mb`; raise that, or join in an `sql` step";
                 return Err(Error::Limit(message.to_owned()));
             }
-            held.grow_to(bytes)?;
-            keys.push(types::conform(&key_columns, batch.num_rows(), &key_schema)?);
-            values.push(types::conform(&value_columns, batch.num_rows(), &selection.schema)?);
-        }
+            keys.push(key);
+            values.push(value);
+            held.grow_to(bytes)
+        };
+        ordered::for_each(context.threads(), batches, pick, keep, |_| {})?;
         let mut index = Index::new(
             &concat_batches(&key_schema, &keys)?,
             concat_batches(&selection.schema, &values)?,
@@ -235,10 +247,11 @@ impl Lookup {
                 None => Ok(outcome.ports.remove(0).batch),
             }
         };
-        Ok((
-            feed.schema,
-            Box::new(feed.tasks.map(move |task| read(task).map_err(|it| it.within(format!("the file `{name}`"))))),
-        ))
+        let pending = feed.tasks.map(move |task| {
+            let place = format!("the file `{name}`");
+            Ok(Box::new(move || read(task).map_err(|error| error.within(place))) as Pending)
+        });
+        Ok((feed.schema, Box::new(pending)))
     }
 }
 

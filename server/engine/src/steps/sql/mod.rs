@@ -1,26 +1,28 @@
 //! `sql`: a `SELECT` over other steps. DataFusion runs it over their spools, in bounded memory.
 
 mod memory;
+mod strategy;
+mod table;
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::{
     catalog::{
         CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, MemorySchemaProvider,
-        TableProvider, streaming::StreamingTable,
+        TableProvider,
     },
-    common::{DataFusionError, TableReference},
-    execution::{
-        SendableRecordBatchStream, SessionState, SessionStateBuilder, TaskContext, runtime_env::RuntimeEnvBuilder,
-    },
+    common::{DataFusionError, TableReference, tree_node::TreeNode},
+    execution::{SessionState, SessionStateBuilder, runtime_env::RuntimeEnvBuilder},
     logical_expr::LogicalPlan,
-    physical_plan::{execute_stream, stream::RecordBatchStreamAdapter, streaming::PartitionStream},
+    physical_plan::execute_stream,
     prelude::SQLOptions,
     sql::{parser::Statement, sqlparser::ast},
 };
 use futures::{FutureExt, StreamExt};
-use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, names, types};
+use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, types};
+pub use table::table_schema;
+use table::{Slices, Table};
 
 use super::{Builder, Built, Feed, Source};
 use crate::{
@@ -146,10 +148,8 @@ impl Source for Sql {
     fn check(&self, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> Option<SchemaRef> {
         let schemas: Vec<SchemaRef> = tables.iter().cloned().collect::<Option<_>>()?;
         let fields = all_fields(schemas.iter());
-        let empty = schemas.iter().map(|schema| Table::provider(schema, None)).collect::<Result<_, _>>();
-        let plan = empty
-            .and_then(|tables| self.session(tables, |builder| builder))
-            .and_then(|state| analyze(&state, self.sample.clone()));
+        let empty = schemas.iter().map(|schema| Table::provider(Spool::new(schema.clone()).into())).collect();
+        let plan = self.session(empty, |builder| builder).and_then(|state| analyze(&state, self.sample.clone()));
         let plan = plan.map_err(|error| expr::report(&error, &self.syntax, &fields, &[], mistakes)).ok()?;
         mistakes.check(&[], self.result_schema(&plan, &fields))
     }
@@ -157,30 +157,47 @@ impl Source for Sql {
     fn open(&self, tables: &[Arc<Spool>], context: &StepContext<'_>) -> Result<Feed> {
         let job_memory = context.environment().job_memory_bytes();
         let memory = context.environment().step_memory_bytes().min(job_memory);
-        let runtime = RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(memory::SplitPool::new(memory, context.hold())))
-            .with_temp_file_path(context.scratch());
-        let runtime =
-            runtime.with_max_temp_directory_size(u64::MAX).with_max_spill_merge_fan_in(SPILLS_PER_MERGE).build_arc()?;
         let mut config = session::shared().config().clone();
         let options = config.options_mut();
-        // One partition gives the same order every time. Hash joins cannot spill, and merge joins need two or more.
+        // One partition gives the same order every time. Merge joins, which can spill, need two or more.
         let is_small = tables.iter().all(|table| table.is_in_memory());
-        options.execution.target_partitions =
-            if is_small { 1 } else { context.threads().clamp(2, (memory / (64 << 20)).max(2)) };
-        options.optimizer.prefer_hash_join = is_small;
+        let partitions = context.threads().clamp(2, (memory / (64 << 20)).max(2));
+        options.execution.target_partitions = if is_small { 1 } else { partitions };
         options.execution.sort_spill_reservation_bytes = memory / 128;
-        options.set("datafusion.execution.batch_size", &batch_rows(tables).to_string())?;
 
-        let sources = tables.iter().map(|table| Table::provider(table.schema(), Some(table.clone())));
-        let (state, optimized, schema) =
-            self.prepare((tables, sources.collect::<Result<_, _>>()?), context, |builder| {
-                builder.with_config(config).with_runtime_env(runtime)
-            })?;
+        let sources = tables.iter().cloned().map(Table::provider).collect();
+        let (state, plan, schema) = self.prepare((tables, sources), context, |builder| builder.with_config(config))?;
         let waiter = context.waiter();
-        let mut stream = waiter.wait(async {
-            execute_stream(state.query_planner().create_physical_plan(&optimized, &state).await?, state.task_ctx())
-        })??;
+        let start = |hashes: bool, batch_rows: usize| {
+            let runtime = RuntimeEnvBuilder::new()
+                .with_memory_pool(Arc::new(memory::SplitPool::new(memory, context.hold())))
+                .with_temp_file_path(context.scratch());
+            let runtime = runtime.with_max_temp_directory_size(u64::MAX).with_max_spill_merge_fan_in(SPILLS_PER_MERGE);
+            let mut config = state.config().clone().with_batch_size(batch_rows);
+            config.options_mut().optimizer.prefer_hash_join = hashes;
+            if !is_small && strategy::ignores_order(&plan) {
+                config.set_extension(Arc::new(Slices(partitions)));
+            }
+            let builder = SessionStateBuilder::new_from_existing(state.clone()).with_config(config);
+            let state = builder.with_runtime_env(runtime.build_arc()?).build();
+            waiter.wait(async {
+                let physical = state.query_planner().create_physical_plan(&plan, &state).await?;
+                Ok::<_, Error>(execute_stream(physical, state.task_ctx())?.into_future().await)
+            })?
+        };
+        let has_joins = plan.exists(|node| Ok(matches!(node, LogicalPlan::Join(_))))?;
+        let hashes = is_small || has_joins && strategy::joins_fit(&plan, memory);
+        let (first, rest) = match start(hashes, batch_rows(tables))? {
+            // The rows are most likely far wider than the tables', so the next try is the most frugal.
+            (Some(Err(error)), rest)
+                if !is_small && matches!(error.find_root(), DataFusionError::ResourcesExhausted(_)) =>
+            {
+                drop(rest);
+                start(false, batch_rows(tables).div_ceil(16))?
+            }
+            started => started,
+        };
+        let mut stream = futures::stream::iter(first.map(|first| futures::stream::iter([first]).chain(rest))).flatten();
 
         let result_schema = schema.clone();
         let batches = std::iter::from_fn(move || {
@@ -208,44 +225,4 @@ impl Source for Sql {
 pub fn batch_rows(tables: &[Arc<Spool>]) -> usize {
     let row_bytes: usize = tables.iter().map(|table| table.bytes_per_row()).sum();
     (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS)
-}
-
-/// A spool's columns as DataFusion sees them: names folded, and text in buffers of its own, whose memory it can count.
-pub fn table_schema(schema: &Schema) -> SchemaRef {
-    let portable = types::portable_schema(schema);
-    types::schema(schema.fields().iter().zip(portable.fields()).map(|(field, plain)| {
-        (names::fold(field.name()), if field.data_type().is_null() { field } else { plain }.data_type().clone())
-    }))
-}
-
-struct Table {
-    schema: SchemaRef,
-    spool: Option<Arc<Spool>>,
-}
-
-impl Table {
-    fn provider(schema: &Schema, spool: Option<Arc<Spool>>) -> Result<Arc<dyn TableProvider>, DataFusionError> {
-        let schema = table_schema(schema);
-        Ok(Arc::new(StreamingTable::try_new(schema.clone(), vec![Arc::new(Self { schema, spool })])?))
-    }
-}
-
-impl fmt::Debug for Table {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.schema.fmt(formatter)
-    }
-}
-
-impl PartitionStream for Table {
-    fn schema(&self) -> &SchemaRef {
-        &self.schema
-    }
-
-    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let schema = self.schema.clone();
-        let parts = self.spool.clone().into_iter().flat_map(Spool::parts).map(move |part| {
-            part.read_as(&schema).map(|rows| rows.batch).map_err(|error| DataFusionError::External(error.into()))
-        });
-        Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), futures::stream::iter(parts)))
-    }
 }

@@ -6,10 +6,15 @@ mod thrift;
 
 use std::{fmt::Display, fs::File, ops::Range, sync::Arc};
 
-use arrow::array::RecordBatch;
+use arrow::{
+    array::RecordBatch,
+    datatypes::{DataType, Schema},
+};
 use parquet::arrow::{
     ProjectionMask,
-    arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder},
+    arrow_reader::{
+        ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+    },
 };
 
 use super::{ColumnMatcher, Layout, Table, columns::column_names, header::Header, sizes};
@@ -64,6 +69,13 @@ impl Reader {
         let length = file.metadata()?.len();
         let footer = Arc::new(footer::read(&file, length)?.0);
         let metadata = ArrowReaderMetadata::try_new(footer.clone(), Default::default()).map_err(damaged)?;
+        // Views point into the pages, where the text would otherwise be copied out of them.
+        let viewed = metadata.schema().fields().iter().map(|field| match field.data_type() {
+            DataType::Utf8 | DataType::LargeUtf8 => Arc::new(field.as_ref().clone().with_data_type(DataType::Utf8View)),
+            _ => field.clone(),
+        });
+        let viewed = ArrowReaderOptions::new().with_schema(Schema::new(viewed.collect::<Vec<_>>()).into());
+        let metadata = ArrowReaderMetadata::try_new(footer.clone(), viewed).map_err(damaged)?;
         let mut wanted = Header::new(layout, &column_names(metadata.schema()))?.sources;
         wanted.sort_unstable();
         let mut matcher = ColumnMatcher::new(layout, &metadata.schema().project(&wanted)?)?;

@@ -1,0 +1,63 @@
+//! How a statement over large tables may be run faster than in the way that always works.
+
+use datafusion::{
+    common::tree_node::{TreeNode, TreeNodeRecursion},
+    datasource::source_as_provider,
+    logical_expr::{Expr, LogicalPlan, WindowFunctionDefinition},
+};
+
+use super::table::Table;
+
+/// Whether all tables but the largest fit in `memory`, so that hash joins most likely do. Those cannot spill.
+pub fn joins_fit(plan: &LogicalPlan, memory: usize) -> bool {
+    const BYTES_PER_KEY: usize = 40;
+    let mut sizes = Vec::new();
+    let _ = plan.apply_with_subqueries(|node| {
+        if let LogicalPlan::TableScan(scan) = node {
+            let table = source_as_provider(&scan.source)?;
+            let size = table.downcast_ref::<Table>().map(|table| table.size(scan.projection.as_ref()));
+            sizes.push(size.map_or(0, |(rows, bytes)| bytes + rows * BYTES_PER_KEY));
+        }
+        Ok(TreeNodeRecursion::Continue)
+    });
+    sizes.sort_unstable();
+    sizes.iter().rev().skip(1).sum::<usize>() <= memory / 2
+}
+
+/// Whether neither the result nor its order depends on the order in which the tables' rows come.
+pub fn ignores_order(plan: &LogicalPlan) -> bool {
+    let mut top = plan;
+    while let (LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Limit(_), [below]) =
+        (top, &top.inputs()[..])
+    {
+        top = below;
+    }
+    let mut ignores = matches!(top, LogicalPlan::Sort(_) | LogicalPlan::Aggregate(_));
+    let _ = plan.apply_with_subqueries(|node| {
+        ignores &= match node {
+            LogicalPlan::Aggregate(aggregate) => {
+                // A sum of floats is rounded otherwise in another order.
+                let mut results = aggregate.schema.fields().iter().rev().take(aggregate.aggr_expr.len());
+                aggregate.aggr_expr.iter().all(is_orderless) && !results.any(|field| field.data_type().is_floating())
+            }
+            LogicalPlan::Window(window) => window.window_expr.iter().all(is_orderless),
+            LogicalPlan::Limit(limit) => limit.input.exists(|it| Ok(matches!(it, LogicalPlan::Sort(_))))?,
+            LogicalPlan::TableScan(scan) => scan.fetch.is_none(),
+            LogicalPlan::Distinct(_) | LogicalPlan::RecursiveQuery(_) => false,
+            _ => true,
+        };
+        Ok(TreeNodeRecursion::Continue)
+    });
+    ignores
+}
+
+fn is_orderless(expr: &Expr) -> bool {
+    match expr {
+        Expr::Alias(alias) => is_orderless(&alias.expr),
+        Expr::AggregateFunction(call) => ["count", "min", "max", "sum", "avg"].contains(&call.func.name()),
+        Expr::WindowFunction(call) => {
+            matches!(call.fun, WindowFunctionDefinition::WindowUDF(_)) && !call.params.order_by.is_empty()
+        }
+        _ => false,
+    }
+}
