@@ -51,7 +51,9 @@ def run(*command: str | Path) -> Run:
     # Through `time`, since a child of this process would count this one's memory as its own.
     with tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
-        child = subprocess.run(["time", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.PIPE, text=True, check=True)
+        child = subprocess.run(
+            ["time", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.PIPE, text=True, check=True
+        )
         return Run(time.perf_counter() - start, int(peak.read()) // 1024, child.stdout)
 
 
@@ -105,11 +107,15 @@ def table(header: str, rows: list[list[str]]) -> None:
     print("".join(f"| {line} |\n" for line in lines), flush=True)
 
 
-def target(workload: str, ours: str, peer: str, ratio: float, bound: float | None, peak_mb: int, *, at_most: bool = False) -> None:
+def target(
+    workload: str, ours: str, peer: str, ratio: float, bound: float | None, peak_mb: int, *, at_most: bool = False
+) -> None:
     """Print a row of the table that `benches/run` begins. The ratio is one of speeds, or with `at_most` of times."""
     is_met = bound is None or (ratio <= bound if at_most else ratio >= bound)
     wanted = "" if bound is None else f"{'at most ' * at_most}{bound:g}x{'' if is_met else ', **missed**'}"
-    print(f"| {workload} | {ours} | {peer} | {ratio:,.{2 if ratio < 10 else 0}f}x | {wanted} | {peak_mb} MB |", flush=True)
+    print(
+        f"| {workload} | {ours} | {peer} | {ratio:,.{2 if ratio < 10 else 0}f}x | {wanted} | {peak_mb} MB |", flush=True
+    )
 
 
 def limit(workload: str, ours: str, wanted: str, is_met: bool, peak_mb: int) -> None:

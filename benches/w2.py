@@ -83,7 +83,15 @@ def main(work: Path) -> None:
 
     row("file to file", "full", "polars full", 2)
     half, none = seconds("rejecting"), seconds("full")
-    target("W2: half of the rows rejected", f"{half:.2f} s", f"none rejected, {none:.2f} s", half / none, 3, peak("rejecting"), at_most=True)
+    target(
+        "W2: half of the rows rejected",
+        f"{half:.2f} s",
+        f"none rejected, {none:.2f} s",
+        half / none,
+        3,
+        peak("rejecting"),
+        at_most=True,
+    )
     row("tidy and filter only", "simple", "polars simple", 1)
     row("through the server", "server", "polars full", 1)
     for label, name in (("file to file", "tenfold"), ("through the server", "tenfold server")):

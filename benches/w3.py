@@ -105,6 +105,7 @@ def main(work: Path) -> None:
     row("as Arrow", "arrow", "Arrow Flight from memory", 0.8)
     row("as Arrow", "arrow", "ADBC", 2)
     row("as Python rows, in one list", "list", "psycopg `fetchall`", 2)
+    row("as Python rows, batch by batch", "batches", "psycopg `fetchall`", 2)
     row("as Python rows, batch by batch", "batches", "psycopg `stream`", None)
 
 

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -65,8 +66,9 @@ class Bench:
         return name
 
     def time(self, case: Case, table: Table, through: str = "", interface: interfaces.Interface | None = None) -> None:
-        """The best of three runs, or of as many as take 1.5 seconds. By default, the interface is `lenswork run`."""
-        if table.rows * len(table.schema()) > case.most_cells:
+        """The best of three runs, or of as many as take 0.7 seconds. By default, the interface is `lenswork run`."""
+        is_spared = case.is_slow and table.rows == SIZES[-1] and table.shape != SHAPES[0]
+        if is_spared or table.rows * len(table.schema()) > case.most_cells:
             return
         dsa, source = self.write_dsa(case, table), [table.file(case.reads)] * case.takes_input
         ours, theirs = (self.project / f"{side}.{case.writes}" for side in ("ours", "theirs"))
@@ -79,7 +81,7 @@ class Bench:
 
         def best(work: Callable[[], float], out: Path) -> float:
             times = list[float]()
-            while len(times) < 3 and sum(times) < 1.5:
+            while len(times) < 3 and sum(times) < 0.7:
                 out.unlink(missing_ok=True)
                 case.prepare(table)
                 times.append(work())
@@ -89,7 +91,9 @@ class Bench:
         seconds = best(lenswork, ours)
         name, work = case.peer or (None, None)
         theirs.unlink(missing_ok=True)
-        peer = best(lambda: harness.stopwatch(partial(work, table, theirs)), theirs) if work and table.rows > 10 else None
+        peer = (
+            best(lambda: harness.stopwatch(partial(work, table, theirs)), theirs) if work and table.rows > 10 else None
+        )
         if table.rows < SIZES[-1] and ours.exists():
             given = content(ours)
             counted[0] = len(given)
@@ -100,7 +104,9 @@ class Bench:
             path.unlink(missing_ok=True)
         if counted[0] is not None and self.counts.setdefault((case.name, table), counted[0]) != counted[0]:
             raise RuntimeError(f"{case.name} on {table} gives another number of rows through {through}")
-        timing = Timing(case.name, through or "`lenswork run`", table.shape, table.rows, seconds, self.peak_mb, name, peer)
+        timing = Timing(
+            case.name, through or "`lenswork run`", table.shape, table.rows, seconds, self.peak_mb, name, peer
+        )
         self.timings.append(timing)
         print(*vars(timing).values(), sep="\t", file=sys.stderr)
 
@@ -120,7 +126,7 @@ def summary(timings: pl.DataFrame, key: str) -> None:
         pl.col("behind", "peer", "shape").sort_by("behind", descending=True, nulls_last=True).first(),
     )
 
-    def cells(row: tuple[object, ...]) -> list[str]:
+    def cells(row: tuple[Any, ...]) -> list[str]:
         forms = ["{}", "{:.3f} s", "{:.2f} s", "{:.2f} s", "{:.0f}x", "{} MB", "{:.1f}x"]
         shown = ["" if value is None else form.format(value) for form, value in zip(forms, row, strict=False)]
         return [*shown, "" if row[7] is None else "{:.1f}x {}, on {}".format(*row[7:])]
@@ -139,7 +145,10 @@ def main(work: Path, pattern: str = "", tables_pattern: str = "") -> None:
     tables = [Table(shape, rows, files) for shape in SHAPES for rows in SIZES]
     tables = [it for it in tables if re.search(tables_pattern, f"{it.shape}-{it.rows}")]
     with contextlib.ExitStack() as stack:
-        found, receivers = stack.enter_context(databases.started(project)), stack.enter_context(deliveries.started(project / "ftp"))
+        found, receivers = (
+            stack.enter_context(databases.started(project)),
+            stack.enter_context(deliveries.started(project / "ftp")),
+        )
         connections = {it.name: {"url": it.url} for it in found}
         settings = {"files": str(files), "connections": connections, **receivers.settings()}
         (project / "lenswork.yaml").write_text(json.dumps(settings))
@@ -152,13 +161,25 @@ def main(work: Path, pattern: str = "", tables_pattern: str = "") -> None:
         by_command = len(bench.timings)
 
         for table in tables if is_wanted("interfaces") else []:
-            # Every feature goes through every interface on the first shape, and a copy on all.
-            others = [it for it in cases if it.steps and it.takes_input and not it.is_narrow and table.shape == SHAPES[0] and table.rows < SIZES[-1]]
+            # Every kind of step goes through every interface on the first shape, and a copy on all.
+            others = [
+                it
+                for it in cases
+                if it.steps
+                and it.takes_input
+                and it.name != "match"
+                and not it.name.endswith(("MariaDB", "SQLite"))
+                and table.shape == SHAPES[0]
+                and table.rows < SIZES[-1]
+            ]
             with harness.serve(project) as server, interfaces.started(server) as ways:
                 for name, interface in ways.items():
                     is_objects = name in ("gRPC records", "Python rows", "Java lines")
                     peer = ("Python's `csv`", interfaces.through_csv_module) if is_objects else DURABLE
-                    for case in [replace(COPY, peer=peer), *(replace(it, peer=None) for it in others)]:
+                    for case in [
+                        replace(COPY, peer=peer, most_cells=10**7 if is_objects else COPY.most_cells),
+                        *(replace(it, peer=None) for it in others),
+                    ]:
                         bench.time(case, table, name, interface)
                 sent = [("FTP", ("`ftplib`", receivers.upload), ["--ftp", "drop"])]
                 if table.file().stat().st_size < MAIL_BYTES:
@@ -168,7 +189,9 @@ def main(work: Path, pattern: str = "", tables_pattern: str = "") -> None:
             for made in [*(project / "dsas").iterdir(), *(project / "ftp").iterdir()]:
                 os.unlink(made)
 
-    timings = pl.DataFrame(bench.timings, schema_overrides={"peak_mb": pl.Int64, "peer": pl.String, "peer_seconds": pl.Float64})
+    timings = pl.DataFrame(
+        bench.timings, schema_overrides={"peak_mb": pl.Int64, "peer": pl.String, "peer_seconds": pl.Float64}
+    )
     timings.write_csv(work / "features.tsv", separator="\t")
     for part, key in ((timings[:by_command], "feature"), (timings[by_command:].filter(feature=COPY.name), "interface")):
         if len(part):

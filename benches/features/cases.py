@@ -28,6 +28,8 @@ class Case:
     is_narrow: bool = False
     # More would only take long, or pass a limit of the format.
     most_cells: int = 10**9
+    # Whether it is so slow that only the first shape has a million rows.
+    is_slow: bool = False
     # Runs before each run of either side, and is not timed.
     prepare: Callable[[Table], object] = lambda _: None
     check: Callable[[Table], object] = lambda _: None
@@ -65,20 +67,27 @@ def write_durably(table: Table, out: Path) -> None:
 
 DURABLE = ("Polars with two syncs", write_durably)
 COPY = Case("copy", peer=polars())
-SHEET = 10**6
+SHEET = 4 * 10**6
 CASES = [
     COPY,
     *(Case(f"read {it}", peer=polars(reads=it), reads=it) for it in ("csv", "jsonl", "parquet")),
     *(Case(f"write {it}", peer=polars(), writes=it) for it in ("csv", "jsonl", "parquet")),
-    Case("read xlsx", peer=polars(reads="xlsx"), reads="xlsx", most_cells=SHEET),
-    Case("write xlsx", peer=polars(), writes="xlsx", most_cells=SHEET),
+    Case("read xlsx", peer=polars(reads="xlsx"), reads="xlsx", most_cells=SHEET, is_slow=True),
+    Case("write xlsx", peer=polars(), writes="xlsx", most_cells=SHEET, is_slow=True),
     Case("read", "r: {read: {file: $FILE, fields: $FIELDS}}", polars(), takes_input=False),
     Case("write", "w: {write: copy.tsv}, n: {from: input, filter: id < 0}", DURABLE),
-    step("map: case", "m: {map: {text: upper(text), kind: lower(kind)}}", lambda it: it.with_columns(text.str.to_uppercase(), kind.str.to_lowercase())),
+    step(
+        "map: case",
+        "m: {map: {text: upper(text), kind: lower(kind)}}",
+        lambda it: it.with_columns(text.str.to_uppercase(), kind.str.to_lowercase()),
+    ),
     step(
         "map: text",
         """m: {map: {text: "replace(trim(text), ' ', '_') || '/' || substr(kind, 1, 3)", n: length(text)}}""",
-        lambda it: it.with_columns(text.str.strip_chars(" ").str.replace_all(" ", "_", literal=True) + "/" + kind.str.slice(0, 3), n=text.str.len_chars()),
+        lambda it: it.with_columns(
+            text.str.strip_chars(" ").str.replace_all(" ", "_", literal=True) + "/" + kind.str.slice(0, 3),
+            n=text.str.len_chars(),
+        ),
     ),
     step(
         "map: patterns",
@@ -88,18 +97,30 @@ CASES = [
     step(
         "map: numbers",
         "m: {map: {qty: case when id % 2 = 0 then qty * 3 + id else -qty end, code: cast(qty as text)}}",
-        lambda it: it.with_columns(qty=pl.when(pl.col("id") % 2 == 0).then(qty * 3 + pl.col("id")).otherwise(-qty), code=qty.cast(pl.String)),
+        lambda it: it.with_columns(
+            qty=pl.when(pl.col("id") % 2 == 0).then(qty * 3 + pl.col("id")).otherwise(-qty), code=qty.cast(pl.String)
+        ),
     ),
-    step("filter", "f: {filter: \"text ilike '%a%' and qty > 9\"}", lambda it: it.filter(text.str.contains("(?i)a") & (qty > 9))),
+    step(
+        "filter",
+        "f: {filter: \"text ilike '%a%' and qty > 9\"}",
+        lambda it: it.filter(text.str.contains("(?i)a") & (qty > 9)),
+    ),
     step(
         "route, rejoined",
         "r: {route: {a: qty % 2 = 0, b: otherwise}}, j: {from: [r.a, r.b], filter: 'true'}",
         lambda it: pl.concat([it.filter(qty % 2 == 0), it.filter(qty % 2 != 0)]),
     ),
     step("fail", "f: {filter: qty < 0}, e: {fail: none may be}, r: {from: input, filter: 'true'}", lambda it: it),
-    select("group", "select kind, count(*) as n, sum(qty) as qty from input group by kind order by kind", lambda it: it.group_by("kind").agg(n=pl.len(), qty=qty.sum()).sort("kind")),
+    select(
+        "group",
+        "select kind, count(*) as n, sum(qty) as qty from input group by kind order by kind",
+        lambda it: it.group_by("kind").agg(n=pl.len(), qty=qty.sum()).sort("kind"),
+    ),
     select("sort", "select * from input order by text, id", lambda it: it.sort("text", "id")),
-    select("distinct", "select distinct text from input order by text", lambda it: it.select("text").unique().sort("text")),
+    select(
+        "distinct", "select distinct text from input order by text", lambda it: it.select("text").unique().sort("text")
+    ),
     select(
         "join",
         "select a.id, a.text, b.kind from input a join input b on a.id = b.id + 1 order by a.id",
@@ -112,7 +133,12 @@ CASES = [
     ),
     Case("lookup", "l: {lookup: {file: $FILE, key: {qty: id}, fields: [kind]}}", ("Polars", lookup)),
     Case("lens", "l: {lens: {use: electronics, text: text}}"),
-    Case("match", "m: {match: {fields: [text]}}, j: {from: [m.new, m.duplicate, m.doubtful], filter: 'true'}", most_cells=400_000),
+    Case(
+        "match",
+        "m: {match: {fields: [text]}}, j: {from: [m.new, m.duplicate, m.doubtful], filter: 'true'}",
+        is_narrow=True,
+        is_slow=True,
+    ),
     Case("run: 1,000 rows a child", "r: {run: {dsa: child, group: {rows: 1000}}}"),
     Case("variable", "v: {variable: {name: N, set: '1'}}, r: {from: input, filter: 'true'}"),
 ]

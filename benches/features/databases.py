@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import connectorx  # type: ignore[import-untyped]
+import connectorx  # type: ignore[import-not-found,unused-ignore]
 import polars as pl
 import psycopg
 import pymysql  # type: ignore[import-untyped]
@@ -18,7 +18,6 @@ from features.cases import Case
 from features.shapes import Table, scan, sink
 from harness import HERE, child
 
-MOST_CELLS = 5_000_000
 # A tenth of the rows are new, and a tenth have changed.
 OLDER = ["delete from target where id % 10 = 0", "update target set qty = qty + 1 where id % 10 = 1"]
 SAVE = "s: {from: input, %s}, n: {from: input, after: s, filter: id < 0}"
@@ -40,7 +39,9 @@ class Database:
             return found and found[0]
 
     def create(self, name: str, table: Table, more: str = "") -> None:
-        columns = ", ".join(f"{column} {'bigint' if kind == pl.Int64 else 'text'}" for column, kind in table.schema().items())
+        columns = ", ".join(
+            f"{column} {'bigint' if kind == pl.Int64 else 'text'}" for column, kind in table.schema().items()
+        )
         self.execute(f"drop table if exists {name}", f"create table {name} ({columns}{more})")
 
     def bulk_load(self, name: str, table: Table) -> None:
@@ -72,7 +73,10 @@ class Database:
         self.execute(f"insert into target select source.*{versions} from source", *OLDER, *index)
 
     def check(self, table: Table, where: str = "") -> None:
-        if self.execute(f"select sum(qty + id) from target {where}") != table.frame().select(pl.sum("qty") + pl.sum("id")).item():
+        if (
+            self.execute(f"select sum(qty + id) from target {where}")
+            != table.frame().select(pl.sum("qty") + pl.sum("id")).item()
+        ):
             raise RuntimeError(f"{self.name} has wrong rows")
 
     def extract(self, _: Table, out: Path) -> None:
@@ -92,26 +96,44 @@ class Database:
 
     def cases(self) -> list[Case]:
         def case(name: str, body: str, **more: Any) -> Case:
-            return Case(f"{name}: {self.name}", SAVE % body, **{"check": self.check, **more}, most_cells=MOST_CELLS)
+            return Case(f"{name}: {self.name}", SAVE % body, **{"check": self.check, **more}, is_slow=True)
 
         def load(template: str, **more: Any) -> Case:
             key = ", key: [id]" * (template in ("merge", "history"))
-            return case(f"load {template}", f"load: {{connection: {self.name}, table: target, template: {template}{key}}}", **more)
+            return case(
+                f"load {template}",
+                f"load: {{connection: {self.name}, table: target, template: {template}{key}}}",
+                **more,
+            )
 
         def replace(table: Table, _: Path) -> None:
             self.execute("delete from target")
             self.bulk_load("target", table)
 
-        empty, query = partial(self.create, "target"), f"q: {{query: {{connection: {self.name}, sql: select * from source}}}}"
+        empty, query = (
+            partial(self.create, "target"),
+            f"q: {{query: {{connection: {self.name}, sql: select * from source}}}}",
+        )
         insert = "insert into target (id, kind, text, qty) values (:id, :kind, :text, :qty)"
         bulk = ("a bulk load", lambda table, _: self.bulk_load("target", table))
         by_hand = ("an upsert by hand", self.merge_by_hand)
         return [
-            Case(f"query: {self.name}", query, ("ConnectorX", self.extract), takes_input=False, prepare=self.fill_source, most_cells=MOST_CELLS),
+            Case(
+                f"query: {self.name}",
+                query,
+                ("ConnectorX", self.extract),
+                takes_input=False,
+                prepare=self.fill_source,
+                is_slow=True,
+            ),
             load("append", peer=bulk, prepare=empty),
             load("replace", peer=("a bulk load", replace), prepare=self.fill_target),
             load("merge", peer=by_hand, prepare=self.fill_target),
-            load("history", prepare=partial(self.fill_target, is_history=True), check=partial(self.check, where="where is_current")),
+            load(
+                "history",
+                prepare=partial(self.fill_target, is_history=True),
+                check=partial(self.check, where="where is_current"),
+            ),
             case("procedure", f"procedure: [{{target: {{connection: {self.name}, sql: '{insert}'}}}}]", prepare=empty),
         ]
 

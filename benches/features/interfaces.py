@@ -64,7 +64,9 @@ def started(server: Server) -> Iterator[dict[str, Interface]]:
         yield {
             "`lenswork job`": job_command,
             "HTTP": http,
-            "gRPC records": lambda dsa, it, _: reported(run("lenswork-records", server.address, dsa, it.file()).printed),
+            "gRPC records": lambda dsa, it, _: reported(
+                run("lenswork-records", server.address, dsa, it.file()).printed
+            ),
             "Python frame": lambda dsa, table, _: python(dsa, table.frame()),
             "Python rows": lambda dsa, table, _: python(dsa, read_rows(table.file())),
             "Java lines": java,

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 DATA = Path(__file__).parents[3] / "shared/data"
-ENGLISH = "bolt nut washer steel brass M8 M10 hex head zinc plated 25mm 40mm DIN 933 grade 8.8 flange lock the of".split()
+ENGLISH = (
+    "bolt nut washer steel brass M8 M10 hex head zinc plated 25mm 40mm DIN 933 grade 8.8 flange lock the of".split()
+)
 FOREIGN = "Größe Schraube verzinkt ÉCROU à tête болт гайка сталь βίδα 六角ボルト 不锈钢 ナット 볼트 Ø12 25µm №8".split()
 # The columns of a public table that become `kind` and `text`.
 PUBLIC = {"foods": ("group", "long_description"), "supply-items": ("fsc_name", "item_name")}

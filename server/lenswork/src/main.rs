@@ -25,9 +25,9 @@ mod test;
 mod token;
 mod variable;
 
-use std::process::ExitCode;
+use std::{io::Write, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use lenswork_engine::STACK_BYTES;
 
 #[global_allocator]
@@ -81,6 +81,8 @@ enum Command {
     Cluster(Box<cluster::ClusterCommand>),
     /// Print the JSON Schema of a kind of project file, for an editor
     Schema(schema::Schema),
+    /// Print a script with which a shell completes these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -107,6 +109,11 @@ impl Command {
             #[cfg(feature = "ballista")]
             Self::Cluster(command) => command.execute(),
             Self::Schema(command) => command.execute(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "lenswork", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
         }
     }
 }

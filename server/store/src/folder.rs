@@ -82,7 +82,13 @@ impl Folder {
 
     /// A file that stays is swept up at the next start.
     pub fn delete_payloads(&self, files: impl IntoIterator<Item = u64>) {
-        files.into_iter().for_each(|file| _ = fs::remove_file(self.payload_path(file)));
+        const LARGE_BYTES: u64 = 32 << 20;
+        for path in files.into_iter().map(|file| self.payload_path(file)) {
+            // Freeing its blocks takes long, and happens when it is closed. Commits must not wait for that.
+            let large = File::open(&path).ok().filter(|file| file.metadata().is_ok_and(|it| it.len() > LARGE_BYTES));
+            let _ = fs::remove_file(path);
+            let _ = large.map(|file| std::thread::Builder::new().name("delete".to_owned()).spawn(|| drop(file)));
+        }
     }
 
     pub fn new_file_number(&self) -> u64 {

@@ -23,8 +23,8 @@ const MAX_MEMORY_BYTES: usize = 64 << 10;
 const SYNC_EVERY_BYTES: u64 = 1 << 20;
 /// A writer that gives way syncs less at a time, and then leaves the disk to others for some times as long.
 const SYNC_SOONER_BYTES: u64 = 256 << 10;
-const PAUSE_PER_SYNC: u32 = 4;
-const LONGEST_COUNTED_SYNC: Duration = Duration::from_millis(5);
+const PAUSE_PER_SYNC: u32 = 10;
+const LONGEST_COUNTED_SYNC: Duration = Duration::from_millis(2);
 
 /// A finished value. A file that was never committed is deleted with its last clone.
 #[derive(Clone)]
