@@ -198,4 +198,5 @@ def main(work: Path, pattern: str = "", tables_pattern: str = "") -> None:
             summary(part, key)
 
 
-main(Path(sys.argv[1]), *sys.argv[2:])
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -118,3 +118,21 @@ fn the_catalog_example_does_what_its_readme_says() {
     assert_eq!(products.lines().count(), 1 + 8, "{printed}");
     assert!(duplicates.contains("\n2\t1\t") && duplicates.contains("\n5\t4\t"), "{printed}");
 }
+
+#[test]
+fn the_tutorial_gives_what_it_shows() {
+    let (page, project) = (fs::read_to_string(repository().join("docs/tutorial.md")).unwrap(), Project::new(&[]));
+    let (mut printed, mut compared) = (String::new(), 0);
+    for (language, block) in page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
+        match (language, block.split_once('\n').unwrap()) {
+            ("csv" | "yaml", (name, content)) => project.write(name.trim_start_matches("# "), content),
+            ("sh", _) => printed = project.run(&format!("exec 2>&1\n{block}true")).unwrap(),
+            ("text", _) => {
+                assert_eq!(printed, block);
+                compared += 1;
+            }
+            _ => {}
+        }
+    }
+    assert_eq!(compared, 3);
+}

@@ -250,3 +250,10 @@ fn the_longest_chain_runs_and_a_longer_one_is_refused() {
         }
     }
 }
+
+#[cfg(not(feature = "ballista"))]
+#[test]
+fn a_build_without_the_cluster_says_how_to_get_it() {
+    let project = Project::new(&[("dsas/a.yaml", "engine: cluster\nsteps: {a: {read: a.csv}, out: {output: all}}")]);
+    assert_contains(&project.run("lenswork check").unwrap_err(), "build it with `--features ballista`");
+}

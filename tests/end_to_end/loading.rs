@@ -294,6 +294,18 @@ steps:
 }
 
 #[tokio::test]
+async fn mariadb_joins_by_an_index_and_hashes_only_without_one() {
+    let db = Database::new(Kind::Mariadb).await;
+    db.execute("create table keyed (id int primary key) select seq as id from seq_1_to_2000").await;
+    db.execute("create table bare select * from keyed").await;
+    for (table, way) in [("keyed", "\teq_ref\t"), ("bare", "\thash_ALL\t")] {
+        let sql = format!("explain select T.id from bare S left join {table} T on T.id = S.id");
+        let dsa = format!("steps: {{plan: {{query: {{connection: db, sql: '{sql}'}}}}, out: {{output: all}}}}");
+        assert_contains(&db.project(&[("dsas/a.yaml", &dsa)]).run("lenswork run dsas/a.yaml").unwrap(), way);
+    }
+}
+
+#[tokio::test]
 async fn tables_are_found_as_they_are_written() {
     let (postgres, mariadb) = (Database::new(Kind::Postgres).await, Database::new(Kind::Mariadb).await);
     postgres

@@ -22,10 +22,12 @@ use crate::{
 
 /// Data is escaped for this mode and character set. Strict, so that a value that does not fit is refused and not cut.
 /// A server's own limits would cut a result or a `group_concat` short.
-/// MariaDB joins tables without an index by hashing only if it is told that it may.
+/// MariaDB joins tables without an index by hashing only if it is told that it may, and then reads one of them again for
+/// each buffer of the other. At the levels 3 and 4 it does so in spite of an index.
 pub const PINNED: &str = "set names utf8mb4, time_zone = '+00:00', net_write_timeout = 3600, \
     sql_select_limit = 18446744073709551615, group_concat_max_len = 1073741824, \
-    sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO' /*M! , join_cache_level = 4 */";
+    sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO' \
+    /*M! , join_cache_level = 8, join_buffer_size = 67108864, join_buffer_space_limit = 134217728 */";
 /// Under other defaults, what runs outside a transaction would never be committed.
 const AT_FIRST: &str = "autocommit = 1, completion_type = 0";
 const SERVER_NAME: &str = "md5(concat(@@hostname, ':', @@port))";

@@ -113,7 +113,7 @@ impl Storage {
             return self.wait(self.store.delete_stream(files).try_for_each(async |_| Ok(())));
         };
         // A listing would miss the drafts of an executor that was killed.
-        match std::fs::remove_dir_all(root.join(folder)) {
+        match std::fs::remove_dir_all(root.join(Location::from(folder).as_ref())) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(error)),
             _ => Ok(()),
         }

@@ -1,9 +1,9 @@
 //! How a statement over large tables may be run faster than in the way that always works.
 
 use datafusion::{
-    common::tree_node::{TreeNode, TreeNodeRecursion},
+    common::tree_node::TreeNodeRecursion,
     datasource::source_as_provider,
-    logical_expr::{Expr, LogicalPlan, WindowFunctionDefinition},
+    logical_expr::{Expr, LogicalPlan},
 };
 
 use super::table::Table;
@@ -27,9 +27,7 @@ pub fn joins_fit(plan: &LogicalPlan, memory: usize) -> bool {
 /// Whether neither the result nor its order depends on the order in which the tables' rows come.
 pub fn ignores_order(plan: &LogicalPlan) -> bool {
     let mut top = plan;
-    while let (LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Limit(_), [below]) =
-        (top, &top.inputs()[..])
-    {
+    while let (LogicalPlan::Projection(_) | LogicalPlan::Filter(_), [below]) = (top, &top.inputs()[..]) {
         top = below;
     }
     let mut ignores = matches!(top, LogicalPlan::Sort(_) | LogicalPlan::Aggregate(_));
@@ -40,10 +38,13 @@ pub fn ignores_order(plan: &LogicalPlan) -> bool {
                 let mut results = aggregate.schema.fields().iter().rev().take(aggregate.aggr_expr.len());
                 aggregate.aggr_expr.iter().all(is_orderless) && !results.any(|field| field.data_type().is_floating())
             }
-            LogicalPlan::Window(window) => window.window_expr.iter().all(is_orderless),
-            LogicalPlan::Limit(limit) => limit.input.exists(|it| Ok(matches!(it, LogicalPlan::Sort(_))))?,
+            // Each of these picks among rows that tie, and should pick the same in every run.
+            LogicalPlan::Window(_)
+            | LogicalPlan::Limit(_)
+            | LogicalPlan::Distinct(_)
+            | LogicalPlan::RecursiveQuery(_) => false,
+            LogicalPlan::Sort(sort) => sort.fetch.is_none(),
             LogicalPlan::TableScan(scan) => scan.fetch.is_none(),
-            LogicalPlan::Distinct(_) | LogicalPlan::RecursiveQuery(_) => false,
             _ => true,
         };
         Ok(TreeNodeRecursion::Continue)
@@ -55,9 +56,6 @@ fn is_orderless(expr: &Expr) -> bool {
     match expr {
         Expr::Alias(alias) => is_orderless(&alias.expr),
         Expr::AggregateFunction(call) => ["count", "min", "max", "sum", "avg"].contains(&call.func.name()),
-        Expr::WindowFunction(call) => {
-            matches!(call.fun, WindowFunctionDefinition::WindowUDF(_)) && !call.params.order_by.is_empty()
-        }
         _ => false,
     }
 }
