@@ -20,7 +20,8 @@ public final class JavaTiming {
                 var commands = new Scanner(System.in, StandardCharsets.UTF_8)) {
             while (commands.hasNext()) {
                 String dsa = commands.next();
-                List<String> lines = Files.readAllLines(Path.of(commands.nextLine().strip()));
+                List<String> lines =
+                        Files.readAllLines(Path.of(commands.nextLine().strip()));
                 var job = new Job(server);
                 long began = System.nanoTime();
                 long id = job.startArr("Medium", "timing", dsa, lines.subList(1, lines.size()), "");

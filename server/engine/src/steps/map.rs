@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use arrow::datatypes::SchemaRef;
+use arrow::{array::AsArray, datatypes::SchemaRef};
 use indexmap::IndexMap;
 
 use super::{Bind, Builder, Built, Cached, Fields, Operator, refuse_repeats};
@@ -78,7 +78,9 @@ impl Operator for Mapping {
             context.give_way();
             let visible = revealed.as_ref().unwrap_or(rows);
             let (value, found) = field.expression.evaluate(&visible.batch, context.scalars(), &field.label)?;
-            held.grow(value.get_buffer_memory_size())?;
+            // Text may point into a block that holds every other column too.
+            let used = value.as_string_view_opt().map(|it| it.total_buffer_bytes_used() + it.views().inner().len());
+            held.grow(value.get_buffer_memory_size().min(used.unwrap_or(usize::MAX)))?;
             if let Some(reveal) = &field.reveal {
                 revealed = Some(reveal.apply(visible, [value.clone()])?);
             }
