@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import os
 import shutil
@@ -19,9 +20,16 @@ BINARY = os.environ.get("LENSWORK_BIN") or str(
 )
 
 
+# The system hands out ports from 32768 up, and could take one before its server starts. Each pytest worker has its own.
+FIRST_PORT = 20_000 + 1000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 12)
+PORTS = (FIRST_PORT + n % 1000 for n in itertools.count(os.getpid() * 337))  # Two runs at once start apart.
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in itertools.islice(PORTS, 1000):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError(f"the 1000 ports from {FIRST_PORT} are taken")
 
 
 @contextlib.contextmanager
