@@ -81,6 +81,8 @@ impl Project {
         let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("bash");
         command.args(["-o", "pipefail", "-c", line]).current_dir(self.path("")).env("PATH", path);
+        // In another locale, `sed` and `cut` take a `µ` for two letters, and `sort` orders otherwise.
+        command.env("LC_ALL", "C.UTF-8");
         command
     }
 
