@@ -44,6 +44,13 @@ def test_a_plan_time_needs_a_time_zone(plain):
             plain.run("planned", plan_time=vague)
 
 
+def test_a_query_is_not_filtered_and_its_results_take_the_separator(plain):
+    job = Job(plain)
+    job.filter_data, job.separator_char = True, "|"
+    records = job.get_result_data(job.start_db("Medium", "", "query", ["a\x01b", "c", "d"]), True)
+    assert [record.tab_sep_result for record in records.items] == ["a\x01b|c|d"]
+
+
 def test_a_variable_tells_who_set_it(plain):
     per = {"supplier": 17}
     unset = plain.get_variable("RUNS", per=per)
