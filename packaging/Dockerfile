@@ -8,7 +8,7 @@ RUN cargo build --release --locked
 
 FROM debian:bookworm-slim
 # Python is for the tasks of procedures.
-RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates python3 && rm -r /var/lib/apt/lists \
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates python3 && rm -r /var/lib/apt/lists/* \
     && useradd --system lenswork && install -d -o lenswork /data
 COPY --from=build /source/target/release/lenswork /usr/local/bin/
 USER lenswork

@@ -19,6 +19,6 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/lenswork
-          key: lenswork-${{ hashFiles('Cargo.lock', 'tests/requirements.txt') }}
+          key: lenswork-${{ hashFiles('Cargo.lock', '**/requirements*.txt', 'tests/tools.sh') }}
       - run: apt-get update -q && apt-get install -y -q python3-venv python-is-python3
       - run: .ci/run
