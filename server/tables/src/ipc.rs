@@ -8,7 +8,7 @@ use arrow::{
     array::{Array, ArrayRef, AsArray, RecordBatch, UInt32Array},
     buffer::Buffer,
     compute::{concat_batches, take},
-    datatypes::{DataType, SchemaRef},
+    datatypes::{DataType, Field, SchemaRef},
     ipc::{
         Block, MetadataVersion,
         convert::fb_to_schema,
@@ -122,8 +122,9 @@ pub fn decode_some(stream: Bytes, is_wanted: impl Fn(usize) -> bool) -> Result<R
             .fields()
             .iter()
             .map(|it| it.data_type())
-            .all(|it| it.is_primitive() || matches!(it, DataType::Utf8 | DataType::Boolean));
+            .all(|it| it.is_primitive() || matches!(it, DataType::Utf8 | DataType::Boolean | DataType::Null));
         // SAFETY: such columns are put together without being read, and `validate` sees each before anything else does.
+        // That rests on how Arrow 59 builds them, so look again at each upgrade.
         #[allow(unsafe_code)]
         let mut decoder = unsafe { FileDecoder::new(schema.clone(), version).with_skip_validation(is_flat) };
 
@@ -136,7 +137,8 @@ pub fn decode_some(stream: Bytes, is_wanted: impl Fn(usize) -> bool) -> Result<R
                 decoder.read_dictionary(&block, &bytes)?;
             } else if let Some(batch) = decoder.read_record_batch(&block, &bytes)? {
                 let batch = batches.push_mut(batch.project(&wanted)?);
-                batch.columns().iter().filter(|_| is_flat).try_for_each(|column| validate(column, batch.num_rows()))?;
+                let mut unchecked = batch.columns().iter().zip(batch.schema_ref().fields()).filter(|_| is_flat);
+                unchecked.try_for_each(|(column, field)| validate(column, field, batch.num_rows()))?;
             }
         }
         match batches.len() {
@@ -147,16 +149,18 @@ pub fn decode_some(stream: Bytes, is_wanted: impl Fn(usize) -> bool) -> Result<R
 }
 
 /// Arrow's own check takes ten times as long over text outside ASCII.
-fn validate(column: &ArrayRef, rows: usize) -> Result<()> {
+fn validate(column: &ArrayRef, field: &Field, rows: usize) -> Result<()> {
     let (data, damaged) = (column.to_data(), || Error::Invalid("the Arrow stream is damaged".to_owned()));
-    if data.len() != rows {
+    if data.len() != rows || !field.is_nullable() && data.null_count() > 0 {
         return Err(damaged());
     }
     let Some(texts) = column.as_string_opt::<i32>() else { return Ok(data.validate_full()?) };
     data.validate().and_then(|()| data.validate_nulls())?;
-    let (all, offsets) =
-        (simdutf8::basic::from_utf8(texts.value_data()).map_err(|_| damaged())?, texts.value_offsets());
-    let is_sound = offsets.is_sorted() && offsets.iter().all(|&offset| all.is_char_boundary(offset as usize));
+    // A writer may pad a slice with the bytes of the next rows, and so end inside a character.
+    let offsets = texts.value_offsets();
+    let (start, end) = (offsets[0] as usize, offsets[rows] as usize);
+    let used = simdutf8::basic::from_utf8(&texts.value_data()[start..end]).map_err(|_| damaged())?;
+    let is_sound = offsets.is_sorted() && offsets.iter().all(|&offset| used.is_char_boundary(offset as usize - start));
     if is_sound { Ok(()) } else { Err(damaged()) }
 }
 

@@ -195,3 +195,10 @@ def test_an_iterator_that_raises_starts_no_job(client):
 def test_one_text_is_not_taken_for_lines(client):
     with pytest.raises(InvalidInputError, match="not of the type str"):
         Job(client).start_arr("Low", "", "echo", "1\ta")
+
+
+def test_a_table_that_is_cut_into_parts_keeps_its_text_outside_ascii(client):
+    # Each part is padded with the next one's bytes, which end inside a character.
+    texts = ["x"] + ["六角ボルト"] * 19_999
+    table = pa.table({"id": [str(n) for n in range(20_000)], "text": texts})
+    assert [row[1] for row in client.run("echo", table).rows()] == texts

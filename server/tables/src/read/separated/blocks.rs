@@ -69,9 +69,10 @@ impl TextBlocks {
             label => Some(Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown)?),
         };
         // UTF-8 passes through undecoded, so that bad bytes are reported, not replaced.
+        let other = encoding.filter(|encoding| *encoding != encoding_rs::UTF_8);
         let reader = DecodeReaderBytesBuilder::new()
-            .encoding(encoding.filter(|encoding| *encoding != encoding_rs::UTF_8))
-            .utf8_passthru(true)
+            .encoding(other)
+            .utf8_passthru(other.is_none())
             .bom_override(true)
             .strip_bom(true)
             .build(stream);
