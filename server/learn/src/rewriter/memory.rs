@@ -66,6 +66,12 @@ fn entries(word: &str, phrase: &str) -> [Option<(Key, String)>; 3] {
     ]
 }
 
+/// Each with its decimal mark.
+fn numbers(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|it: char| !it.is_ascii_digit() && !matches!(it, '.' | ','));
+    runs.map(|run| run.trim_matches(['.', ','])).filter(|run| !run.is_empty())
+}
+
 fn without_one_letter(word: &str) -> impl Iterator<Item = Key> {
     let shorter = word.char_indices().map(|(at, letter)| [&word[..at], &word[at + letter.len_utf8()..]].concat());
     shorter.chain([word.to_owned()]).map(|it| key(text::word(&it)))
@@ -158,8 +164,14 @@ impl Memory {
             offer(phrase.to_owned(), join(reason, seen.min(2).into()))
         });
         if seen < 3 {
-            self.offer_parts(word, &mut offer);
-            self.offer_neighbours(&word.to_lowercase(), seen, &mut offer);
+            // A guess must neither bring a number that the word lacks, nor cut one in two.
+            let mut guess = |phrase: String, reason| {
+                if numbers(&phrase).all(|number| numbers(word).any(|own| own == number)) {
+                    offer(phrase, reason);
+                }
+            };
+            self.offer_parts(word, &mut guess);
+            self.offer_neighbours(&word.to_lowercase(), seen, &mut guess);
         }
         choices
     }

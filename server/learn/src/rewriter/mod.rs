@@ -107,6 +107,23 @@ impl<'a> Scene<'a> {
     }
 }
 
+/// A word also ends with a comma or a semicolon, as in `BEEF,RIB,CKD`, unless that stands between digits.
+fn words(text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    for run in text.split_whitespace() {
+        let mut start = 0;
+        for (at, _) in run.match_indices([',', ';']) {
+            let is_in_number = run[..at].ends_with(char::is_numeric) && run[at + 1..].starts_with(char::is_numeric);
+            if !is_in_number && at + 1 < run.len() {
+                words.push(&run[start..=at]);
+                start = at + 1;
+            }
+        }
+        words.push(&run[start..]);
+    }
+    words
+}
+
 /// The first and the last word.
 fn ends(phrase: &str) -> Option<(Feature, Feature)> {
     let mut words = phrase.split_whitespace().map(text::hash);
@@ -123,12 +140,9 @@ fn softmax(scores: &mut [f32]) {
 
 impl Rewriter {
     pub fn learn(examples: &[&Example], seed: u64) -> Self {
-        let pairs = examples.iter().filter_map(|it| {
-            Some((
-                Vec::from_iter(it.text.split_whitespace()),
-                Vec::from_iter(it.rewritten.as_ref()?.split_whitespace()),
-            ))
-        });
+        let pairs = examples
+            .iter()
+            .filter_map(|it| Some((words(&it.text), Vec::from_iter(it.rewritten.as_ref()?.split_whitespace()))));
         let pairs: Vec<_> = pairs.filter(|(words, target)| words.len().max(target.len()) <= MOST_WORDS).collect();
         let aligned = align::align(&pairs);
         let texts =
@@ -159,7 +173,7 @@ impl Rewriter {
 
     /// The rewritten text, and the confidence in all of it. `fixed` says what a word becomes, where a rule knows.
     pub fn rewrite(&self, text: &str, fixed: impl Fn(&str) -> Option<String>) -> (String, f32) {
-        let words: Vec<&str> = text.split_whitespace().collect();
+        let words = words(text);
         let (mut scene, mut out, mut confidence, mut features) =
             (Scene::new(&self.memory, &words), String::new(), 1.0, Vec::new());
         for (at, word) in words.iter().enumerate() {

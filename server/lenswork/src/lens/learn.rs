@@ -16,6 +16,8 @@ use crate::{destination, progress::ProgressLine};
 pub struct Learn {
     #[command(flatten)]
     rows: Rows,
+    #[command(flatten)]
+    columns: labels::LabelColumns,
     /// The folder to write, such as lenses/catalog
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -61,7 +63,7 @@ impl Learn {
     /// Says what it skips.
     fn examples(&self) -> anyhow::Result<Vec<Example>> {
         let (mut examples, mut empty, mut absent) = (Vec::new(), 0, Vec::new());
-        for ((_, text), rows) in labels::read(&self.rows)? {
+        for ((_, text), rows) in labels::read(&self.rows, &self.columns)? {
             let (folded, mut example) = (text.to_lowercase(), Example { text, ..Example::default() });
             for labels in rows {
                 example.category = example.category.or(labels.category.filter(|it| !it.is_empty()));

@@ -181,7 +181,10 @@ fn plan(input: &Value, steps: Value, lens: Option<&Compiled>) -> anyhow::Result<
 
 fn apply(input: &Input, id: &str, output: OutputArguments) -> anyhow::Result<()> {
     let lens = input.lens.open()?;
-    let source = input.rows.open(&[id])?;
+    let source = input.rows.open(&[id]).map_err(|error| match format!("{error:#}") {
+        cause if cause.contains("no column") => anyhow!("{cause} (--id and --text name the columns)"),
+        _ => error,
+    })?;
     let step =
         json!({"use": lens.name, "text": input.rows.text, "category": source.has("category").then_some("category")});
     let fields = [id, "description", "category", "quality", "attributes", "unparsed"];

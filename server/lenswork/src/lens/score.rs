@@ -17,7 +17,9 @@ use crate::job::display::table;
 pub struct Score {
     #[command(flatten)]
     input: Input,
-    /// The most misses to list
+    #[command(flatten)]
+    columns: labels::LabelColumns,
+    /// The most misses to list of the categories, of the descriptions and of the attributes
     #[arg(long, default_value_t = 10)]
     limit: usize,
 }
@@ -77,7 +79,13 @@ impl Score {
 
         let mut misses: Vec<_> = misses.into_iter().collect();
         misses.sort_unstable_by(|one, other| other.1.0.cmp(&one.1.0).then_with(|| one.0.cmp(&other.0)));
-        let lines = misses.into_iter().take(self.limit).map(|([slot, gold, answer], (count, text))| {
+        let mut listed = [0; 3];
+        misses.retain(|([slot, ..], _)| {
+            let kind = [Slot::Category, Slot::Description].iter().position(|it| it.name() == slot).unwrap_or(2);
+            listed[kind] += 1;
+            listed[kind] <= self.limit
+        });
+        let lines = misses.into_iter().map(|([slot, gold, answer], (count, text))| {
             [&count.to_string(), &slot, &gold, &answer, text]
                 .map(|cell: &str| cell.chars().take(80).collect::<String>())
         });
@@ -89,7 +97,7 @@ impl Score {
     }
 
     fn gold(&self) -> anyhow::Result<Gold> {
-        let gold = labels::read(&self.input.rows)?.into_iter().map(|(text, rows)| {
+        let gold = labels::read(&self.input.rows, &self.columns)?.into_iter().map(|(text, rows)| {
             let mut slots = IndexMap::<Slot, Vec<String>>::new();
             for Labels { category, value, rewritten } in rows {
                 let labels = [
