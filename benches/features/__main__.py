@@ -66,7 +66,7 @@ class Bench:
         return name
 
     def time(self, case: Case, table: Table, through: str = "", interface: interfaces.Interface | None = None) -> None:
-        """The best of three runs, or of as many as take 0.7 seconds. By default, the interface is `lenswork run`."""
+        """The best of three runs, or of as many as take two seconds. By default, the interface is `lenswork run`."""
         is_spared = case.is_slow and table.rows == SIZES[-1] and table.shape != SHAPES[0]
         if is_spared or table.rows * len(table.schema()) > case.most_cells:
             return
@@ -81,7 +81,7 @@ class Bench:
 
         def best(work: Callable[[], float], out: Path) -> float:
             times = list[float]()
-            while len(times) < 3 and sum(times) < 0.7:
+            while len(times) < 3 and sum(times) < 2:
                 out.unlink(missing_ok=True)
                 case.prepare(table)
                 times.append(work())

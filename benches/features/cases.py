@@ -75,7 +75,8 @@ CASES = [
     Case("read xlsx", peer=polars(reads="xlsx"), reads="xlsx", most_cells=SHEET, is_slow=True),
     Case("write xlsx", peer=polars(), writes="xlsx", most_cells=SHEET, is_slow=True),
     Case("read", "r: {read: {file: $FILE, fields: $FIELDS}}", polars(), takes_input=False),
-    Case("write", "w: {write: copy.tsv}, n: {from: input, filter: id < 0}", DURABLE),
+    Case("write", "w: {write: copy.tsv}, n: {from: w.stats, filter: 'false'}", DURABLE),
+    Case("write, beside an output", "w: {write: copy.tsv}, n: {from: input, filter: id < 0}", DURABLE),
     step(
         "map: case",
         "m: {map: {text: upper(text), kind: lower(kind)}}",

@@ -104,6 +104,28 @@ def test_the_grid_holds_few_of_many_rows_and_shows_a_conflict(tmp_path, open_pag
         expect(page.locator("#cursor textarea")).to_have_value("5")
 
 
+def test_a_doubtful_row_is_shown_beside_its_counterpart(tmp_path, open_page, look):
+    dsa = """
+    input: {fields: [id, text]}
+    steps:
+      twins: {match: {fields: [text]}}
+      narrow: {sql: "select id, text, match_id, match_text, match_reason, cluster from twins.doubtful"}
+      check: {review: {}}
+      out: {output: [id]}
+    """
+    with Project(tmp_path / "p", pairs=dsa) as project:
+        job = project.start("pairs", ["1\tPhone 13 black", "2\tPhone 13 <b>Pro</b> black", "3\tGarden hose"])
+        project.reach(job, "WAITING_FOR_REVIEW")
+        page = open_page(project)
+        page.goto("/reviews/1/3")
+        expect(page.locator("#pair dd").first).to_have_text("Phone 13 <b>Pro</b> black")
+        expect(page.locator("#pair dd").nth(1)).to_have_text("Phone 13 black")
+        expect(page.locator("#pair mark")).to_have_text(["b", "Pro", "b"])
+        look(page, "pair")
+        project.call("ReviewService/DecideRows", jobId=job, reviewer="buying", decisions=[{"row": 1, "verdict": 2}])
+        assert page.request.get("/v1/reviews/1/examples/check.tsv").text() == "a_id\tb_id\tlabel\n2\t1\t1\n"
+
+
 def test_every_page_shows_its_subject_and_no_secret(tmp_path, open_page, look):
     load = f"""
     description: {MARKUP}

@@ -266,3 +266,17 @@ def test_an_address_outside_ascii_holds_up_no_other(tmp_path, takes_utf8):
     refusal = "jörg@example.com: the server takes no address outside ASCII; the others have it"
     assert error == (None if takes_utf8 else refusal)
     assert [it.rcpt_tos for it in mail.received] == [["jörg@example.com"] * takes_utf8 + ["a@example.com"]]
+
+
+def test_a_mail_names_the_fields_of_its_first_row(tmp_path, mail):
+    dsa = """
+    params: {step: {default: own}}
+    input: {fields: [dsa, {job_id: integer}, step, error]}
+    steps:
+      tell: {mail: {to: a@example.com, subject: "${dsa} failed (job ${job_id}, ${step})", body: "Why: #error"}}
+    """
+    with Project(tmp_path / "p", settings(mail), alert=dsa) as project:
+        project.start("alert", ["night\t7\tstore\t${dsa} <%= 1 %>", "other\t8\tstore\tnone"])
+        [message] = mail.messages()
+        assert message["Subject"] == "night failed (job 7, own)"
+        assert message.get_body().get_content().strip() == "Why: ${dsa} <%= 1 %>"

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt::Write, fs};
 
 use serde_json::Value;
 
-use crate::support::{Project, assert_contains, repository};
+use crate::support::{Project, api, assert_contains, repository};
 
 const INTRODUCTION: &str = "# Keys of the project's files
 
@@ -135,4 +135,72 @@ fn the_tutorial_gives_what_it_shows() {
         }
     }
     assert_eq!(compared, 3);
+}
+
+#[test]
+fn the_supplier_example_does_what_its_readme_says() {
+    let project = Project::of_example("supplier");
+    let printed = project.run("grep '^lenswork' README.md | bash 2>&1").unwrap();
+    assert_contains(&printed, "id\tkept\nA-3\tA-1\nA-4\tA-2\nA-6\tA-2\n");
+    project.write("dsas/look.yaml", "input: {fields: [id, price]}\nsteps: {out: {output: all}}");
+    let parts = project.run("lenswork run dsas/look.yaml parts.xlsx").unwrap();
+    assert_eq!(parts, "id\tprice\nA-1\t0.0035\nA-2\t0.009\nA-5\t0.004\n");
+}
+
+fn help_of(command: &str, project: &Project, page: &mut String) {
+    let help = project.run(&format!("{command} -h")).unwrap();
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    // The cluster's commands are not in every build, and have a page of their own.
+    let below: Vec<&str> = listed
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|it| !["help", "cluster"].contains(it))
+        .collect();
+    if below.is_empty() {
+        let lines = help.lines().map(str::trim_end).filter(|line| !line.contains("-h, --help"));
+        write!(page, "\n## `{command}`\n\n```text\n{}\n```\n", lines.collect::<Vec<_>>().join("\n")).unwrap();
+    }
+    below.iter().for_each(|name| help_of(&format!("{command} {name}"), project, page));
+}
+
+#[test]
+fn the_page_of_commands_is_current() {
+    let mut page =
+        "# Commands\n\nThis page is generated from `--help`. `lenswork cluster` is in [the cluster's page](cluster.md).\n".to_owned();
+    help_of("lenswork", &Project::new(&[]), &mut page);
+    require_current("docs/commands.md", &page);
+}
+
+#[test]
+fn the_table_of_errors_has_every_reason() {
+    let page = fs::read_to_string(repository().join("docs/server.md")).unwrap();
+    let reasons: Vec<_> = (1..).map_while(|number| api::ErrorReason::try_from(number).ok()).collect();
+    assert!(reasons.len() > 20);
+    for reason in reasons {
+        let name = reason.as_str_name().trim_start_matches("ERROR_REASON_");
+        assert_contains(&page, &format!("| `{name}` | {} |", reason as i32));
+    }
+}
+
+#[test]
+fn the_manuals_dsas_have_no_mistakes() {
+    let settings = "
+connections: {erp: {url: 'sqlite:erp.db'}, warehouse: {url: 'sqlite:warehouse.db'}}
+mail: {url: 'smtp://127.0.0.1:1', from: jobs@example.com}
+ftp: {CompanyCFG: {url: 'ftp://user@127.0.0.1:1/'}}
+calendars: {office: {weekend: [sat, sun]}}";
+    let files = [("lenswork.yaml", settings), ("lenses/parts.yaml", "import: [electronics]")];
+    let (project, mut samples) = (Project::new(&files), 0);
+    for page in repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let text = fs::read_to_string(&page).unwrap_or_default();
+        let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("yaml\n"));
+        for block in blocks.filter(|block| block.lines().any(|line| line.starts_with("steps:"))) {
+            samples += 1;
+            project.write(
+                &format!("dsas/{}_{samples}.yaml", page.file_stem().unwrap().display()),
+                block.replace("engine: cluster", ""),
+            );
+        }
+    }
+    assert!(samples > 8);
+    project.run("lenswork check").unwrap();
 }

@@ -233,6 +233,30 @@ fn sql_over_a_large_table_keeps_the_order_that_it_depends_on_and_survives_a_wron
 }
 
 #[test]
+fn sql_over_a_large_table_gets_the_fields_that_it_reads_without_naming_them() {
+    let rows: String = (0..30_000).map(|n| format!("{n},{n:0>400}\n")).collect();
+    let project = Project::new(&[("in.csv", &format!("n,Hidden\n{rows}"))]);
+    let last = format!("{:0>400}", 29_999);
+    for (sql, end) in [
+        ("select * from input order by n", &*last),
+        ("select t.* from input t order by n", &last),
+        ("select b from input as t(a, b) order by a", &last),
+        ("select b from (select * from input) as t(a, b) order by a", &last),
+        ("with t(a, b) as (select * from input) select b from t order by a", &last),
+        ("select * from input |> order by n", &last),
+        ("select max(HIDDEN) as m from input", &last),
+        ("select count(*) as c from input a natural join input b", "30000"),
+        ("select count(*) as c from input where n * 2 >= 0", "30000"),
+    ] {
+        let dsa = format!(
+            "input: {{fields: [{{n: integer}}, Hidden]}}\nsteps: {{s: {{sql: '{sql}'}}, out: {{output: all}}}}"
+        );
+        project.write("dsas/a.yaml", dsa);
+        assert_contains(&project.run("lenswork run dsas/a.yaml in.csv | tail -1").unwrap(), end);
+    }
+}
+
+#[test]
 fn the_longest_chain_runs_and_a_longer_one_is_refused() {
     let project = Project::new(&[("in.csv", "n\n1\n")]);
     let run = |step: &str, terms: usize| {

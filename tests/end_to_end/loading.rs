@@ -9,6 +9,7 @@ on_each_database!(
     bad_rows_can_be_rejected,
     a_null_key_is_never_merged,
     a_rejected_row_is_not_a_missing_one,
+    a_row_that_is_rejected_above_the_load_is_not_a_missing_one,
     history_takes_a_flag_of_text_and_keeps_utc,
     the_jython_task_of_owb_runs_unchanged,
     loads_at_once_do_not_collide
@@ -271,6 +272,35 @@ steps:
     let project = db.project(&[("dsas/load.yaml", dsa), ("in.csv", "id,name,qty\n1,,5\n2,b,0\n3,d,7\n")]);
     assert_eq!(project.run("lenswork run dsas/load.yaml in.csv").unwrap(), "id\n1\n2\n");
     assert_eq!(db.rows(ALL).await, "1 a 1, 2 b 2, 3 d 7");
+}
+
+async fn a_row_that_is_rejected_above_the_load_is_not_a_missing_one(db: Database) {
+    db.execute(&format!("{STRICT}, (2, 'b', 2), (3, 'c', 3), (4, 'd', 4)")).await;
+    let dsa = "
+input: {fields: [{id: integer}, name, qty, {extra: integer}]}
+steps:
+  typed: {map: {qty: cast(qty as integer)}}
+  store: {load: {connection: db, table: parts, fields: [id, name, qty], template: merge, options: {DELETE_MISSING: true}}}
+  bad: {from: [input.rejected, typed.rejected], output: [name]}";
+    let project = db.project(&[("dsas/load.yaml", dsa)]);
+    let run = |rows: &str| {
+        project.write("in.csv", format!("id,name,qty,extra\n{rows}\n"));
+        project.run("lenswork run dsas/load.yaml in.csv 2>&1").unwrap()
+    };
+    for rows in ["1,a,5,\ntwo,b,2,", "1,a,5,\n9,2,b,2,0"] {
+        assert_contains(
+            &run(rows),
+            "task `Delete` is left out, since `input` has rejected a row whose key is not known",
+        );
+        assert_eq!(db.rows(ALL).await, "1 a 5, 2 b 2, 3 c 3, 4 d 4");
+    }
+    assert_eq!(run("1,a,6,\n2,b,two,\n3,c,3,x"), "name\nc\nb\n");
+    assert_eq!(db.rows(ALL).await, "1 a 6, 2 b 2, 3 c 3");
+
+    // A key that is made on the way is not that of a row which has not come so far.
+    project.write("dsas/load.yaml", dsa.replace("qty: cast(", "id: id + 1, qty: cast("));
+    assert_contains(&run("0,a,7,\n1,b,two,"), "since `typed` has rejected a row whose key is not known");
+    assert_eq!(db.rows(ALL).await, "1 a 7, 2 b 2, 3 c 3");
 }
 
 async fn history_takes_a_flag_of_text_and_keeps_utc(db: Database) {

@@ -52,6 +52,11 @@ impl Secret {
         if let Self::File { file } = self { Self::File { file: project.join(file) } } else { self.clone() }
     }
 
+    /// Why it cannot be read now, if it cannot.
+    pub fn fault(&self, project: &Path) -> Option<String> {
+        self.within(project).read().err().map(|error| error.to_string())
+    }
+
     pub(crate) fn read(&self) -> Result<String> {
         let secret = match self {
             Self::Env { env } => std::env::var(env).map_err(|_| format!("the environment variable {env} is not set")),

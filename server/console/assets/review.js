@@ -1,6 +1,7 @@
 // The review grid. Only the rows in view exist in the page, so it is as quick with a million as with ten.
 
 import { byId, localTime } from "./console.js";
+import { drawPair } from "./review-pair.js";
 import { APPROVED, REJECTED, Rows, UNDECIDED } from "./review-rows.js";
 
 const ROW_PX = 34;
@@ -12,6 +13,7 @@ const SAMPLE = 200;
 const REFRESH_MS = 3000;
 
 const [card, grid, said, note, reviewer] = ["review", "grid", "said", "note", "reviewer"].map(byId);
+const compared = JSON.parse(card.dataset.compared);
 const body = grid.querySelector("tbody");
 const rows = new Rows({ jobId: card.dataset.job, step: card.dataset.step }, draw, (error) => say(error.message, "bad"));
 /** `anchor` is where a selection has begun, and `top` the first row in view. */
@@ -98,6 +100,7 @@ function draw() {
   body.replaceChildren(...Array.from({ length }, (_, at) => drawRow(cursor.top + at)));
   grid.ariaActiveDescendantElement = byId("cursor");
   drawDetail();
+  if (compared.length) drawPair(byId("pair"), rows.fields, compared, rows.at(cursor.row)?.cells);
 
   const { approvedCount: approved = 0, rejectedCount: rejected = 0, state } = rows.review;
   const left = rows.total - approved - rejected;

@@ -12,8 +12,16 @@ macro_rules! assets {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../assets/", $name)))),*] };
 }
 
-const ASSETS: &[(&str, &str)] =
-    assets!["console.css", "icon.svg", "theme.js", "console.js", "start.js", "review.js", "review-rows.js"];
+const ASSETS: &[(&str, &str)] = assets![
+    "console.css",
+    "icon.svg",
+    "theme.js",
+    "console.js",
+    "start.js",
+    "review.js",
+    "review-pair.js",
+    "review-rows.js"
+];
 
 static VERSION: LazyLock<String> = LazyLock::new(|| {
     let all: String = ASSETS.iter().map(|(_, content)| *content).collect();

@@ -113,7 +113,7 @@ pub async fn page(visit: Visit, Path((id, step)): Path<(String, String)>) -> Ans
                 })
             }
         }
-        section.card.review #review data-job=(id) data-step=(review.name()) {
+        section.card.review #review data-job=(id) data-step=(review.name()) data-compared=(format!("{:?}", review.terms.compared)) {
             header {
                 .actions {
                     button data-verdict="VERDICT_APPROVED" { "Approve" }
@@ -129,6 +129,7 @@ pub async fn page(visit: Visit, Path((id, step)): Path<(String, String)>) -> Ans
             #grid role="grid" tabindex="0" aria-label="Rows to review" aria-multiselectable="true" aria-rowcount=(review.terms.rows + 1) {
                 #extent { table role="presentation" { thead {} tbody {} } }
             }
+            @if !review.terms.compared.is_empty() { dl #pair {} }
             p #detail aria-live="polite" {}
         }
         p.keys.muted { @for (key, effect) in KEYS { span { kbd { (key) } " " (effect) } } }

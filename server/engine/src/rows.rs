@@ -215,3 +215,18 @@ pub fn common_type(a: &DataType, b: &DataType) -> DataType {
         _ => binary_numeric_coercion(a, b).unwrap_or(DataType::Utf8View),
     }
 }
+
+/// The schema that holds the rows of all. Fields match by name.
+pub fn common_schema(schemas: &[SchemaRef]) -> SchemaRef {
+    if schemas.iter().all(|schema| *schema == schemas[0]) {
+        return schemas[0].clone();
+    }
+    let mut columns: Vec<(&String, DataType)> = Vec::new();
+    for field in schemas.iter().flat_map(|schema| schema.fields()) {
+        match names::position(columns.iter().map(|(name, _)| name), field.name()) {
+            Some(at) => columns[at].1 = common_type(&columns[at].1, field.data_type()),
+            None => columns.push((field.name(), field.data_type().clone())),
+        }
+    }
+    types::schema(columns)
+}

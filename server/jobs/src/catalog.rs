@@ -87,6 +87,12 @@ fn read(root: &std::path::Path, previous: Option<&Project>) -> Project {
     for problem in &project.problems {
         tracing::error!(file = problem.file.path, line = problem.line(), "{}", problem.message);
     }
+    // A job of the night should not be the first to notice.
+    for (name, connection) in &project.environment.settings.connections {
+        if let Some(fault) = connection.password.as_ref().and_then(|secret| secret.fault(root)) {
+            tracing::warn!(connection = name, "its password cannot be read: {fault}");
+        }
+    }
     tracing::info!(dsas = project.dsas.values().flatten().count(), mistakes = project.problems.len(), "project loaded");
     project
 }

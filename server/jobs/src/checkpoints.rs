@@ -11,12 +11,10 @@ use crate::{
     Error, Job, JobId, Jobs, Reason, Result, keys,
     ledger::{Active, Ledger},
     record::Event,
+    variables::Revisions,
 };
 
 pub const COMMIT_RETRY: Duration = Duration::from_secs(1);
-
-/// The revision of each variable, as a job last read or wrote it.
-pub type Revisions = Vec<(VariableKey, u64)>;
 
 /// Kept apart from its job, which may be deleted before the doubt is settled.
 #[derive(Serialize, Deserialize)]

@@ -22,10 +22,8 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
 use crate::{
-    Error, Job, Jobs, LogEntry, Priority, Reason, Result,
-    checkpoints::{COMMIT_RETRY, Revisions},
-    keys,
-    ledger::Active,
+    Error, Job, Jobs, LogEntry, Priority, Reason, Result, checkpoints::COMMIT_RETRY, keys, ledger::Active,
+    variables::Revisions,
 };
 
 /// Not for ever, since the step may be holding a transaction open.

@@ -58,6 +58,7 @@ pub use lenswork_engine::dsa::Priority;
 use lenswork_engine::project::Slots;
 pub use lenswork_store::SCRATCH_FOLDER;
 use lenswork_store::Store;
+pub use lenswork_store::frames::Frame;
 pub use listing::Filter;
 pub use log::LogEntry;
 use observe::{Observers, traces::Traces};

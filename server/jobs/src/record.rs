@@ -10,7 +10,7 @@ use lenswork_engine::{Options, Plan, Progress, StepReport, StepState, dsa::Reten
 use lenswork_tables::read::FileOptions;
 use serde::{Deserialize, Serialize};
 
-use crate::{Delivery, Error, Parent, Priority, Reason, Result, Review, checkpoints::Revisions, keys};
+use crate::{Delivery, Error, Parent, Priority, Reason, Result, Review, keys, variables::Revisions};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);

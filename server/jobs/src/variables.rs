@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Action, Caller, Error, JobId, Jobs, Reason, Result, keys, ledger::Ledger, turns::Claim};
 
+/// The revision of each variable, as a job last read or wrote it.
+pub type Revisions = Vec<(VariableKey, u64)>;
+
 const HISTORY_LENGTH: u64 = 1000;
 
 /// One change of a variable. Stored as JSON, so a field may be added only with a default.

@@ -229,13 +229,14 @@ terms:
   TO-252: [to252]
   TO-252-2: [to252-2]
   TO-252-3: [to252-3]
+  TO-252-5: [to252-5]
   TO-263: [to263]
   TO-263-3: [to263-3]
   TO-263-5: [to263-5]
   HC-49: [hc49, hc 49]
-  SOIC-8: [soic8, soic 8, 8soic, 8-soic]
-  SOIC-14: [soic14, soic 14, 14soic, 14-soic]
-  SOIC-16: [soic16, soic 16, 16soic, 16-soic]
+  SOIC-8: [soic8, soic 8, 8soic, 8-soic, soic-8_150mil]
+  SOIC-14: [soic14, soic 14, 14soic, 14-soic, soic-14_150mil]
+  SOIC-16: [soic16, soic 16, 16soic, 16-soic, soic-16_150mil]
   SOP-8: [sop8, sop 8, 8sop, 8-sop]
   MSOP-8: [msop8, msop 8, 8msop, 8-msop]
   MSOP-10: [msop10, msop 10, 10msop, 10-msop]
@@ -260,7 +261,7 @@ items:
           SOT-883, SOT-886, SC-70, SC-70-3, SC-70-5, SC-70-6, SC-75, SOD-80, SOD-123, SOD-123F, SOD-123FL, SOD-128,
           SOD-323, SOD-323F, SOD-523, SOD-882, SOD-923, DO-15, DO-27, DO-35, DO-41, DO-201, DO-201AD, DO-214AA,
           DO-214AB, DO-214AC, LL-34, TO-92, TO-92-3, TO-126, TO-220, TO-220-2, TO-220-3, TO-220AB, TO-220AC, TO-220F,
-          TO-247, TO-247-2, TO-247-3, TO-251, TO-252, TO-252-2, TO-252-3, TO-263, TO-263-3, TO-263-5, HC-49, SOIC-8,
+          TO-247, TO-247-2, TO-247-3, TO-251, TO-252, TO-252-2, TO-252-3, TO-252-5, TO-263, TO-263-3, TO-263-5, HC-49, SOIC-8,
           SOIC-14, SOIC-16, SOP-8, MSOP-8, MSOP-10, TSSOP-8, SMA, SMB, SMC, SMAF, MELF, MiniMELF, DPAK, D2PAK, Axial,
           Radial]
   sized:

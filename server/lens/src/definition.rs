@@ -67,8 +67,10 @@ pub struct Attribute {
     /// The unit to convert a quantity to.
     pub unit: Option<String>,
     /// The least and the most that is plausible, as in `[1 mW, 500 W]`. Other values are not taken.
+    #[schemars(with = "Option<Vec<serde_json::Value>>")]
     pub range: Option<Vec<String>>,
     /// A narrower range, which settles an M that `range` leaves open.
+    #[schemars(with = "Option<Vec<serde_json::Value>>")]
     pub usual: Option<Vec<String>>,
     /// The unit of a number that is written without one. By default, such a number is not taken.
     pub bare: Option<String>,
@@ -81,6 +83,7 @@ pub struct Attribute {
     /// With `true`, takes only a quantity with `±`; with `false`, never one.
     pub plus_minus: Option<bool>,
     /// Which of the dimensions in `10x20x5mm` it takes: `1`, `2`, `3` or `all`.
+    #[schemars(with = "Option<serde_json::Value>")]
     pub dimension: Option<String>,
     /// Describes all of its values, in the order of `one_of`, and not just the first.
     pub several: bool,

@@ -1,13 +1,15 @@
 //! Runs a plan in this process, for `run`, `test` and `lens`. It opens no store.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use chrono::Utc;
-use lenswork_engine::{Arguments, Host, Job, Options, Plan, Progress};
+use lenswork_engine::{Arguments, Host, Job, Options, Plan, Progress, Project};
 use lenswork_tables::read::{self, Content, FileOptions, Table};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
+
+use crate::check;
 
 pub enum Input {
     File(Content, FileOptions),
@@ -18,6 +20,12 @@ pub struct LocalRunner {
     pub runtime: Handle,
     pub cancel: CancellationToken,
     pub scratch: PathBuf,
+}
+
+pub fn load(dsa: &Path) -> anyhow::Result<Plan> {
+    Project::load_dsa(dsa)
+        .with_context(|| format!("cannot read {}", dsa.display()))?
+        .map_err(|problems| check::report(&problems))
 }
 
 pub fn lacks_rows(plan: &Plan) -> String {

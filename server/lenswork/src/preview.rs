@@ -22,8 +22,8 @@ use crate::{
     arguments::SubstitutionArguments,
     check::root_above,
     connection::{self, Link},
-    local::LocalRunner,
-    run, variable,
+    local::{self, LocalRunner},
+    variable,
 };
 
 #[derive(Args)]
@@ -49,13 +49,17 @@ impl Eval {
         let calendar =
             self.calendar.map(|name| environment.calendar(&name).cloned()).transpose().map_err(anyhow::Error::msg)?;
         let now = JobFacts { name: "eval".to_owned(), project: environment.project_id(), event, ..JobFacts::default() };
+        let variables = environment.settings.variables.iter();
+        let defaults = variables.filter_map(|(name, variable)| Some((name.clone(), variable.default.clone()?)));
+        let as_data = |(name, value): (String, String)| (name, Text::data(&value, Kind::Text));
         let mut world = Standalone {
             job: JobFacts {
                 plan_time: plan_time.unwrap_or(now.start_time),
                 zone: self.timezone.unwrap_or_default().0,
                 ..now
             },
-            params: params.into_iter().map(|(name, value)| (name, Text::data(&value, Kind::Text))).collect(),
+            params: params.into_iter().map(as_data).collect(),
+            variables: defaults.map(as_data).collect(),
             calendar: calendar.unwrap_or_default(),
             calendars: environment.settings.calendars.iter().map(|(name, it)| (name.clone(), it.0.clone())).collect(),
         };
@@ -105,7 +109,7 @@ impl Host for Sheet {
 
 impl Render {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (plan, mut sheet) = (run::load(&self.dsa)?, Sheet::default());
+        let (plan, mut sheet) = (local::load(&self.dsa)?, Sheet::default());
         let data = self.data.unwrap_or_else(|| plan.environment.data_folder());
         if plan.needs_store() && data.is_dir() {
             let stored = connection::with_link(Link::to_folder(&plan.environment.root, &data), variable::all)?;

@@ -11,7 +11,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use arrow::datatypes::SchemaRef;
 use clap::Args;
 use lenswork_api as api;
-use lenswork_engine::{Host, InputKind, Level, Options, OutputError, OutputInfo, Plan, Progress, Project, StepReport};
+use lenswork_engine::{Host, InputKind, Level, Options, OutputError, OutputInfo, Plan, Progress, StepReport};
 use lenswork_tables::{
     read::Content,
     write::{Encoder, Writer},
@@ -20,11 +20,10 @@ use parking_lot::Mutex;
 
 use crate::{
     arguments::{JobArguments, open_input},
-    check,
     connection::{self, Link},
     destination::{Destination, OutputArguments},
     job::{results, start},
-    local::{Input, LocalRunner, lacks_rows},
+    local::{self, Input, LocalRunner, lacks_rows},
     progress::{self, ProgressLine},
 };
 
@@ -84,15 +83,9 @@ impl Host for Files {
     }
 }
 
-pub fn load(dsa: &Path) -> anyhow::Result<Plan> {
-    Project::load_dsa(dsa)
-        .with_context(|| format!("cannot read {}", dsa.display()))?
-        .map_err(|problems| check::report(&problems))
-}
-
 impl Run {
     pub fn execute(self) -> anyhow::Result<()> {
-        let plan = load(&self.dsa)?;
+        let plan = local::load(&self.dsa)?;
         let is_piped = matches!(plan.input, InputKind::Rows { .. }) && !stdin().is_terminal();
         let input = self.job.input.as_deref().or(is_piped.then_some(Path::new("-"))).map(open_input).transpose()?;
         if plan.needs_store() {

@@ -84,7 +84,7 @@ impl ScheduleCommand {
 fn print_next(project: &Path, dsa: &str, after: Option<&str>, count: usize) -> anyhow::Result<()> {
     let named = |end| root_above(project).map(|root| root.join(format!("dsas/{dsa}.{end}")));
     let file = [dsa.into()].into_iter().chain(named("yml")).find(|it: &PathBuf| it.is_file());
-    let plan = crate::run::load(&file.map_or_else(|| named("yaml"), Ok)?)?;
+    let plan = crate::local::load(&file.map_or_else(|| named("yaml"), Ok)?)?;
     let timetable =
         plan.starts.schedule.as_ref().with_context(|| format!("the DSA `{}` has no schedule", plan.name()))?;
     let after = after.map_or(Ok(Utc::now()), |text| moment(text, timetable.zone, false)).map_err(|it| anyhow!(it))?;

@@ -75,25 +75,13 @@ impl Action {
             }
             Self::Set { key, value } => {
                 let (name, per) = key.parts();
-                table(
-                    client
-                        .set_variable(api::SetVariableRequest { name, per, value })
-                        .await?
-                        .into_inner()
-                        .variable
-                        .as_slice(),
-                )
+                let reply = client.set_variable(api::SetVariableRequest { name, per, value }).await?;
+                table(reply.get_ref().variable.as_slice())
             }
             Self::Reset(key) => {
                 let (name, per) = key.parts();
-                table(
-                    client
-                        .reset_variable(api::ResetVariableRequest { name, per })
-                        .await?
-                        .into_inner()
-                        .variable
-                        .as_slice(),
-                )
+                let reply = client.reset_variable(api::ResetVariableRequest { name, per }).await?;
+                table(reply.get_ref().variable.as_slice())
             }
             Self::History(key) => {
                 let (name, per) = key.parts();

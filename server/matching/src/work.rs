@@ -16,8 +16,6 @@ pub struct Control<'a> {
 }
 
 impl Control<'_> {
-    pub const UNWATCHED: Control<'static> = Control { threads: 1, has_room: &|_| true, watch: &|_, _, _| true };
-
     pub(crate) fn report(self, task: &'static str, done: usize, all: usize) -> Result<()> {
         (self.watch)(task, done, all).then_some(()).ok_or(Error::Stopped)
     }

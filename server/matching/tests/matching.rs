@@ -7,7 +7,7 @@ use lenswork_matching::{
     Bands, Control, Error, Labelled, Link, MATCH_SCORE, Matcher, Model, Scores, Survivor, Table, Tables, Verdict, learn,
 };
 
-const ALONE: Control<'static> = Control::UNWATCHED;
+const ALONE: Control<'static> = Control { threads: 1, has_room: &|_| true, watch: &|_, _, _| true };
 
 /// Each text is its row's id too.
 fn table(texts: &[impl AsRef<str>]) -> Table<'_> {

@@ -218,6 +218,7 @@ pub trait Cursor: Send {
 pub struct Standalone {
     pub job: JobFacts,
     pub params: BTreeMap<String, Text>,
+    pub variables: BTreeMap<String, Text>,
     pub calendar: Calendar,
     pub calendars: BTreeMap<String, Calendar>,
 }
@@ -229,6 +230,10 @@ impl World for Standalone {
 
     fn param(&self, name: &str) -> Option<Text> {
         self.params.get(name).cloned()
+    }
+
+    fn variable(&self, name: &str) -> Option<Text> {
+        self.variables.get(name).cloned()
     }
 
     fn calendar(&self, name: Option<&str>) -> Result<&Calendar> {

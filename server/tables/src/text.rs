@@ -78,3 +78,8 @@ pub fn without_controls(column: &StringViewArray, separator: &str) -> StringView
     }
     column.iter().map(|text| text.map(|text| text.replace(unwanted, ""))).collect()
 }
+
+/// Texts may point into a block that holds other columns and rows too, and would keep all of that in memory.
+pub fn compact(column: &ArrayRef) -> ArrayRef {
+    column.as_string_view_opt().map_or_else(|| column.clone(), |texts| Arc::new(texts.gc()))
+}

@@ -87,7 +87,7 @@ impl Column {
             ValueRef::Integer(integer) => write!(scratch, "{integer}"),
             ValueRef::Real(real) => write!(scratch, "{real:?}"),
             ValueRef::Text(text) => scratch.write_str(str::from_utf8(text)?),
-            ValueRef::Blob(blob) => blob.iter().try_for_each(|byte| write!(scratch, "{byte:02x}")),
+            ValueRef::Blob(blob) => scratch.write_str(&hex::encode(blob)),
         };
         self.has_integer |= matches!(value, ValueRef::Integer(_));
         self.has_long_integer |= matches!(value, ValueRef::Integer(integer) if integer.unsigned_abs() > 1 << 53);

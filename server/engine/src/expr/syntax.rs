@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use lenswork_tables::{FieldType, names};
 
 use super::limits;
-use crate::dsa::Param;
+use crate::dsa::{Param, is_identifier};
 
 #[derive(Clone)]
 pub struct Syntax {
@@ -31,6 +31,7 @@ impl Syntax {
             .map_err(|error| format!("this is not valid SQL: {error}"))?;
         tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
         limits::check(&tokens)?;
+        free_clause_words(&mut tokens);
         let mut spellings: HashMap<String, (String, bool)> = HashMap::new();
         let mut is_alias = false;
         for TokenWithSpan { token, .. } in &mut tokens {
@@ -113,6 +114,19 @@ impl Syntax {
         self.spellings.keys().cloned()
     }
 
+    /// Whether it has `name` without the quotes that its signs or spaces need.
+    pub fn has_bare(&self, name: &str) -> bool {
+        let code = self
+            .tokens
+            .iter()
+            .map(|it| it.token.to_string())
+            .map(|it| if it.starts_with(['\'', '"']) { "'".to_owned() } else { it });
+        !is_identifier(name)
+            && name.contains(char::is_alphabetic)
+            && !name.chars().all(char::is_alphanumeric)
+            && code.collect::<String>().contains(&names::fold(name).replace(' ', ""))
+    }
+
     /// How the author wrote a folded word.
     pub fn spelling<'a>(&'a self, folded: &'a str) -> &'a str {
         self.spellings.get(folded).map_or(folded, |(written, _)| written)
@@ -121,6 +135,21 @@ impl Syntax {
     /// How the author wrote a folded word after `AS`, if they did.
     pub fn alias(&self, folded: &str) -> Option<&str> {
         self.spellings.get(folded).filter(|(_, is_alias)| *is_alias).map(|(written, _)| written.as_str())
+    }
+}
+
+/// `cluster`, which `match` makes, and its kin start a clause only before `BY`. Elsewhere they are names.
+fn free_clause_words(tokens: &mut [TokenWithSpan]) {
+    let mut next = Keyword::NoKeyword;
+    for TokenWithSpan { token, .. } in tokens.iter_mut().rev() {
+        let Token::Word(word) = token else {
+            next = Keyword::NoKeyword;
+            continue;
+        };
+        if matches!(word.keyword, Keyword::CLUSTER | Keyword::DISTRIBUTE | Keyword::SORT) && next != Keyword::BY {
+            word.keyword = Keyword::NoKeyword;
+        }
+        next = word.keyword;
     }
 }
 

@@ -8,7 +8,8 @@ use crate::{
     dsa::{Dsa, Extra},
     problem::Mistakes,
     rows::Assignment,
-    run::{self, Concatenation},
+    rows::common_schema,
+    run,
     steps::{Body, Effect, input, output::OutputConfig},
     yaml::Document,
 };
@@ -45,7 +46,7 @@ pub fn schemas(nodes: &mut [Node], order: &[usize], dsa: &Dsa, document: &mut Do
         let tables: Vec<Option<SchemaRef>> = node.tables.iter().map(schema_of).collect();
         let mut mistakes = Mistakes::default();
         let input = node.from.iter().map(schema_of).collect::<Option<Vec<_>>>().filter(|schemas| !schemas.is_empty());
-        let input = input.map(|schemas| Concatenation::schema_of(&schemas));
+        let input = input.map(|schemas| common_schema(&schemas));
         let (input, mut output) = match &built.body {
             Body::Source(source) => {
                 let schema = source.check(&tables, &mut mistakes);

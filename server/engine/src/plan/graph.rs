@@ -78,6 +78,7 @@ pub fn connect(nodes: &mut [Node], dsa: &Dsa, document: &mut Document) -> Vec<us
         unsound.extend((!is_sound).then_some(index));
     }
     unsound.into_iter().for_each(|index| nodes[index].built = None);
+    super::leaks::find(nodes);
     wait_for_named_steps(nodes, document);
     wait_for_fail_steps(nodes);
 
@@ -240,8 +241,9 @@ fn mark_readers(nodes: &mut [Node], order: &[usize]) {
     for &index in order.iter().rev() {
         let node = &nodes[index];
         let mut wanted = node.built.as_ref().map_or(Fields::All, |built| built.reads.clone());
+        let of_tables = if node.kind == "sql" { wanted.clone() } else { Fields::All };
         wanted.add(&node.wanted);
-        let tables = node.tables.iter().map(|port| (*port, Fields::All));
+        let tables = node.tables.iter().map(|port| (*port, of_tables.clone()));
         for (port, fields) in node.from.iter().map(|port| (*port, wanted.clone())).chain(tables).collect::<Vec<_>>() {
             nodes[port.node].keeps_rejected |= port.outlet == Outlet::Rejected;
             if port.outlet != Outlet::Stats {

@@ -6,6 +6,7 @@ mod cluster;
 mod compile;
 mod graph;
 mod increments;
+mod leaks;
 mod needs;
 mod outline;
 mod stages;
@@ -26,6 +27,7 @@ pub(crate) use cluster::Member;
 pub(crate) use compile::report;
 pub(crate) use increments::Increment;
 use indexmap::IndexMap;
+pub(crate) use leaks::Leak;
 use lenswork_tables::{Field, names, read::Layout};
 pub(crate) use needs::{Needs, OwnedRoles, TextId, Written};
 pub use outline::Edge;
@@ -107,6 +109,8 @@ pub(crate) struct Node {
     pub from: Vec<Port>,
     pub tables: Vec<Port>,
     pub after: Vec<usize>,
+    /// For a load that deletes what is missing: where rows can be lost above it.
+    pub leaks: Vec<Leak>,
     /// The fields of its rows that later steps read.
     pub wanted: Fields,
     /// Whether some step reads its `rejected` port.
@@ -175,8 +179,13 @@ impl Node {
         self.effect().is_some() || self.kind == "review" || *continues_on_error || retry.is_some() || timeout.is_some()
     }
 
-    pub fn reads(&self) -> impl Iterator<Item = Port> {
+    /// The ports from which its rows are made.
+    pub fn takes(&self) -> impl Iterator<Item = Port> {
         self.from.iter().chain(&self.tables).copied()
+    }
+
+    pub fn reads(&self) -> impl Iterator<Item = Port> {
+        self.takes().chain(self.leaks.iter().filter_map(|leak| leak.rejected))
     }
 
     pub fn depends_on(&self) -> impl Iterator<Item = usize> {

@@ -23,6 +23,8 @@ pub struct Needs {
     pub incremental: Option<String>,
     /// Whether it takes its rows for all that its table is to hold.
     pub deletes_others: bool,
+    /// Whether it then deletes only the rows whose key it has not got.
+    pub deletes_by_key: bool,
     /// Whether it sends mail or files.
     pub sends: bool,
     /// The parameters that are recipients as they stand, and so can be checked before a job exists.

@@ -3,6 +3,7 @@
 mod access;
 mod calendar;
 mod cluster;
+mod environment;
 mod followers;
 mod lenses;
 mod library;
@@ -23,13 +24,14 @@ use std::{
 pub use access::{Expiry, Role, Tls, TlsFiles, Token};
 pub use calendar::CalendarConfig;
 pub use cluster::{Cluster, SCHEDULER_ADDRESS};
+pub use environment::Environment;
 pub use followers::FAILURE_FIELDS;
 pub use lenses::{Compiled, Lenses, MODEL_FILE};
 pub(crate) use library::Library;
 pub use library::{Sources, no_dsa, resolve};
 pub use limits::Limits;
 pub use matchers::Matchers;
-pub use settings::{Environment, Patience, SETTINGS_FILE, Settings, Slots};
+pub use settings::{Patience, SETTINGS_FILE, Settings, Slots};
 pub use templates::Templates;
 pub use variables::Declarations;
 use walkdir::WalkDir;

@@ -5,13 +5,13 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 
-use lenswork_script::{Kind, Scripts, Text};
-use lenswork_tables::{read::Unit, text::columns_as_text};
+use lenswork_script::{Scripts, Text};
+use lenswork_tables::read::Unit;
 
 use super::{
-    Cause, Checkpoint, Concatenation, Failure, Mark, Note, Result, Run, Spool, StepState, VariableChange,
+    Cause, Checkpoint, Concatenation, Failure, Mark, Note, Result, Run, Spool, StepState, VariableChange, as_json,
+    checkpoint::{Fate, Flight, Memory, State},
     desk::Setting,
-    memory::{Fate, Flight, Memory, State},
 };
 use crate::plan::{Outlet, Port};
 
@@ -202,24 +202,4 @@ impl Run<'_> {
         }
         Ok(())
     }
-}
-
-/// As DataArts gives it: an array of rows, in which numbers are strings too. `None` if it is too large.
-pub fn as_json(rows: Concatenation) -> Result<Option<Text>> {
-    const MOST_BYTES: usize = 4 << 20;
-    let mut json = String::from("[");
-    for rows in rows.into_rows() {
-        let batch = rows?.batch;
-        let columns = columns_as_text(batch.columns())?;
-        for row in 0..batch.num_rows() {
-            let cells =
-                columns.iter().map(|column| arrow::array::Array::is_valid(column, row).then(|| column.value(row)));
-            json.extend((json.len() > 1).then_some(','));
-            json.push_str(&serde_json::to_string(&cells.collect::<Vec<_>>())?);
-            if json.len() > MOST_BYTES {
-                return Ok(None);
-            }
-        }
-    }
-    Ok(Some(Text::data(&(json + "]"), Kind::Text)))
 }

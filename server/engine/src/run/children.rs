@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 
 use super::{
     Again, Checkpoint, ChildEnd, ChildJob, Concatenation, Desk, Error, Host, Identity, Job, Level, Progress, Result,
-    Spool, Spooler, StepContext, StepReport, StepState, Tally, View, board::as_json,
+    Spool, Spooler, StepContext, StepReport, StepState, Tally, View, as_json,
 };
 use crate::{Heritage, InputKind, Options, Plan, dsa::VariableKey, rows::Rows};
 

@@ -17,11 +17,14 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::{BatchReadings, Cause, Error, Failure, Held, Identity, Level, Mark, Note, Result, Run, Scope, Tally};
+use super::{
+    BatchReadings, Cause, Error, Failure, Held, Identity, Level, Mark, Note, Result, Run, Scope, Spool, StepReport,
+    Tally,
+};
 use crate::{
     Arguments, InputKind,
     expr::Scalars,
-    plan::{Node, Outlet, Port},
+    plan::{Leak, Node, Outlet, Port},
     project::Environment,
     rows::{Assignment, Origin, Rows},
     steps::Fields,
@@ -120,7 +123,7 @@ impl<'a> StepContext<'a> {
     }
 
     pub fn count_changes(&self, counts: Counts) {
-        self.note(|note| note.counts = Some(counts));
+        self.count_so_far(counts);
         self.run.progress.set_changes(self.node, Some([counts.inserted, counts.updated, counts.deleted]));
     }
 
@@ -193,6 +196,23 @@ impl<'a> StepContext<'a> {
         let mut column = StringViewBuilder::with_capacity(causes.len());
         errors.for_each(|error| column.append_value(error));
         Ok(rejection.apply(rows, [Arc::new(column.finish()) as ArrayRef])?)
+    }
+
+    /// For the scripts of its later tasks.
+    pub fn count_so_far(&self, counts: Counts) {
+        self.note(|note| note.counts = Some(counts));
+    }
+
+    pub fn leaks(&self) -> &'a [Leak] {
+        &self.plan_node().leaks
+    }
+
+    pub fn report_of(&self, step: usize) -> StepReport {
+        self.run.progress.report(step)
+    }
+
+    pub fn spools(&self, ports: &[Port]) -> Result<Vec<Arc<Spool>>> {
+        self.run.spools(ports)
     }
 
     pub fn check_stop(&self) -> Result<()> {

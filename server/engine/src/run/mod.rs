@@ -2,16 +2,18 @@
 
 mod board;
 mod budget;
+mod checkpoint;
 mod children;
 #[cfg(feature = "ballista")]
 pub(crate) mod cluster;
+mod concatenation;
 mod context;
 mod desk;
 mod error;
 mod guards;
 mod host;
+mod json;
 mod marks;
-mod memory;
 pub mod ordered;
 mod people;
 mod preview;
@@ -32,10 +34,12 @@ use std::{
 };
 
 use board::Board;
-pub(crate) use board::as_json;
 pub(crate) use budget::{Budget, Held};
+pub(crate) use checkpoint::Note;
+use checkpoint::State;
 pub(crate) use children::{Child, Ended};
 use chrono::{DateTime, SubsecRound, Utc};
+pub(crate) use concatenation::Concatenation;
 pub(crate) use context::StepContext;
 use datafusion::common::ScalarValue;
 pub(crate) use desk::{Desk, cell};
@@ -45,17 +49,17 @@ pub use host::{
     Again, Checkpoint, ChildEnd, ChildJob, Dispatch, Doubt, Host, Level, Standing, StoredFrames, Target,
     VariableChange, View,
 };
+use json::as_json;
+pub(crate) use json::{all_as_json, json_rows};
 use lenswork_script::JobFacts;
 use lenswork_tables::read::{Table, Unit};
 pub(crate) use marks::Mark;
-pub(crate) use memory::Note;
-use memory::State;
 use parking_lot::{Condvar, Mutex};
 pub use progress::{Progress, StepReport, StepState};
 pub(crate) use progress::{Tally, stats_schema};
 pub(crate) use readings::BatchReadings;
 pub use readings::Readings;
-pub(crate) use spool::{Concatenation, Spool, Spooler};
+pub(crate) use spool::{Spool, Spooler};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 pub(crate) use work::{Piped, RowStream, Work};

@@ -2,8 +2,13 @@
 
 use lenswork_connect::delivery::{Letter, parse_recipients};
 
-use super::{Cause, Checkpoint, Concatenation, Dispatch, Failure, Result, Run, Standing, StepContext, memory::Memory};
-use crate::steps::review::Terms;
+use super::{
+    Cause, Checkpoint, Concatenation, Dispatch, Failure, Result, Run, Standing, StepContext, checkpoint::Memory,
+};
+use crate::{
+    plan::Outlet,
+    steps::{matching::Matching, review::Terms},
+};
 
 impl StepContext<'_> {
     /// Gives the host `rows` as this step's, as an output does.
@@ -44,17 +49,19 @@ impl StepContext<'_> {
     /// The field that the nearest lens above has read.
     pub fn text_of_lens_above(&self) -> Option<&str> {
         let nodes = &self.run.plan.nodes;
-        let mut above = std::iter::successors(Some(self.plan_node()), |node| Some(&nodes[node.from.first()?.node]));
+        let mut above = std::iter::successors(Some(self.plan_node()), |node| Some(&nodes[node.reads().next()?.node]));
         above.find_map(|node| node.needs.lens_text.as_deref())
     }
 
-    /// If its rows are those that a `match` above has found a counterpart for, the field with their ids.
-    pub fn id_of_matched_rows(&self) -> Option<&str> {
+    /// If its rows are those that a `match` above has found a counterpart for, that step.
+    pub fn match_above(&self) -> Option<&Matching> {
         let nodes = &self.run.plan.nodes;
-        let only_port = |node: usize| if let [port] = nodes[node].from[..] { Some(port) } else { None };
+        let only_port = |node: usize| {
+            nodes[node].reads().next().filter(|_| nodes[node].from.len() == 1 || nodes[node].reads().count() == 1)
+        };
         let mut above = std::iter::successors(only_port(self.node), |port| only_port(port.node));
         let port = above.find(|port| matches!(nodes[port.node].kind, "match" | "review" | "lens"))?;
-        Some(nodes[port.node].matching().filter(|_| matches!(port.outlet, crate::plan::Outlet::Rows(1..)))?.id())
+        nodes[port.node].matching().filter(|_| matches!(port.outlet, Outlet::Rows(1..)))
     }
 }
 

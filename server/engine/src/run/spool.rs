@@ -20,17 +20,15 @@ use arrow::{
 use bytes::Bytes;
 use lenswork_tables::{
     ipc::{self, Frame},
-    names,
-    text::as_text,
-    types,
+    names, types,
 };
 
 #[cfg(feature = "ballista")]
 use super::cluster::{RowFile, Storage};
-use super::{Budget, Held, Result};
+use super::{Budget, Concatenation, Held, Result, concatenation::widen};
 use crate::{
-    rows::{Outcome, Rows, common_type, field_position},
-    steps::Task,
+    rows::{Rows, common_schema},
+    steps::Fields,
 };
 
 const MEMORY_BYTES: usize = 8 << 20;
@@ -71,6 +69,8 @@ impl Entry {
 /// Decides where a batch will lie, and encodes it if that is the file. Many threads use it at once.
 pub struct Packer {
     schema: SchemaRef,
+    /// The positions of the fields that nobody reads. The file has them as NULL.
+    unread: Vec<usize>,
     /// The portable schema, with the origins as a last column. Most spools never need it.
     stored: OnceLock<SchemaRef>,
     bytes: AtomicUsize,
@@ -83,25 +83,35 @@ pub enum Packed {
 
 impl Packer {
     pub fn new(schema: &SchemaRef) -> Self {
-        Self { schema: schema.clone(), stored: OnceLock::new(), bytes: AtomicUsize::new(0) }
+        Self::of_some(schema, &Fields::All)
+    }
+
+    pub fn of_some(schema: &SchemaRef, wanted: &Fields) -> Self {
+        let is_unread = |at: &usize| !wanted.contains(&names::fold(schema.field(*at).name()));
+        let unread =
+            if let Fields::All = wanted { Vec::new() } else { (0..schema.fields().len()).filter(is_unread).collect() };
+        Self { schema: schema.clone(), unread, stored: OnceLock::new(), bytes: AtomicUsize::new(0) }
     }
 
     fn encode(&self, rows: &Rows) -> Result<Vec<Frame>> {
         let stored = self.stored.get_or_init(|| {
-            let portable = types::portable_schema(&self.schema);
-            let columns = portable.fields().iter().map(|field| ("", field.data_type().clone()));
-            types::schema(columns.chain([("", DataType::UInt64)]))
+            let mut kinds: Vec<_> =
+                types::portable_schema(&self.schema).fields().iter().map(|it| it.data_type().clone()).collect();
+            self.unread.iter().for_each(|&at| kinds[at] = DataType::Null);
+            types::schema(kinds.into_iter().chain([DataType::UInt64]).map(|kind| ("", kind)))
         });
-        let columns = [rows.batch.columns(), &[Arc::new(rows.origins.clone()) as ArrayRef]].concat();
+        let mut columns = [rows.batch.columns(), &[Arc::new(rows.origins.clone()) as ArrayRef]].concat();
+        self.unread.iter().for_each(|&at| columns[at] = new_null_array(&DataType::Null, rows.len()));
         Ok(ipc::encode(&columns, rows.len(), stored)?)
     }
 
     pub fn pack(&self, rows: &Rows, budget: Option<&Arc<Budget>>) -> Result<Packed> {
         let size = rows.batch.get_array_memory_size() + rows.len() * size_of::<u64>();
-        if self.bytes.fetch_add(size, Ordering::Relaxed) + size <= MEMORY_BYTES
-            && let held @ (None | Some(Some(_))) = budget.map(|budget| budget.hold_spare(size))
-        {
-            return Ok(Packed::Memory(rows.clone(), held.flatten()));
+        if self.bytes.fetch_add(size, Ordering::Relaxed) + size <= MEMORY_BYTES {
+            let held = budget.and_then(|budget| budget.hold_spare(size));
+            if held.is_some() || budget.is_none() {
+                return Ok(Packed::Memory(rows.clone(), held));
+            }
         }
         self.encode(rows).map(Packed::Frames)
     }
@@ -151,6 +161,15 @@ impl Spool {
 
     pub fn schema(&self) -> &SchemaRef {
         &self.schema
+    }
+
+    /// When each batch came, and its number of rows.
+    pub fn arrivals(&self) -> impl Iterator<Item = (Instant, u64)> {
+        self.arrivals.iter().copied().zip(self.entries.iter().map(Entry::rows))
+    }
+
+    pub fn len(&self) -> u64 {
+        self.entries.iter().map(Entry::rows).sum()
     }
 
     pub fn is_in_memory(&self) -> bool {
@@ -249,6 +268,10 @@ impl Part {
         self.spool.entries[self.entry].rows()
     }
 
+    pub fn read(&self) -> Result<Rows> {
+        self.read_as(&self.spool.schema)
+    }
+
     /// `schema` is the spool's, perhaps with other names and another kind of text.
     pub fn read_as(&self, schema: &SchemaRef) -> Result<Rows> {
         self.spool.read(&self.spool.entries[self.entry], None, schema)
@@ -279,7 +302,7 @@ impl Spooler {
 
     /// Takes rows of any schema, and widens its own as [`Concatenation`] would.
     pub fn push_any(&mut self, rows: &Rows, scratch: &Path) -> Result<()> {
-        let schema = Concatenation::schema_of(&[self.spool.schema.clone(), rows.batch.schema()]);
+        let schema = common_schema(&[self.spool.schema.clone(), rows.batch.schema()]);
         if schema != self.spool.schema {
             let narrow = Concatenation::new(vec![std::mem::replace(self, Self::new(&schema)).finish()]);
             narrow.into_rows().try_for_each(|rows| self.push(&widen(&rows?, &schema)?, scratch))?;
@@ -290,81 +313,4 @@ impl Spooler {
     pub fn finish(self) -> Arc<Spool> {
         Arc::new(self.spool)
     }
-}
-
-/// Spools read one after another, as `from: [a, b]` asks. Fields match by name; one that a spool lacks is NULL.
-#[derive(Clone)]
-pub struct Concatenation {
-    pub schema: SchemaRef,
-    spools: Vec<Arc<Spool>>,
-}
-
-impl Concatenation {
-    pub fn new(spools: Vec<Arc<Spool>>) -> Self {
-        Self { schema: Self::schema_of(&spools.iter().map(|spool| spool.schema.clone()).collect::<Vec<_>>()), spools }
-    }
-
-    pub fn schema_of(schemas: &[SchemaRef]) -> SchemaRef {
-        if schemas.iter().all(|schema| *schema == schemas[0]) {
-            return schemas[0].clone();
-        }
-        let mut columns: Vec<(&String, DataType)> = Vec::new();
-        for field in schemas.iter().flat_map(|schema| schema.fields()) {
-            match names::position(columns.iter().map(|(name, _)| name), field.name()) {
-                Some(at) => columns[at].1 = common_type(&columns[at].1, field.data_type()),
-                None => columns.push((field.name(), field.data_type().clone())),
-            }
-        }
-        types::schema(columns)
-    }
-
-    pub fn len(&self) -> u64 {
-        self.arrivals().map(|(_, rows)| rows).sum()
-    }
-
-    /// When each batch came, and its number of rows.
-    pub fn arrivals(&self) -> impl Iterator<Item = (Instant, u64)> {
-        let entries = self.spools.iter().flat_map(|spool| spool.arrivals.iter().zip(&spool.entries));
-        entries.map(|(time, entry)| (*time, entry.rows()))
-    }
-
-    /// Its spool, if it has but one, and that lies in the cluster's storage.
-    #[cfg(feature = "ballista")]
-    pub fn only_remote(&self) -> Option<Arc<Spool>> {
-        if let [only] = &self.spools[..] { only.remote_files().map(|_| only.clone()) } else { None }
-    }
-
-    pub fn into_spool(self, scratch: &Path) -> Result<Arc<Spool>> {
-        if let [only] = &self.spools[..] {
-            return Ok(only.clone());
-        }
-        let mut spooler = Spooler::new(&self.schema);
-        self.into_rows().try_for_each(|rows| spooler.push(&rows?, scratch)).map(|()| spooler.finish())
-    }
-
-    pub fn into_rows(self) -> impl Iterator<Item = Result<Rows>> {
-        self.into_tasks().map(|task| Ok(task?()?.ports.remove(0)))
-    }
-
-    pub fn into_tasks(self) -> impl Iterator<Item = Result<Task>> {
-        self.spools.into_iter().flat_map(Spool::parts).map(move |part| {
-            let schema = self.schema.clone();
-            Ok(Box::new(move || widen(&part.read_as(&part.spool.schema)?, &schema).map(Outcome::of)) as Task)
-        })
-    }
-}
-
-fn widen(rows: &Rows, schema: &SchemaRef) -> Result<Rows> {
-    if rows.batch.schema_ref() == schema {
-        return Ok(rows.clone());
-    }
-    let exact = arrow::compute::CastOptions { safe: false, ..Default::default() };
-    let columns = schema.fields().iter().map(|field| {
-        Ok(match field_position(rows.batch.schema_ref(), field.name()).map(|at| rows.batch.column(at)) {
-            None => new_null_array(field.data_type(), rows.len()),
-            Some(column) if field.data_type().is_string() => Arc::new(as_text(column)?),
-            Some(column) => arrow::compute::cast_with_options(column, field.data_type(), &exact)?,
-        })
-    });
-    Ok(rows.with_columns(schema, columns.collect::<Result<_>>()?)?)
 }

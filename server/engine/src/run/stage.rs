@@ -13,7 +13,7 @@ use super::{
 use crate::{
     plan::{Outlet, Port},
     rows::{Assignment, Outcome, Rows},
-    steps::{Body, Feed, Operator, Task},
+    steps::{Body, Feed, Fields, Operator, Task},
 };
 
 type Tasks = Box<dyn Iterator<Item = Result<Task>> + Send>;
@@ -167,7 +167,10 @@ fn open_exits(
         }
         for &port in spooled.iter().filter(|port| port.node == node && port.outlet != Outlet::Stats) {
             let schema = member.schema_of(port.outlet);
-            exits.push(Exit { member: at, outlet: port.outlet, encoder: ExitEncoder::Spool(Packer::new(schema)) });
+            // Other steps pass on, or store, what they do not read.
+            let is_for_sql = run.plan.nodes.iter().all(|it| it.kind == "sql" || it.reads().all(|read| read != port));
+            let packer = Packer::of_some(schema, if is_for_sql { member.context.wanted() } else { &Fields::All });
+            exits.push(Exit { member: at, outlet: port.outlet, encoder: ExitEncoder::Spool(packer) });
             sinks.push(Sink::Spool(port, Spool::new(schema.clone())));
         }
     }

@@ -7,7 +7,7 @@ use lenswork_script::{Phase, Text};
 
 use super::{
     Cause, Checkpoint, Error, Failure, Result, Run, Scope, Spool, StepContext,
-    memory::{Fate, Memory},
+    checkpoint::{Fate, Memory},
     work,
 };
 use crate::plan::{Outlet, Plan, TextId};

@@ -16,7 +16,7 @@ use super::{
     Checkpoint, Concatenation, Desk, Doubt, Error, Result, Run, Scope, Spool, StepContext, StepReport, StepState,
     VariableChange,
     board::Ending,
-    memory::{Fate, Flight, Landing},
+    checkpoint::{Fate, Flight, Landing},
 };
 use crate::{
     plan::{Outlet, Port, Stage},
@@ -229,6 +229,7 @@ pub(super) fn perform(context: StepContext<'_>, stage: &Stage, pipe: Option<mpsc
         Ok((spools, variables)) => Ok(Ending { given_up: None, spools, variables, state: Some(work.desk.state()) }),
         Err(error) => {
             context.run.progress.set_changes(context.node, None);
+            context.note(|note| note.counts = None);
             let mut board = context.run.board.lock();
             if let (Error::Failed(_) | Error::Limit(_), Some(flight)) = (&error, &mut board.flight) {
                 // It is rolled back, and its next try makes its texts anew.

@@ -80,7 +80,8 @@ pub fn build(config: &LensConfig, builder: &mut Builder<'_>, mistakes: &mut Mist
     let (text, category) = (config.text.clone(), config.category.clone());
     builder.needs.lens_text = Some(text.clone());
     let reads = Fields::named(category.iter().chain([&text]));
-    Some(Built::of_rows(Cached::new(LensStep { lenses, text, category, typed }), reads))
+    let sets = Fields::named(typed.iter().map(|(name, _)| name.as_str()).chain(FIELDS));
+    Some(Built { sets, ..Built::of_rows(Cached::new(LensStep { lenses, text, category, typed }), reads) })
 }
 
 #[derive(Clone)]

@@ -24,7 +24,8 @@ pub fn build(fields: &IndexMap<String, String>, builder: &Builder<'_>, mistakes:
         .map(|(name, text)| Some((name.clone(), mistakes.check(&[name], parse(text)).or_else(|| parse("null").ok())?)));
     let fields: Vec<(String, Syntax)> = fields.collect::<Option<_>>()?;
     let reads = Fields::named(fields.iter().flat_map(|(_, syntax)| syntax.words()));
-    Some(Built::of_rows(Cached::new(Map { fields, scalars: builder.scalars.clone() }), reads))
+    let sets = Fields::named(fields.iter().map(|(name, _)| name));
+    Some(Built { sets, ..Built::of_rows(Cached::new(Map { fields, scalars: builder.scalars.clone() }), reads) })
 }
 
 struct Map {

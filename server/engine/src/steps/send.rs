@@ -2,11 +2,15 @@
 //!
 //! A step only says where its rows are to go. The host stores that with the rows, and sees to it that they arrive.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use arrow::datatypes::SchemaRef;
-use lenswork_connect::delivery::{Letter, parse_recipients};
-use lenswork_script::Tags;
+use lenswork_connect::{
+    ArgumentType,
+    delivery::{Letter, parse_recipients},
+};
+use lenswork_script::{Kind, Tags, Text};
+use lenswork_tables::text::columns_as_text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -15,7 +19,7 @@ use crate::{
     dsa::{self, Names},
     plan::TextId,
     problem::Mistakes,
-    run::{Desk, Dispatch, Result, Spool, StepContext, Target, Work},
+    run::{Concatenation, Desk, Dispatch, Result, Spool, StepContext, Target, Work, cell},
     yaml::Document,
 };
 
@@ -122,12 +126,25 @@ impl Mail {
     }
 }
 
+/// Without rows, each field is empty.
+fn first_row(input: &Concatenation) -> Result<BTreeMap<String, Text>> {
+    let first = input.clone().into_rows().next().transpose()?.filter(|rows| rows.len() > 0);
+    let cells = first.map(|rows| columns_as_text(rows.batch.slice(0, 1).columns())).transpose()?.unwrap_or_default();
+    let fields = input.schema.fields().iter().enumerate().map(|(at, field)| {
+        let (value, kind) =
+            cells.get(at).map_or(("", Kind::Text), |it| cell(it, ArgumentType::of(field.data_type()), 0));
+        (field.name().clone(), Text::data(value, if kind == Kind::Null { Kind::Text } else { kind }))
+    });
+    Ok(fields.collect())
+}
+
 impl Effect for Mail {
     fn check(&self, input: Option<&SchemaRef>, _: &mut Mistakes) -> Option<SchemaRef> {
         input.cloned()
     }
 
     fn perform<'a>(&'a self, work: &mut Work<'a>) -> Result<()> {
+        work.desk.world.setting.fields = work.input.as_ref().map(first_row).transpose()?.unwrap_or_default();
         let (context, letter) = (work.desk.context(), self.letter(&mut work.desk)?);
         let (file, rows) = (make_name(self.file, &mut work.desk)?, work.input.as_ref().map_or(0, |input| input.len()));
         if letter.to.is_empty() {

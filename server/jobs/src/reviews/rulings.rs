@@ -6,7 +6,7 @@ use lenswork_engine::{Ruling, Rulings};
 use lenswork_store::{Changes, Order};
 use parking_lot::Mutex;
 
-use super::{JobReview, Review};
+use super::Review;
 use crate::{Job, JobId, Jobs, Result, keys};
 
 const MOST_KEPT: usize = 16;
@@ -43,11 +43,6 @@ impl Jobs {
             *calls += 1;
         }
         Ok(rulings.clone())
-    }
-
-    pub async fn rulings_of(self: &Arc<Self>, review: &JobReview) -> Result<Arc<Rulings>> {
-        let (jobs, review) = (self.clone(), review.clone());
-        self.offload(crate::Priority::High, move || jobs.rulings(review.job.id, &review)).await
     }
 
     /// For a job that is about to be deleted. There may be too many for its own commit.

@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use bytes::Bytes;
 use clap::Args;
 use futures::{Stream, StreamExt, TryStreamExt};
@@ -51,7 +51,12 @@ impl Results {
             again: self.again,
             ..Default::default()
         };
-        download(client, request, destination).await
+        download(client, request, destination).await.map_err(|error| match error.downcast_ref::<Status>() {
+            Some(status) if status.message().contains("set `again`") => {
+                anyhow!("{}", status.message().replace("set `again`", "give --again"))
+            }
+            _ => error,
+        })
     }
 }
 

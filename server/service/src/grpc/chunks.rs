@@ -61,12 +61,12 @@ impl Chunks {
         Ok(chunk)
     }
 
-    fn next_frame(&mut self) -> Result<lenswork_store::frames::Frame> {
+    fn next_frame(&mut self) -> Result<lenswork_jobs::Frame> {
         Ok(self.output.frames.next().ok_or_else(|| Error::damaged_output("it is shorter than its record says"))??)
     }
 
     /// The rows of `frame` from the offset on. The first chunk gets their schema.
-    fn decode(&mut self, frame: lenswork_store::frames::Frame, chunk: &mut api::ResultChunk) -> Result<RecordBatch> {
+    fn decode(&mut self, frame: lenswork_jobs::Frame, chunk: &mut api::ResultChunk) -> Result<RecordBatch> {
         let batch = ipc::decode(frame.body).map_err(Error::damaged_output)?;
         if !std::mem::replace(&mut self.has_sent_schema, true) {
             chunk.schema = fields(batch.schema_ref());

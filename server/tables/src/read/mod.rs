@@ -22,6 +22,7 @@ use std::{
 
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
 pub use columns::ColumnMatcher;
+pub use raw::has_shifted_fields;
 pub use raw::{RAW_EXTRA_COLUMNS, raw_schema};
 pub use records::RecordReader;
 use serde::{Deserialize, Serialize};

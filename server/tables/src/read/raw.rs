@@ -28,6 +28,11 @@ pub(super) fn wrong_field_count<'a>(found: usize, due: usize, surplus: impl Iter
     if surplus.is_empty() { message } else { format!("{message}; left over: {}", surplus.join(", ")) }
 }
 
+/// Whether a bad row's `error` is that of [`wrong_field_count`], so that its values may stand in the wrong fields.
+pub fn has_shifted_fields(error: &str) -> bool {
+    error.contains(" is due") || error.contains(" are due")
+}
+
 /// Finishes a raw batch. `faults` are in row order.
 pub(super) fn assemble(
     schema: &SchemaRef,

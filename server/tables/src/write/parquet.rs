@@ -26,11 +26,19 @@ const ROW_GROUP_BYTES: usize = 16 << 20;
 const MOST_ENCODING: usize = 4;
 /// Pages so stay in the cache, and a column of distinct values soon gives up its dictionary.
 const PAGE_BYTES: usize = 128 << 10;
+/// Room for some ten thousand descriptions, which real tables repeat.
+const TEXT_DICTIONARY_BYTES: usize = 1 << 20;
 
 /// A writer of batches that have `schema`.
 pub fn start<W: Write + Send>(schema: &SchemaRef, destination: W) -> Result<ArrowWriter<W>> {
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
-    let properties = properties.set_data_page_size_limit(PAGE_BYTES).set_dictionary_page_size_limit(PAGE_BYTES).build();
+    let properties = properties.set_data_page_size_limit(PAGE_BYTES).set_dictionary_page_size_limit(PAGE_BYTES);
+    let texts = schema.fields().iter().filter(|field| field.data_type().is_string());
+    let properties = texts
+        .fold(properties, |properties, field| {
+            properties.set_column_dictionary_page_size_limit(field.name().as_str().into(), TEXT_DICTIONARY_BYTES)
+        })
+        .build();
     Ok(ArrowWriter::try_new(destination, schema.clone(), Some(properties)).map_err(io::Error::other)?)
 }
 

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod bounded;
 mod cast;
+mod parse;
 mod pattern;
 pub mod portable;
 mod regexp;
@@ -21,7 +22,7 @@ use crate::rows::BadRows;
 
 /// The functions that users call by name.
 pub fn scalar() -> Vec<Arc<ScalarUDF>> {
-    vec![Arc::new(regexp::Extract::default().into())]
+    vec![Arc::new(regexp::Extract::default().into()), Arc::new(parse::Parse::default().into())]
 }
 
 /// A function's error that names all the rows that it cannot process, which saves searching for them.

@@ -12,7 +12,7 @@ use lenswork_script::{
 pub use sessions::cell;
 pub use world::{Setting, StepWorld};
 
-use super::{Error, Result, StepContext, memory::State};
+use super::{Error, Result, StepContext, checkpoint::State};
 use crate::plan::{TextId, Written};
 
 pub struct Desk<'a> {

@@ -38,6 +38,8 @@ pub struct Setting {
     pub options: BTreeMap<String, Text>,
     pub mapping: Option<Mapping>,
     pub turn: Option<Turn>,
+    /// Of a row, for the names that no parameter or variable has.
+    pub fields: BTreeMap<String, Text>,
 }
 
 impl<'a> StepWorld<'a> {
@@ -140,7 +142,7 @@ impl World for StepWorld<'_> {
     fn variable(&self, name: &str) -> Option<Text> {
         let own = self.variables.get(name).map(|value| self.data(name, value.as_deref(), false));
         own.or_else(|| {
-            let value = self.context.run.arguments.heritage.get(name)?;
+            let value = self.context.run.arguments.heritage.get(name).or(self.setting.fields.get(name))?;
             Some(if self.raw().iter().any(|raw| raw == name) { Text::code(value.as_str()) } else { value.clone() })
         })
     }

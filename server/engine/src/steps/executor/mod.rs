@@ -18,7 +18,6 @@ pub use config::RunConfig;
 use groups::{Grouping, Groups};
 use lenswork_tables::{Field, FieldType, names, types};
 use runs::{Call, Runs};
-use serde_json::value::RawValue;
 
 use super::{Body, Builder, Built, Effect};
 use crate::{
@@ -27,7 +26,7 @@ use crate::{
     plan::TextId,
     problem::Mistakes,
     rows::{Rows, field_position},
-    run::{Concatenation, Desk, Error, Piped, Result, Spooler, StepContext, Work, as_json},
+    run::{Concatenation, Desk, Error, Piped, Result, Spooler, StepContext, Work, all_as_json},
 };
 
 pub fn build(OrText(config): &OrText<RunConfig>, builder: &mut Builder<'_>, mistakes: &mut Mistakes) -> Option<Built> {
@@ -163,8 +162,7 @@ impl Executor {
                 "`Loop.dataArray` has over 1,000 rows, which each child would store; read it in `params`".into()
             );
         }
-        let json = as_json(input.clone())?.ok_or("`Loop.dataArray` would be over 4 MiB")?;
-        Ok(serde_json::from_str::<Vec<&RawValue>>(json.as_str())?.iter().map(|row| row.get().to_owned()).collect())
+        Ok(all_as_json(input.clone(), true)?.ok_or("`Loop.dataArray` would be over 4 MiB")?.into())
     }
 
     /// Once, or as a loop.

@@ -16,7 +16,7 @@ use lenswork_tables::{
     names,
     parse::Spelling,
     read::{ColumnMatcher, Layout, Table},
-    text::{as_text, columns_as_text},
+    text::as_text,
 };
 use parking_lot::Mutex;
 
@@ -29,7 +29,7 @@ use crate::{
     Heritage, InputKind, STACK_BYTES,
     problem::Mistakes,
     rows::Rows,
-    run::{Child, Concatenation, Desk, Ended, Error, Result, StepContext, contain_panic},
+    run::{Child, Concatenation, Desk, Ended, Error, Result, StepContext, contain_panic, json_rows},
 };
 
 pub struct Runs<'a> {
@@ -201,7 +201,10 @@ impl<'a> Runs<'a> {
 
 /// What `Loop` gives for a group, or for a turn of a loop. `all` is every row, as JSON.
 pub fn turn(index: u64, group: Option<&Group>, all: Option<Arc<[String]>>) -> Result<Turn> {
-    let first = group.map(|group| columns_as_text(group.first.batch.columns())).transpose()?.unwrap_or_default();
-    let cells: Vec<Option<&str>> = first.iter().map(|column| column.iter().flatten().next()).collect();
-    Ok(Turn { offset: group.map_or(index, |group| group.offset), current: serde_json::to_string(&cells)?, all })
+    let first = group.map(|group| json_rows(&group.first.batch, true)).transpose()?.and_then(|mut rows| rows.next());
+    Ok(Turn {
+        offset: group.map_or(index, |group| group.offset),
+        current: first.unwrap_or_else(|| "[]".to_owned()),
+        all,
+    })
 }

@@ -2,7 +2,10 @@
 
 use std::{ops::Range, time::Instant};
 
-use arrow::datatypes::{DataType, SchemaRef};
+use arrow::{
+    array::RecordBatch,
+    datatypes::{DataType, SchemaRef},
+};
 use lenswork_connect::{Destination, Savepoint, Session};
 use lenswork_script::{Counts, sql::Verb};
 use lenswork_tables::names::count;
@@ -11,6 +14,7 @@ use super::{
     Load,
     fill::Filler,
     layout::{Layout, Placed, ROW_NUMBER},
+    spared::keys_lost_above,
 };
 use crate::{
     rows::{Assignment, BadRows, Outcome, Rows},
@@ -27,6 +31,8 @@ pub struct Integration<'i, 'a> {
     /// The rows that have not been rejected so far, if they are needed again.
     accepted: Option<Concatenation>,
     rows_out: u64,
+    /// The keys of the rows that steps above have rejected.
+    lost_keys: Vec<RecordBatch>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +45,7 @@ impl<'i, 'a> Integration<'i, 'a> {
     pub fn new(load: &'a Load, layout: &'i Layout, schema: &'i SchemaRef, work: &'i mut Work<'a>) -> Self {
         let rejection = work.is_read[1].then(|| Assignment::of_error(schema));
         let rejected = rejection.map(|rejection| (Spooler::new(&rejection.schema), rejection));
-        Self { load, layout, schema, work, rejected, accepted: None, rows_out: 0 }
+        Self { load, layout, schema, work, rejected, accepted: None, rows_out: 0, lost_keys: Vec::new() }
     }
 
     pub fn run(mut self, tasks: &[Planned<'a>], rows: RowStream) -> Result<Counts> {
@@ -51,13 +57,14 @@ impl<'i, 'a> Integration<'i, 'a> {
             let columns: Vec<_> = work.slots.into_iter().map(|slot| (slot.name, slot.type_name)).collect();
             let key = self.layout.key();
             self.on_session(|session| session.create_work_table(&work.table, &columns, &key))?;
-            self.fill_work_table(rows, false)?;
+            self.fill_work_table(rows)?;
             let (rows, id) = (count(self.rows_out, "row"), context.name_statement(Verb::Other));
             context.log(format!(
                 "filled the work table {}: {rows} in {:.1?}, as statement {id}",
                 work.table,
                 began.elapsed()
             ));
+            let tasks = &self.mind_lost_rows(tasks)?;
             let may_go_again =
                 self.rejected.is_some() && !copies && tasks.iter().all(|(task, _)| task.may_be_covered());
             if may_go_again { self.run_without_bad_rows(tasks)? } else { self.run_tasks(tasks, None)? }
@@ -90,16 +97,28 @@ impl<'i, 'a> Integration<'i, 'a> {
         Ok(())
     }
 
-    /// Statistics are not worth their time for a probe.
-    fn fill_work_table(&mut self, rows: RowStream, is_probe: bool) -> Result<()> {
+    /// Where a lost row's key is not known, any row of the table may still be in its source, and so none is deleted.
+    fn mind_lost_rows(&mut self, tasks: &[Planned<'a>]) -> Result<Vec<Planned<'a>>> {
+        let (context, mut tasks) = (self.work.desk.context(), tasks.to_vec());
+        match keys_lost_above(&self.schema.project(&self.layout.key_positions())?, context)? {
+            Ok(keys) => self.lost_keys = keys,
+            Err(cause) => {
+                for (task, _) in tasks.extract_if(.., |(task, _)| task.deletes_others) {
+                    context.warn(format!("task `{}` is left out, since {cause}", task.name));
+                }
+            }
+        }
+        Ok(tasks)
+    }
+
+    fn fill_work_table(&mut self, rows: RowStream) -> Result<()> {
         self.fill(Table::Work, rows)?;
         self.respell_keys()?;
         let (name, key) = (&self.layout.work_table, self.load.key_use.map(|_| self.layout.key()));
         let key = key.filter(|_| self.rows_out > 1);
         self.on_session(|session| {
-            if !is_probe {
-                session.analyze(name)?;
-            }
+            // Without it, the planner would read the whole target for the few rows of a probe.
+            session.analyze(name)?;
             key.map_or(Ok(()), |key| session.keep_last_of_each_key(name, &key, ROW_NUMBER))
         })
     }
@@ -120,6 +139,7 @@ impl<'i, 'a> Integration<'i, 'a> {
     fn run_tasks(&mut self, tasks: &[Planned<'a>], mut rows: Option<RowStream>) -> Result<Counts> {
         let mut counts = Counts::default();
         for (task, texts) in tasks {
+            self.work.desk.context().count_so_far(counts);
             counts += match task.copies_rows {
                 true => self
                     .copy_rows(&task.name, rows.take())
@@ -136,20 +156,25 @@ impl<'i, 'a> Integration<'i, 'a> {
     /// A row that was rejected is not missing from its source, so meanwhile its key is in the work table.
     fn with_rejected_keys(&mut self, run: impl FnOnce(&mut Work<'a>) -> Result<Counts>) -> Result<Counts> {
         let (load, layout, context) = (self.load, self.layout, self.work.desk.context());
-        let Some((spooler, rejection)) = self.rejected.as_mut().filter(|(it, _)| it.rows > 0 && load.key_use.is_some())
-        else {
+        let own = self.rejected.as_mut().filter(|(it, _)| it.rows > 0 && load.key_use.is_some());
+        if own.is_none() && self.lost_keys.is_empty() {
             return run(self.work);
+        }
+        let slots = layout.fields.iter().filter(|field| field.is_key).map(|field| field.slot.clone()).collect();
+        let (keys, session) =
+            (Destination { table: layout.work_table.clone(), slots }, self.work.desk.world.session(&load.connection)?);
+        // A key that the work table refuses is not in the target either.
+        let mut spare = |batch: &RecordBatch| {
+            session.insert(&keys, batch, &mut |_, _| true).map(drop).map_err(|it| load.failed(it))
         };
-        let rows = Concatenation::new(vec![std::mem::replace(spooler, Spooler::new(&rejection.schema)).finish()]);
-        let key: Vec<&Placed> = layout.fields.iter().filter(|field| field.is_key).collect();
-        let keys =
-            Destination { table: layout.work_table.clone(), slots: key.iter().map(|it| it.slot.clone()).collect() };
-        for rows in rows.into_rows() {
-            let (rows, session) = (rows?, self.work.desk.world.session(&load.connection)?);
-            spooler.push(&rows, context.scratch())?;
-            let batch = rows.batch.project(&key.iter().map(|field| field.position).collect::<Vec<_>>())?;
-            // A key that the work table refuses is not in the target either.
-            session.insert(&keys, &batch, &mut |_, _| true).map_err(|error| load.failed(error))?;
+        self.lost_keys.iter().try_for_each(&mut spare)?;
+        if let Some((spooler, rejection)) = own {
+            let rows = Concatenation::new(vec![std::mem::replace(spooler, Spooler::new(&rejection.schema)).finish()]);
+            for rows in rows.into_rows() {
+                let rows = rows?;
+                spooler.push(&rows, context.scratch())?;
+                spare(&rows.batch.project(&layout.key_positions())?)?;
+            }
         }
         self.respell_keys()?;
         let counts = run(self.work)?;
@@ -184,6 +209,7 @@ impl<'i, 'a> Integration<'i, 'a> {
         };
         let (rows, mut good) = (self.take_accepted(), Spooler::new(self.schema));
         let is_undone = self.on_session(|session| session.savepoint(Savepoint::Undo, WHOLE)).is_ok();
+        context.log("a task has failed, so the rows that the database refuses are sought".to_owned());
         let _silence = context.silence();
         // What a deletion makes room for is not bad, and a part of the rows must not delete the rest.
         let (deleting, others): (Vec<_>, Vec<_>) = tasks.iter().cloned().partition(|(task, _)| task.deletes_others);
@@ -203,13 +229,13 @@ impl<'i, 'a> Integration<'i, 'a> {
         context.log("the tasks run again, without the rows that the database refuses".to_owned());
         self.work.desk.restore(state);
         self.on_session(|session| session.savepoint(Savepoint::Undo, WHOLE))?;
-        self.refill(Box::new(Concatenation::new(vec![good.finish()]).into_rows()), false)?;
+        self.refill(Box::new(Concatenation::new(vec![good.finish()]).into_rows()))?;
         self.run_tasks(tasks, None)
     }
 
-    fn refill(&mut self, rows: RowStream, is_probe: bool) -> Result<()> {
+    fn refill(&mut self, rows: RowStream) -> Result<()> {
         let name = &self.layout.work_table;
-        self.on_session(|session| session.empty_table(name)).and_then(|()| self.fill_work_table(rows, is_probe))
+        self.on_session(|session| session.empty_table(name)).and_then(|()| self.fill_work_table(rows))
     }
 
     /// The good rows stay loaded meanwhile, since a later row may clash with one of them.
@@ -220,7 +246,7 @@ impl<'i, 'a> Integration<'i, 'a> {
                 None => {}
                 Some(cause) if part.len() == 1 => bad.push((part.start, cause)),
                 Some(_) => {
-                    let size = part.len().div_ceil(8);
+                    let size = part.len().div_ceil(4);
                     pending.extend(part.clone().step_by(size).rev().map(|start| start..part.end.min(start + size)));
                 }
             }
@@ -231,7 +257,7 @@ impl<'i, 'a> Integration<'i, 'a> {
     /// Runs the tasks on some rows. If they fail, undoes that and returns why.
     fn probe(&mut self, tasks: &[Planned<'a>], rows: Option<Rows>) -> Result<Option<String>> {
         const PART: &str = "lenswork_part";
-        self.refill(Box::new(rows.into_iter().map(Ok)), true)?;
+        self.refill(Box::new(rows.into_iter().map(Ok)))?;
         self.on_session(|session| session.savepoint(Savepoint::Set, PART))?;
         let cause = match self.run_tasks(tasks, None) {
             Err(Error::Failed(cause)) => {

@@ -191,6 +191,11 @@ impl Layout {
         self.fields.iter().filter(|field| field.is_key).map(|field| field.slot.name.clone()).collect()
     }
 
+    /// In the rows.
+    pub fn key_positions(&self) -> Vec<usize> {
+        self.fields.iter().filter(|field| field.is_key).map(|field| field.position).collect()
+    }
+
     pub fn target(&self) -> Destination {
         Destination {
             table: self.table.written.clone(),

@@ -4,6 +4,7 @@ mod config;
 mod fill;
 mod integrate;
 mod layout;
+mod spared;
 
 use std::sync::Arc;
 

@@ -114,7 +114,8 @@ pub fn build(config: &LookupConfig, builder: &mut Builder<'_>, mistakes: &mut Mi
         repeated: config.repeated,
         cache: config.cache.map(|span| (span, Mutex::default())),
     };
-    Some(Built { tables: config.step.iter().cloned().collect(), may_be_slow, ..Built::of_rows(lookup, reads) })
+    let sets = Fields::named(config.fields.iter().flatten().map(|field| &field.name));
+    Some(Built { tables: config.step.iter().cloned().collect(), sets, may_be_slow, ..Built::of_rows(lookup, reads) })
 }
 
 /// What a kept table depends on: its file's name or its query as they were made, and the types of the keys that it is matched with.

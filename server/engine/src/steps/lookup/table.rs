@@ -6,7 +6,7 @@ use std::{
 };
 
 use arrow::{
-    array::{ArrayRef, AsArray, RecordBatch},
+    array::{ArrayRef, RecordBatch},
     compute::concat_batches,
     datatypes::{DataType, Schema, SchemaRef},
 };
@@ -14,6 +14,7 @@ use lenswork_tables::{
     Field, FieldType, names,
     parse::{self, Spelling},
     read::{FileOptions, Layout},
+    text::compact,
     types,
 };
 
@@ -264,9 +265,4 @@ fn typed(batch: &RecordBatch, column: usize, kind: Option<FieldType>, spelling: 
         }
         None => Ok(parsed.values),
     }
-}
-
-/// Text may point into a block that holds every other column too.
-fn compact(column: &ArrayRef) -> ArrayRef {
-    column.as_string_view_opt().map_or_else(|| column.clone(), |texts| Arc::new(texts.gc()))
 }

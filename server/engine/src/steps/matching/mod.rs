@@ -16,6 +16,7 @@ use arrow::{
 use config::FieldNames;
 pub use config::MatchConfig;
 use lenswork_matching::{Bands, Control, Link, Matcher, Model, Survivor, Tables, Verdict, Verdicts};
+use lenswork_tables::text::compact;
 pub use texts::{ATTRIBUTES, MatchedColumns, MatchedTexts};
 
 use super::{Body, Builder, Built, Feed, Fields, Task};
@@ -70,6 +71,11 @@ impl Matching {
     /// The field that tells its rows apart.
     pub fn id(&self) -> &str {
         &self.names[0].id
+    }
+
+    /// The fields that it compares.
+    pub fn fields(&self) -> &[String] {
+        &self.names[0].fields
     }
 
     pub fn check(&self, input: &SchemaRef, tables: &[Option<SchemaRef>], mistakes: &mut Mistakes) -> SchemaRef {
@@ -149,7 +155,7 @@ impl Matching {
             let values: Vec<ArrayRef> = values.iter().map(|column| column.slice(passed, rows.len())).collect();
             let ports: Vec<usize> = verdicts[passed..][..rows.len()].iter().map(port_of).collect();
             passed += rows.len();
-            Ok(Box::new(move || sort(&assignment.apply(&rows, values.into_iter().map(compact))?, &ports)) as Task)
+            Ok(Box::new(move || sort(&assignment.apply(&rows, values.iter().map(compact))?, &ports)) as Task)
         });
         Ok(Feed { schema, more_schemas: Vec::new(), rejected_schema: None, tasks: Box::new(tasks) })
     }
@@ -186,11 +192,6 @@ impl Matching {
 
 fn text_column(texts: impl Iterator<Item = Option<impl AsRef<str>>>) -> ArrayRef {
     Arc::new(StringViewArray::from_iter(texts))
-}
-
-/// A slice of texts holds on to those of all rows, and a spool would count and store them with each batch.
-fn compact(column: ArrayRef) -> ArrayRef {
-    column.as_any().downcast_ref::<StringViewArray>().map_or(column.clone(), |texts| Arc::new(texts.gc()))
 }
 
 /// Its place in [`PORTS`].

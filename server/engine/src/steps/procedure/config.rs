@@ -31,8 +31,8 @@ pub struct TaskConfig {
     /// In a template, in place of a target: the load's rows go into its table.
     #[serde(default)]
     copy_rows: bool,
-    /// In a template: it deletes what is not among the loaded rows. So it sees the keys of rejected rows too, and no
-    /// incremental query may feed it.
+    /// In a template: it deletes or marks what is not among the loaded rows. So it sees the keys of rejected rows
+    /// too, and no incremental query may feed it.
     #[serde(default)]
     deletes_others: bool,
     /// It runs once, and not for each row of the step's `from`. So does a task with `sets`.
@@ -57,6 +57,18 @@ pub struct TaskConfig {
     raw: Vec<String>,
     /// A variable that takes the first value that its SQL returns. NULL, or no row, keeps the old value.
     sets: Option<String>,
+    /// What its rows count as in the step's statistics: `inserted`, `updated`, `deleted` or `none`. By default, as each
+    /// statement's verb says, or `none` with `after_integration` in a template.
+    counts: Option<Counter>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Counter {
+    Inserted,
+    Updated,
+    Deleted,
+    None,
 }
 
 /// A task's query.
@@ -96,6 +108,7 @@ pub struct Task {
     pub commits: bool,
     pub raw: Vec<String>,
     pub sets: Option<String>,
+    pub counter: Option<Counter>,
 }
 
 pub struct Side {
@@ -220,6 +233,7 @@ impl TaskConfig {
             commits: self.autocommit,
             raw: self.raw.clone(),
             sets,
+            counter: self.counts.or((self.after_integration && frame.load.is_some()).then_some(Counter::None)),
         })
     }
 }

@@ -10,11 +10,7 @@ use lenswork_script::{
 };
 use lenswork_tables::{names, text::columns_as_text};
 
-use super::{
-    Rejected, Side, Task,
-    python::Python,
-    task::{add_rows, note_ignored},
-};
+use super::{Rejected, Side, Task, python::Python, task::note_ignored};
 use crate::{
     rows::{BadRows, Origin, Outcome, Rows},
     run::{Concatenation, Desk, Error, Result, Spooler, Work, cell},
@@ -224,7 +220,7 @@ impl Sender<'_, '_> {
                 .run_rows(&calls, &bounds, &mut refuse)
                 .map_err(|error| Error::of_connection(connection, error))?
         };
-        add_rows(&mut desk.world.task.counts, first.statement.verb, changed);
+        self.task.add_rows(&mut desk.world.task.counts, first.statement.verb, changed);
         Ok(())
     }
 }

@@ -64,6 +64,7 @@ impl Effect for Procedure {
         let mut rejected = rejection.map(|rejection| (Spooler::new(&rejection.schema), rejection));
         let mut counts = Counts::default();
         for (task, texts) in tasks {
+            context.count_so_far(counts);
             counts += task::run(task, texts, work, rejected.as_mut())?;
         }
         context.count_changes(counts);
@@ -71,7 +72,7 @@ impl Effect for Procedure {
         let rows_rejected = rejected.as_ref().map_or(0, |(spooler, _)| spooler.rows);
         work.rejected = rejected.map(|(spooler, _)| spooler.finish());
         work.rows = match work.input.take() {
-            None => [0, counts.rows, 0],
+            None => [0, work.output.as_ref().map_or(counts.rows, |rows| rows.len()), 0],
             Some(input) => {
                 let rows_out = input.len();
                 work.output = work.is_read[0].then(|| input.into_spool(context.scratch())).transpose()?;

@@ -9,7 +9,7 @@ use lenswork_script::{
 };
 use lenswork_tables::names::count;
 
-use super::{Rejected, Side, Task, each_row, python::Python};
+use super::{Rejected, Side, Task, config::Counter, each_row, python::Python};
 use crate::{
     rows::{Rows, require_distinct_names},
     run::{Concatenation, Desk, Error, Result, Spooler, Work},
@@ -63,15 +63,18 @@ pub fn note_ignored(desk: &Desk<'_>, message: String) {
     desk.context().note(|note| note.message = message);
 }
 
-pub fn add_rows(counts: &mut Counts, verb: Verb, rows: u64) {
-    let only = |counted: Verb| if verb == counted { rows } else { 0 };
-    *counts += Counts {
-        rows,
-        inserted: only(Verb::Insert),
-        updated: only(Verb::Update),
-        deleted: only(Verb::Delete),
-        errors: 0,
-    };
+impl Task {
+    /// Counts the `rows` of one of its statements.
+    pub fn add_rows(&self, counts: &mut Counts, verb: Verb, rows: u64) {
+        let mut more = Counts { rows, ..Counts::default() };
+        match (self.counter, verb) {
+            (Some(Counter::Inserted), _) | (None, Verb::Insert) => more.inserted = rows,
+            (Some(Counter::Updated), _) | (None, Verb::Update) => more.updated = rows,
+            (Some(Counter::Deleted), _) | (None, Verb::Delete) => more.deleted = rows,
+            _ => {}
+        }
+        *counts += more;
+    }
 }
 
 struct Running<'r, 'a> {
@@ -167,7 +170,11 @@ impl<'a> Running<'_, 'a> {
             let wish = Wish { keeps_rows, is_undone_alone: self.task.ignores_errors };
             match desk.world.run(connection, Call { statement, arguments: &arguments }, wish, self.task.commits)? {
                 Ok(reply) => {
-                    add_rows(&mut desk.world.task.counts, statement.verb, if is_counted { reply.count } else { 0 });
+                    self.task.add_rows(
+                        &mut desk.world.task.counts,
+                        statement.verb,
+                        if is_counted { reply.count } else { 0 },
+                    );
                     selected = reply.rows.or(selected);
                 }
                 Err(refusal) if self.task.ignores_errors && is_counted => {

@@ -71,6 +71,9 @@ pub struct Terms {
     pub on_deadline: OnDeadline,
     /// Each column's name, and the position of its field.
     pub examples: Vec<(String, usize)>,
+    /// Below a `match`, the positions of the fields that are to be compared with `match_text`.
+    #[serde(default)]
+    pub compared: Vec<usize>,
 }
 
 impl Terms {
@@ -150,16 +153,18 @@ impl Review {
         let (editable, mut examples) = self.fit(&input.schema, &mut mistakes);
         mistakes.into_result()?;
         if examples.is_empty() {
-            let pairs = context.id_of_matched_rows().and_then(|id| pair_examples(&input.schema, id));
+            let pairs = context.match_above().and_then(|step| pair_examples(&input.schema, step.id()));
             examples = pairs.unwrap_or_else(|| usual_examples(&input.schema, context.text_of_lens_above()));
         }
         let instructions = self.instructions.map(|text| context.at_desk(|desk| desk.render(text))).transpose()?;
+        let compared = context.match_above().map_or(&[][..], |step| step.fields());
         let terms = Terms {
             reviewers: config.reviewers.to_vec(),
             instructions: instructions.map(|text| text.as_str().to_owned()).unwrap_or_default(),
             rows: input.len(),
             deadline: config.deadline.map(|span| span.0),
             on_deadline: config.on_deadline.unwrap_or_default(),
+            compared: compared.iter().filter_map(|name| field_position(&input.schema, name)).collect(),
             editable,
             examples,
         };

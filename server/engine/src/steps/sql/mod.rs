@@ -1,6 +1,7 @@
 //! `sql`: a `SELECT` over other steps. DataFusion runs it over their spools, in bounded memory.
 
 mod memory;
+mod reads;
 mod strategy;
 mod table;
 
@@ -24,7 +25,7 @@ use lenswork_tables::{BATCH_BYTES, BATCH_ROWS, types};
 pub use table::table_schema;
 use table::{Slices, Table};
 
-use super::{Builder, Built, Feed, Source};
+use super::{Builder, Built, Feed, Fields, Source};
 use crate::{
     expr::{self, Syntax, session},
     problem::Mistakes,
@@ -38,7 +39,9 @@ const SPILLS_PER_MERGE: usize = 8;
 pub fn build(text: &str, builder: &Builder<'_>, mistakes: &mut Mistakes) -> Option<Built> {
     let syntax = mistakes.check(&[], Syntax::new(text, builder.params))?;
     let sample = syntax.statement(|name| (builder.params[name].default.clone(), builder.params[name].field_type()));
-    let sample = mistakes.check(&[], sample.and_then(as_query))?;
+    let sample = mistakes.check(&[], sample)?;
+    let reads = reads::fields(&sample, &syntax);
+    let sample = mistakes.check(&[], as_query(sample))?;
     let mut tables = mistakes
         .check(&[], session::shared().resolve_table_references(&sample).map_err(|error| expr::describe(&error)))?;
     let is_function = |table: &mut TableReference| session::shared().table_functions().contains_key(&table.to_string());
@@ -49,7 +52,12 @@ pub fn build(text: &str, builder: &Builder<'_>, mistakes: &mut Mistakes) -> Opti
         .iter()
         .map(|table| table.to_vec().iter().map(|part| syntax.spelling(part)).collect::<Vec<_>>().join("."))
         .collect();
-    Some(Built { tables: names, ..Built::of_source(Sql { syntax, sample, tables, local_feature }) })
+    Some(Built {
+        tables: names,
+        reads,
+        sets: Fields::All,
+        ..Built::of_source(Sql { syntax, sample, tables, local_feature })
+    })
 }
 
 fn as_query(statement: ast::Statement) -> Result<Statement, String> {
@@ -170,7 +178,7 @@ impl Source for Sql {
         let waiter = context.waiter();
         let start = |hashes: bool, batch_rows: usize| {
             let runtime = RuntimeEnvBuilder::new()
-                .with_memory_pool(Arc::new(memory::SplitPool::new(memory, context.hold())))
+                .with_memory_pool(Arc::new(memory::StepPool::new(memory, context.hold())))
                 .with_temp_file_path(context.scratch());
             let runtime = runtime.with_max_temp_directory_size(u64::MAX).with_max_spill_merge_fan_in(SPILLS_PER_MERGE);
             let mut config = state.config().clone().with_batch_size(batch_rows);

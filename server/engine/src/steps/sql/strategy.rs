@@ -15,7 +15,7 @@ pub fn joins_fit(plan: &LogicalPlan, memory: usize) -> bool {
     let _ = plan.apply_with_subqueries(|node| {
         if let LogicalPlan::TableScan(scan) = node {
             let table = source_as_provider(&scan.source)?;
-            let size = table.downcast_ref::<Table>().map(|table| table.size(scan.projection.as_ref()));
+            let size = table.downcast_ref::<Table>().map(|table| table.size(scan.projection.as_ref())).transpose()?;
             sizes.push(size.map_or(0, |(rows, bytes)| bytes + rows * BYTES_PER_KEY));
         }
         Ok(TreeNodeRecursion::Continue)

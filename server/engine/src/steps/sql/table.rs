@@ -43,15 +43,19 @@ impl Table {
     }
 
     /// Its rows, and about how many bytes its `columns` have, going by the first batch.
-    pub fn size(&self, columns: Option<&Vec<usize>>) -> (usize, usize) {
-        let rows: u64 = self.spool.clone().parts().map(|part| part.len()).sum();
-        let sample = self.spool.clone().parts().next().and_then(|part| part.read_as(&self.schema).ok());
-        let bytes = sample.map(|sample| {
-            let wanted =
-                sample.batch.columns().iter().enumerate().filter(|(at, _)| columns.is_none_or(|it| it.contains(at)));
-            wanted.flat_map(|(_, column)| column.to_data().get_slice_memory_size()).sum::<usize>() / sample.len().max(1)
-        });
-        (rows as usize, rows as usize * bytes.unwrap_or(0))
+    pub fn size(&self, columns: Option<&Vec<usize>>) -> Result<(usize, usize)> {
+        let rows = self.spool.len() as usize;
+        let Some(first) = self.spool.clone().parts().next() else { return Ok((0, 0)) };
+        let (columns, schema) = self.project(columns)?;
+        let sample = first.read_some(&columns, &schema).map_err(|error| DataFusionError::External(error.into()))?;
+        let bytes: usize = sample.batch.columns().iter().flat_map(|it| it.to_data().get_slice_memory_size()).sum();
+        Ok((rows, rows * (bytes / sample.len().max(1))))
+    }
+
+    fn project(&self, columns: Option<&Vec<usize>>) -> Result<(Vec<usize>, SchemaRef)> {
+        let columns = columns.cloned().unwrap_or_else(|| (0..self.schema.fields().len()).collect());
+        let schema = self.schema.project(&columns)?;
+        Ok((columns, schema.into()))
     }
 }
 
@@ -78,12 +82,11 @@ impl TableProvider for Table {
         _: &[Expr],
         _: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let columns = projection.cloned().unwrap_or_else(|| (0..self.schema.fields().len()).collect());
-        let schema = Arc::new(self.schema.project(&columns)?);
+        let (columns, schema) = self.project(projection)?;
         let mut statistics = Statistics::new_unknown(&schema);
         // By these a join picks the side that it holds. In one partition, that would only change the order of its rows.
         if state.config().target_partitions() > 1 {
-            let (rows, bytes) = self.size(projection);
+            let (rows, bytes) = self.size(projection)?;
             (statistics.num_rows, statistics.total_byte_size) = (Precision::Inexact(rows), Precision::Inexact(bytes));
         }
         let slices = state.config().get_extension::<Slices>().map_or(1, |slices| slices.0);

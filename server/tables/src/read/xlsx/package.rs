@@ -68,7 +68,7 @@ struct Seen {
 /// Reads a part, and has `check` look at the count so far after each tag. No row or text may be too long.
 fn survey(part: impl Read, name: &str, check: impl Fn(&Seen) -> Result<()>) -> Result<()> {
     const ROW_DEPTH: usize = 2;
-    let mut xml = quick_xml::Reader::from_reader(BufReader::new(part.take(MAX_ROW_BYTES as u64)));
+    let mut xml = quick_xml::Reader::from_reader(BufReader::with_capacity(64 << 10, part.take(MAX_ROW_BYTES as u64)));
     let (mut seen, mut depth, mut buffer) = (Seen::default(), 0_usize, Vec::new());
     loop {
         buffer.clear();
