@@ -111,8 +111,11 @@ Public Function StartArr(ByVal priority, ByVal jobDescription, ByVal dsa, _
         ByRef lines, ByVal locale)
     Dim rows, options, problem
     options = "": problem = ""
-    problem = LensworkInput.LwEncodeTexts(lines, "line", Len(inputLocale) > 0, rows)
-    If IsReady(problem, priority, jobDescription, dsa, locale, options) Then StartOn options, rows, False
+    problem = LensworkInput.LwEncodeLines(lines, Len(inputLocale) > 0, rows)
+    If IsReady(problem, priority, jobDescription, dsa, locale, options) Then
+        DropDoubtfulLines dsa, rows, LensworkInput.LwDoubtfulLineCount(lines, rows)
+        If mOutcome.Code = 0 Then StartOn options, rows, False
+    End If
     StartArr = mJobId
 End Function
 
@@ -227,7 +230,7 @@ Public Property Get steps()
     messages = LensworkWire.LwJob_Steps(mJob)
     For i = 0 To UBound(messages)
         Set made = New LensworkJobStep
-        made.PrepareForJob mJobId, messages(i)
+        made.PrepareForJob Me, messages(i)
         found.Add made
     Next
     steps = found.Items
@@ -271,6 +274,15 @@ Private Sub Refresh()
     If mJobId = 0 Then Exit Sub
     Set mOutcome = LensworkCalls.LwCall(mServer, LensworkWire.LwGetJobRequest(mJobId, 0))
     If mOutcome.Code = 0 Then mJob = LensworkWire.LwGetJobResponse_Job(mOutcome.Body)
+End Sub
+
+' An empty line is a row only to a DSA of one field. For any other, those at the end were not meant.
+Private Sub DropDoubtfulLines(ByVal dsa, ByRef rows, ByVal doubtful)
+    Dim fields
+    If doubtful = 0 Then Exit Sub
+    Set mOutcome = LensworkCalls.LwCall(mServer, LensworkWire.LwGetDsaRequest(dsa))
+    fields = LensworkWire.LwDsa_InputFields(LensworkWire.LwGetDsaResponse_Dsa(mOutcome.Body))
+    If UBound(fields) > 0 Then rows = LensworkArrays.LwSlice(rows, 0, UBound(rows) + 1 - doubtful)
 End Sub
 
 Private Sub StartOn(ByVal options, ByRef rows, ByVal areRecords)
@@ -442,6 +454,8 @@ End Class
 Class LensworkJobStep
 ' A step of a job, as it was when the job's steps were read, or of a DSA in the catalogue.
 
+' The Job that gave this step, for its readAgain. It may since have started another job.
+Private mOwner
 Private mJobId
 Private mStep
 Private mName
@@ -488,14 +502,15 @@ Public Function getResults(ByVal server, ByVal WaitForResults)
         Set results = New LensworkTransformedRecords
         results.Fail LENSWORK_JOB_NOT_FOUND, "the step " & mName & " is from the catalogue; take it from a job's steps"
     Else
-        Set results = LensworkResults.LwReadResults(server, mJobId, mName, WaitForResults, False, LensworkPlatform.LwUniqueId())
+        Set results = LensworkResults.LwReadResults(server, mJobId, mName, WaitForResults, mOwner.readAgain, LensworkPlatform.LwUniqueId())
     End If
     Set getResults = results
 End Function
 
-Public Sub PrepareForJob(ByVal jobId, ByRef stepMessage)
+Public Sub PrepareForJob(ByVal owner, ByRef stepMessage)
     PrepareForCatalogue LensworkWire.LwJobStep_Name(stepMessage), LensworkWire.LwJobStep_IsOutput(stepMessage), Array()
-    mJobId = jobId
+    Set mOwner = owner
+    mJobId = owner.Id
     mStep = stepMessage
 End Sub
 
@@ -949,18 +964,21 @@ Class LensworkInputModule
 
 ' data holds a list of fields for each record, or is an array of rows and columns.
 Public Function LwEncodeRecords(ByRef data, ByVal hasLocale, ByRef encoded)
-    Dim records, fields, i, json, problem
-    i = 0: json = "": problem = ""
+    Dim records, fields, size, i, json, problem
+    size = 0: i = 0: json = "": problem = ""
     LwEncodeRecords = ""
     If IsTable(data) Then
         records = LwRowsOf(data)
-    ElseIf Not LensworkArrays.LwElementsOf(data, records) Then
+        size = FilledRowCount(records)
+    ElseIf LensworkArrays.LwElementsOf(data, records) Then
+        size = GivenCount(data, records)
+    Else
         LwEncodeRecords = "the input is neither a Collection nor an array of one or two dimensions"
         Exit Function
     End If
 
-    encoded = LensworkArrays.LwNewArray(UBound(records) + 1)
-    For i = 0 To UBound(records)
+    encoded = LensworkArrays.LwNewArray(size)
+    For i = 0 To size - 1
         If LensworkArrays.LwElementsOf(records(i), fields) Then
             problem = EncodeRecord(fields, hasLocale, json)
         Else
@@ -974,22 +992,49 @@ Public Function LwEncodeRecords(ByRef data, ByVal hasLocale, ByRef encoded)
     Next
 End Function
 
-' For lines and query parameters. noun names one of them in a message.
+Public Function LwEncodeLines(ByRef data, ByVal hasLocale, ByRef encoded)
+    Dim lines
+    If LensworkArrays.LwElementsOf(data, lines) Then
+        LwEncodeLines = EncodeEach(lines, GivenCount(data, lines), "line", hasLocale, encoded)
+    Else
+        LwEncodeLines = "the list of lines" & " is neither a Collection nor an array of one dimension"
+    End If
+End Function
+
+' How many of the encoded lines at the end may never have been set: in an array of String, those are "".
+Public Function LwDoubtfulLineCount(ByRef data, ByRef encoded)
+    Dim last
+    last = 0
+    LwDoubtfulLineCount = 0
+    If IsObject(data) Then Exit Function
+    If VarType(data) <> 8200 Then Exit Function
+    For last = UBound(encoded) To 0 Step -1
+        If Len(encoded(last)) > Len(LensworkJson.LwJsonText("")) Then Exit For
+    Next
+    LwDoubtfulLineCount = UBound(encoded) - last
+End Function
+
+' For values whose places count, so that none is left out. noun names one of them in a message.
 Public Function LwEncodeTexts(ByRef data, ByVal noun, ByVal hasLocale, _
         ByRef encoded)
-    Dim values, i, json, problem
-    i = 0: json = "": problem = ""
-    LwEncodeTexts = ""
-    If Not LensworkArrays.LwElementsOf(data, values) Then
+    Dim values
+    If LensworkArrays.LwElementsOf(data, values) Then
+        LwEncodeTexts = EncodeEach(values, UBound(values) + 1, noun, hasLocale, encoded)
+    Else
         LwEncodeTexts = "the list of " & noun & "s" & " is neither a Collection nor an array of one dimension"
-        Exit Function
     End If
+End Function
 
-    encoded = LensworkArrays.LwNewArray(UBound(values) + 1)
-    For i = 0 To UBound(values)
+Private Function EncodeEach(ByRef values, ByVal size, ByVal noun, _
+        ByVal hasLocale, ByRef encoded)
+    Dim i, json, problem
+    i = 0: json = "": problem = ""
+    EncodeEach = ""
+    encoded = LensworkArrays.LwNewArray(size)
+    For i = 0 To size - 1
         problem = LwEncodeValue(values(i), hasLocale, json)
         If Len(problem) > 0 Then
-            LwEncodeTexts = noun & " " & (i + 1) & " " & problem
+            EncodeEach = noun & " " & (i + 1) & " " & problem
             Exit Function
         End If
         encoded(i) = json
@@ -1086,6 +1131,41 @@ Private Function RowOf(ByRef table, ByVal row)
         End If
     Next
     RowOf = fields
+End Function
+
+' Dim a(3) has four places, and callers often fill three. A Collection has only what was added.
+Private Function GivenCount(ByRef data, ByRef elements)
+    Dim last
+    last = 0
+    GivenCount = UBound(elements) + 1
+    If IsObject(data) Then Exit Function
+    For last = UBound(elements) To 0 Step -1
+        If Not IsUnset(elements(last)) Then Exit For
+    Next
+    GivenCount = last + 1
+End Function
+
+' The rows of a table, up to the last in which anything was set.
+Private Function FilledRowCount(ByRef rows)
+    Dim fields, last
+    last = 0
+    For last = UBound(rows) To 0 Step -1
+        fields = rows(last)
+        If GivenCount(fields, fields) > 0 Then Exit For
+    Next
+    FilledRowCount = last + 1
+End Function
+
+Private Function IsUnset(ByRef element)
+    Dim fields
+    If Not IsObject(element) Then
+        IsUnset = IsEmpty(element)
+    ElseIf LensworkArrays.LwElementsOf(element, fields) Then
+        ' As New Collection fills an array with empty ones. In LibreOffice, so does As Collection.
+        IsUnset = (UBound(fields) < 0)
+    Else
+        IsUnset = (element Is Nothing)
+    End If
 End Function
 
 Private Function IsTable(ByRef data)
@@ -1386,6 +1466,10 @@ Public Function LwReadResults(ByVal server, ByVal jobId, ByVal stepName, _
         If Len(pageToken) = 0 Then Exit Do
         Set reply = LensworkCalls.LwCall(server, LensworkWire.LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, pageToken))
     Loop
+    If reply.Code = LENSWORK_RESULTS_ALREADY_RETRIEVED Or reply.Code = LENSWORK_RESULTS_DELIVERED Then
+        ' The server names the field of its own API.
+        reply.Message = Replace(reply.Message, "set `again`", "set the Job's `readAgain`")
+    End If
     If reply.Code <> 0 Then results.Fail reply.Code, reply.Message
 End Function
 
@@ -3223,6 +3307,11 @@ Public Function ping()
         code = LENSWORK_OVERLOADED)
 End Function
 
+' For polling, the same in every host. It does not call the server.
+Public Sub Pause(ByVal milliseconds)
+    LensworkPlatform.LwPause milliseconds / 1000
+End Sub
+
 Public Function getJob(ByVal jobId)
     Dim reply
     Set reply = LensworkCalls.LwCall(Me, LensworkWire.LwGetJobRequest(jobId, 0))
@@ -3635,10 +3724,41 @@ Public Function LwPost(ByVal address, ByVal bearer, ByVal traceHeader, _
     status = Exchange(address, bearer, traceHeader, json, CLng(-Int(-seconds)), answer)
     If Err.Number <> 0 Then
         status = 0
-        answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
+        answer = CauseOf(Hex(Err.Number), Err.Description)
     End If
     Err.Clear
     LwPost = status
+End Function
+
+' Wine describes none of WinHTTP's errors, and Windows does not say what to do about them.
+Private Function CauseOf(ByVal hexCode, ByVal described)
+    Dim cause
+    cause = ""
+    Select Case hexCode
+        Case "80072EE2"
+            cause = "the connection timed out"
+        Case "80072EE5", "80072EE6"
+            cause = "the Url is not valid"
+        Case "80072EE7"
+            cause = "the host's name was not found; check the Url"
+        Case "80072EFD"
+            cause = "no connection could be made; check that the server is running, and the Url's host and port"
+        Case "80072EFE", "80072EFF", "80072746"
+            cause = "the connection was broken off"
+        Case "80072F78"
+            cause = "the answer was missing or not HTTP; check the Url's port, and whether it needs https://"
+        Case "80072F05"
+            cause = "the server's certificate has expired, or is not valid yet"
+        Case "80072F06"
+            cause = "the server's certificate is for another host than the Url's"
+        Case "80072F0D"
+            cause = "the server's certificate is from an authority that is not among the trusted roots"
+        Case "80072F7D", "80072F8F"
+            cause = "no secure connection could be made; check that the server uses TLS, with a trusted certificate"
+        Case Else
+            cause = Trim(Replace(described, vbCrLf, " "))
+    End Select
+    CauseOf = Trim(cause & " (error " & hexCode & ")")
 End Function
 
 Private Function Exchange(ByVal address, ByVal bearer, ByVal traceHeader, _
@@ -3746,6 +3866,14 @@ Private Function AsTable(ByRef values)
     End If
 End Function
 End Class
+
+' The Sleep that the polling loops of DataLens call.
+'
+' It has a module of its own so that a project with a Public Sleep can leave it out: two would be ambiguous.
+
+Public Sub Sleep(ByVal milliseconds)
+    LensworkPlatform.LwPause milliseconds / 1000
+End Sub
 
 Class Collection
 ' As much of VB's Collection as input needs, since VBScript has none. For Each walks its Items.

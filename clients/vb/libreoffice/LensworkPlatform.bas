@@ -28,6 +28,11 @@ Private Const FORMAT_LOGICAL As Long = 1024
 Public Sub LensworkLoad()
 End Sub
 
+' The polling loops of DataLens call this, and LibreOffice has none.
+Public Sub Sleep(ByVal milliseconds As Double)
+    LwPause milliseconds / 1000
+End Sub
+
 ' Returns the HTTP status and sets answer to the body; or returns 0 and sets it to why there is none.
 Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal traceHeader As String, _
         ByVal json As String, ByVal seconds As Double, ByRef answer As String) As Long
@@ -76,7 +81,7 @@ Public Function LwClock() As Double
 End Function
 
 Public Sub LwPause(ByVal seconds As Double)
-    Wait CLng(seconds * 1000)
+    If seconds > 0 Then Wait CLng(seconds * 1000)
 End Sub
 
 ' Rnd repeats itself once a macro has seeded it. A temporary file's name is random, and has the process in it.

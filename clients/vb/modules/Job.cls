@@ -115,8 +115,11 @@ End Function
 Public Function StartArr(ByVal priority As String, ByVal jobDescription As String, ByVal dsa As String, _
         ByRef lines As Variant, ByVal locale As String) As Long
     Dim rows As Variant, options As String, problem As String
-    problem = LwEncodeTexts(lines, "line", Len(inputLocale) > 0, rows)
-    If IsReady(problem, priority, jobDescription, dsa, locale, options) Then StartOn options, rows, False
+    problem = LwEncodeLines(lines, Len(inputLocale) > 0, rows)
+    If IsReady(problem, priority, jobDescription, dsa, locale, options) Then
+        DropDoubtfulLines dsa, rows, LwDoubtfulLineCount(lines, rows)
+        If mOutcome.Code = 0 Then StartOn options, rows, False
+    End If
     StartArr = mJobId
 End Function
 
@@ -227,7 +230,7 @@ Public Property Get steps() As Collection
     messages = LwJob_Steps(mJob)
     For i = 0 To UBound(messages)
         Set made = New JobStep
-        made.PrepareForJob mJobId, messages(i)
+        made.PrepareForJob Me, messages(i)
         found.Add made
     Next
     Set steps = found
@@ -269,6 +272,15 @@ Private Sub Refresh()
     If mJobId = 0 Then Exit Sub
     Set mOutcome = LwCall(mServer, LwGetJobRequest(mJobId, 0))
     If mOutcome.Code = 0 Then mJob = LwGetJobResponse_Job(mOutcome.Body)
+End Sub
+
+' An empty line is a row only to a DSA of one field. For any other, those at the end were not meant.
+Private Sub DropDoubtfulLines(ByVal dsa As String, ByRef rows As Variant, ByVal doubtful As Long)
+    Dim fields As Variant
+    If doubtful = 0 Then Exit Sub
+    Set mOutcome = LwCall(mServer, LwGetDsaRequest(dsa))
+    fields = LwDsa_InputFields(LwGetDsaResponse_Dsa(mOutcome.Body))
+    If UBound(fields) > 0 Then rows = LwSlice(rows, 0, UBound(rows) + 1 - doubtful)
 End Sub
 
 Private Sub StartOn(ByVal options As String, ByRef rows As Variant, ByVal areRecords As Boolean)

@@ -10,6 +10,8 @@ Attribute VB_Exposed = False
 ' A step of a job, as it was when the job's steps were read, or of a DSA in the catalogue.
 Option Explicit
 
+' The Job that gave this step, for its readAgain. It may since have started another job.
+Private mOwner As Job
 Private mJobId As Long
 Private mStep As Variant
 Private mName As String
@@ -56,14 +58,15 @@ Public Function getResults(ByVal server As TransformServer, ByVal WaitForResults
         Set results = New TransformedRecords
         results.Fail LENSWORK_JOB_NOT_FOUND, "the step " & mName & " is from the catalogue; take it from a job's steps"
     Else
-        Set results = LwReadResults(server, mJobId, mName, WaitForResults, False, LwUniqueId())
+        Set results = LwReadResults(server, mJobId, mName, WaitForResults, mOwner.readAgain, LwUniqueId())
     End If
     Set getResults = results
 End Function
 
-Friend Sub PrepareForJob(ByVal jobId As Long, ByRef stepMessage As Variant)
+Friend Sub PrepareForJob(ByVal owner As Job, ByRef stepMessage As Variant)
     PrepareForCatalogue LwJobStep_Name(stepMessage), LwJobStep_IsOutput(stepMessage), Array()
-    mJobId = jobId
+    Set mOwner = owner
+    mJobId = owner.Id
     mStep = stepMessage
 End Sub
 

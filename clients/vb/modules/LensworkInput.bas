@@ -5,20 +5,24 @@ Attribute VB_Name = "LensworkInput"
 Option Explicit
 
 Private Const NO_LIST As String = " is neither a Collection nor an array of one dimension"
+Private Const VAR_TYPE_STRING_ARRAY As Long = 8200
 
 ' data holds a list of fields for each record, or is an array of rows and columns.
 Public Function LwEncodeRecords(ByRef data As Variant, ByVal hasLocale As Boolean, ByRef encoded As Variant) As String
-    Dim records As Variant, fields As Variant, i As Long, json As String, problem As String
+    Dim records As Variant, fields As Variant, size As Long, i As Long, json As String, problem As String
     LwEncodeRecords = ""
     If IsTable(data) Then
         records = LwRowsOf(data)
-    ElseIf Not LwElementsOf(data, records) Then
+        size = FilledRowCount(records)
+    ElseIf LwElementsOf(data, records) Then
+        size = GivenCount(data, records)
+    Else
         LwEncodeRecords = "the input is neither a Collection nor an array of one or two dimensions"
         Exit Function
     End If
 
-    encoded = LwNewArray(UBound(records) + 1)
-    For i = 0 To UBound(records)
+    encoded = LwNewArray(size)
+    For i = 0 To size - 1
         If LwElementsOf(records(i), fields) Then
             problem = EncodeRecord(fields, hasLocale, json)
         Else
@@ -32,21 +36,47 @@ Public Function LwEncodeRecords(ByRef data As Variant, ByVal hasLocale As Boolea
     Next
 End Function
 
-' For lines and query parameters. noun names one of them in a message.
+Public Function LwEncodeLines(ByRef data As Variant, ByVal hasLocale As Boolean, ByRef encoded As Variant) As String
+    Dim lines As Variant
+    If LwElementsOf(data, lines) Then
+        LwEncodeLines = EncodeEach(lines, GivenCount(data, lines), "line", hasLocale, encoded)
+    Else
+        LwEncodeLines = "the list of lines" & NO_LIST
+    End If
+End Function
+
+' How many of the encoded lines at the end may never have been set: in an array of String, those are "".
+Public Function LwDoubtfulLineCount(ByRef data As Variant, ByRef encoded As Variant) As Long
+    Dim last As Long
+    LwDoubtfulLineCount = 0
+    If IsObject(data) Then Exit Function
+    If VarType(data) <> VAR_TYPE_STRING_ARRAY Then Exit Function
+    For last = UBound(encoded) To 0 Step -1
+        If Len(encoded(last)) > Len(LwJsonText("")) Then Exit For
+    Next
+    LwDoubtfulLineCount = UBound(encoded) - last
+End Function
+
+' For values whose places count, so that none is left out. noun names one of them in a message.
 Public Function LwEncodeTexts(ByRef data As Variant, ByVal noun As String, ByVal hasLocale As Boolean, _
         ByRef encoded As Variant) As String
-    Dim values As Variant, i As Long, json As String, problem As String
-    LwEncodeTexts = ""
-    If Not LwElementsOf(data, values) Then
+    Dim values As Variant
+    If LwElementsOf(data, values) Then
+        LwEncodeTexts = EncodeEach(values, UBound(values) + 1, noun, hasLocale, encoded)
+    Else
         LwEncodeTexts = "the list of " & noun & "s" & NO_LIST
-        Exit Function
     End If
+End Function
 
-    encoded = LwNewArray(UBound(values) + 1)
-    For i = 0 To UBound(values)
+Private Function EncodeEach(ByRef values As Variant, ByVal size As Long, ByVal noun As String, _
+        ByVal hasLocale As Boolean, ByRef encoded As Variant) As String
+    Dim i As Long, json As String, problem As String
+    EncodeEach = ""
+    encoded = LwNewArray(size)
+    For i = 0 To size - 1
         problem = LwEncodeValue(values(i), hasLocale, json)
         If Len(problem) > 0 Then
-            LwEncodeTexts = noun & " " & (i + 1) & " " & problem
+            EncodeEach = noun & " " & (i + 1) & " " & problem
             Exit Function
         End If
         encoded(i) = json
@@ -137,6 +167,39 @@ Private Function RowOf(ByRef table As Variant, ByVal row As Long) As Variant
         End If
     Next
     RowOf = fields
+End Function
+
+' Dim a(3) has four places, and callers often fill three. A Collection has only what was added.
+Private Function GivenCount(ByRef data As Variant, ByRef elements As Variant) As Long
+    Dim last As Long
+    GivenCount = UBound(elements) + 1
+    If IsObject(data) Then Exit Function
+    For last = UBound(elements) To 0 Step -1
+        If Not IsUnset(elements(last)) Then Exit For
+    Next
+    GivenCount = last + 1
+End Function
+
+' The rows of a table, up to the last in which anything was set.
+Private Function FilledRowCount(ByRef rows As Variant) As Long
+    Dim fields As Variant, last As Long
+    For last = UBound(rows) To 0 Step -1
+        fields = rows(last)
+        If GivenCount(fields, fields) > 0 Then Exit For
+    Next
+    FilledRowCount = last + 1
+End Function
+
+Private Function IsUnset(ByRef element As Variant) As Boolean
+    Dim fields As Variant
+    If Not IsObject(element) Then
+        IsUnset = IsEmpty(element)
+    ElseIf LwElementsOf(element, fields) Then
+        ' As New Collection fills an array with empty ones. In LibreOffice, so does As Collection.
+        IsUnset = (UBound(fields) < 0)
+    Else
+        IsUnset = (element Is Nothing)
+    End If
 End Function
 
 Private Function IsTable(ByRef data As Variant) As Boolean

@@ -39,6 +39,10 @@ Public Function LwReadResults(ByVal server As TransformServer, ByVal jobId As Lo
         If Len(pageToken) = 0 Then Exit Do
         Set reply = LwCall(server, LwListResultRowsRequest(jobId, stepName, False, 0, again, readId, 0, pageToken))
     Loop
+    If reply.Code = LENSWORK_RESULTS_ALREADY_RETRIEVED Or reply.Code = LENSWORK_RESULTS_DELIVERED Then
+        ' The server names the field of its own API.
+        reply.Message = Replace(reply.Message, "set `again`", "set the Job's `readAgain`")
+    End If
     If reply.Code <> 0 Then results.Fail reply.Code, reply.Message
 End Function
 

@@ -42,6 +42,11 @@ Public Function ping() As Boolean
         code = LENSWORK_OVERLOADED)
 End Function
 
+' For polling, the same in every host. It does not call the server.
+Public Sub Pause(ByVal milliseconds As Double)
+    LwPause milliseconds / 1000
+End Sub
+
 Public Function getJob(ByVal jobId As Long) As Job
     Dim reply As LensworkReply
     Set reply = LwCall(Me, LwGetJobRequest(jobId, 0))

@@ -22,10 +22,40 @@ Public Function LwPost(ByVal address As String, ByVal bearer As String, ByVal tr
     status = Exchange(address, bearer, traceHeader, json, CLng(-Int(-seconds)), answer)
     If Err.Number <> 0 Then
         status = 0
-        answer = Trim(Replace(Err.Description, vbCrLf, " ") & " (error " & Hex(Err.Number) & ")")
+        answer = CauseOf(Hex(Err.Number), Err.Description)
     End If
     Err.Clear
     LwPost = status
+End Function
+
+' Wine describes none of WinHTTP's errors, and Windows does not say what to do about them.
+Private Function CauseOf(ByVal hexCode As String, ByVal described As String) As String
+    Dim cause As String
+    Select Case hexCode
+        Case "80072EE2"
+            cause = "the connection timed out"
+        Case "80072EE5", "80072EE6"
+            cause = "the Url is not valid"
+        Case "80072EE7"
+            cause = "the host's name was not found; check the Url"
+        Case "80072EFD"
+            cause = "no connection could be made; check that the server is running, and the Url's host and port"
+        Case "80072EFE", "80072EFF", "80072746"
+            cause = "the connection was broken off"
+        Case "80072F78"
+            cause = "the answer was missing or not HTTP; check the Url's port, and whether it needs https://"
+        Case "80072F05"
+            cause = "the server's certificate has expired, or is not valid yet"
+        Case "80072F06"
+            cause = "the server's certificate is for another host than the Url's"
+        Case "80072F0D"
+            cause = "the server's certificate is from an authority that is not among the trusted roots"
+        Case "80072F7D", "80072F8F"
+            cause = "no secure connection could be made; check that the server uses TLS, with a trusted certificate"
+        Case Else
+            cause = Trim(Replace(described, vbCrLf, " "))
+    End Select
+    CauseOf = Trim(cause & " (error " & hexCode & ")")
 End Function
 
 Private Function Exchange(ByVal address As String, ByVal bearer As String, ByVal traceHeader As String, _
@@ -73,7 +103,8 @@ Public Sub LwPause(ByVal seconds As Double)
     Do While Abs(LwClock() - since) < seconds
     Loop
 #Else
-    Sleep CLng(seconds * 1000)
+    ' Windows would take a negative time for weeks.
+    If seconds > 0 Then Sleep CLng(seconds * 1000)
 #End If
 End Sub
 

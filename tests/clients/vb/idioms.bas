@@ -63,7 +63,7 @@ Private Function Polled() As String
         Set TransformedRecords = oJob.getResultData(iJobId, False)
         If TransformedRecords.IsError Then
             If TransformedRecords.errorCode = oJob.JOB_NOT_COMPLETED Then
-                Wait 100
+                Sleep (1 * 100)
                 sNote = ", after a pause"
             Else
                 GoTo exception
@@ -88,7 +88,7 @@ Private Function OfEachStep() As String
     Set oJob = g_TransformServer.getJob(jobId)
     If oJob.IsError Or oJob.isResultsRetrieved Then GoTo exception
     Do While Not oJob.IsDone
-        Wait 50
+        Sleep (5 * 10)
         Set oJob = g_TransformServer.getJob(jobId)
         If oJob.IsError Then GoTo exception
     Loop

@@ -19,6 +19,7 @@ lJobId = oJob.Start("High", "", _
                     "split", dataCollection, "en_US")
 Set oJob = oServer.getJob(lJobId)
 Do While Not oJob.IsDone
+    Sleep (5 * 10)
     Set oJob = oServer.getJob(lJobId)
 Loop
 For Each JobStep In oJob.steps
@@ -48,5 +49,6 @@ Next
 lJobId = oJob.startDb("Low", "", "slow", Array(0.5), "")
 Do
     Set TransformedRecords = oJob.getResultData(lJobId, False)
+    If TransformedRecords.errorCode = oJob.JOB_NOT_COMPLETED Then Sleep (1 * 100)
 Loop While TransformedRecords.errorCode = oJob.JOB_NOT_COMPLETED
 WScript.Echo TransformedRecords("awake").tabSepResult

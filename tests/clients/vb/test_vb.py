@@ -11,6 +11,9 @@ import pytest
 from vb_hosts import CLIENT, HERE, HOSTS, finish, install_libreoffice, vb_module
 
 from conformance import escape
+from office import office
+from projects import Project
+from servers import Server, free_port, make_certificate
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +53,54 @@ def test_the_documented_idioms_in_vbscript(wine, server):
 
 def test_the_other_members(host, server):
     assert_passed(host.run(HERE / "members.bas", URL=server.url), 46)
+
+
+def test_pauses(host):
+    assert_passed(host.run(HERE / "pauses.bas"), 3)
+
+
+def test_a_callers_own_sleep_is_the_one_that_runs(host, tmp_path):
+    module = tmp_path / "Own.bas"
+    module.write_text(
+        'Sub Sleep(ms)\n    Say "own " & ms\nEnd Sub\n'
+        'Sub Main()\n    Sleep 1\n    ServerAt("").Pause 2\n    Say "done"\nEnd Sub\n'
+    )
+    assert host.run(module).splitlines() == ["own 1", "done"]
+
+
+def test_a_callers_declare_of_sleep_does_not_disturb_the_client(libreoffice, tmp_path):
+    module = tmp_path / "Declares.bas"
+    module.write_text(
+        'Private Declare Sub Sleep Lib "kernel32" (ByVal ms As Long)\n'
+        'Sub Main()\n    ServerAt("").Pause 2\n    Say "done"\n    Sleep 2\nEnd Sub\n'
+    )
+    assert re.match(r"done\nerror 73 ", libreoffice.run(module))
+
+
+def test_unset_elements_at_the_end_are_no_rows(host, tmp_path):
+    dsa = "input: {fields: [%s]}\nsteps: {rows: {output: all}}"
+    with Project(tmp_path / "project", one=dsa % "id", two=dsa % "id, text") as project:
+        assert_passed(host.run(HERE / "unset.bas", URL=project.url), 11 if host.name == "wine" else 17)
+
+
+def test_a_refused_read_names_the_property(host, tmp_path):
+    with office(tmp_path / "office") as (delivering, _):
+        printed = host.run(HERE / "refusals.bas", URL=delivering.url, RECIPIENT="buyer@example.com")
+    retrieved, delivered = (f"set the Job's `readAgain` to read it {how}" for how in ("once more", "all the same"))
+    advice = [line.rpartition("; ")[2] for line in printed.splitlines()]
+    assert advice == ["1", retrieved, retrieved, "1", delivered, "1"], printed
+
+
+def test_winhttp_errors_are_in_words(wine, server, tmp_path):
+    with Server(tmp_path / "stranger", certificate=make_certificate(tmp_path / "unknown")) as stranger:
+        causes = {
+            f"http://127.0.0.1:{free_port()}": "no connection could be made; check that the server is running",
+            stranger.url: "certificate",
+            server.url.replace("http", "https"): "check that the server uses TLS",
+        }
+        printed = wine.run(HERE / "unreachable.bas", URLS=",".join(causes))
+    for line, (url, cause) in zip(printed.splitlines(), causes.items(), strict=True):
+        assert re.fullmatch(rf"cannot reach {url}: .*{cause}.* \(error [0-9A-F]{{8}}\)", line), printed
 
 
 def test_values_under_other_regional_settings(host, server):
