@@ -29,9 +29,11 @@ impl Server {
         Self::start_with(project, Self::command()).await
     }
 
-    /// `LENSWORK_BIN` names another build, such as a release for the soak's figures.
+    /// `LENSWORK_BIN` names another build, such as a release for the soak's figures. It has no locale, like a service.
     pub fn command() -> Command {
-        Command::new(std::env::var_os("LENSWORK_BIN").unwrap_or(BINARY.into()))
+        let mut command = Command::new(std::env::var_os("LENSWORK_BIN").unwrap_or(BINARY.into()));
+        command.env("LC_ALL", "C");
+        command
     }
 
     /// It fails the test if it has ever had more than `mib` of memory. A hard limit must be far higher, since stacks
