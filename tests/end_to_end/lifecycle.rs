@@ -172,6 +172,15 @@ async fn an_edit_is_served_and_a_broken_one_is_reported() {
 }
 
 #[tokio::test]
+async fn a_password_that_cannot_be_read_is_logged_before_any_job_needs_it() {
+    let settings = "connections: {erp: {url: 'postgres://admin@127.0.0.1/erp', password: {env: ERP_PASSWORD}}}";
+    let project = Project::new(&[("lenswork.yaml", settings)]);
+    let server = Server::start(&project).await;
+    let warning = "its password cannot be read: the environment variable ERP_PASSWORD is not set";
+    eventually("it is logged", async || server.log().contains(warning)).await;
+}
+
+#[tokio::test]
 async fn jobs_are_listed_newest_first_in_pages() {
     let project = Project::new(&[("dsas/a.yaml", ECHO), ("dsas/b.yaml", ECHO)]);
     let server = Server::start(&project).await;
@@ -201,7 +210,7 @@ async fn the_job_commands_drive_a_server() {
     let job = |line: &str| project.run(&format!("LENSWORK_SERVER={} lenswork job {line}", server.address));
     assert_eq!(job("start echo in.csv --priority High --description $'first\\e[2J' --wait").unwrap(), "1\n");
     assert_eq!(job("results 1 --format csv").unwrap(), "id,text\n007,'=1+1\n");
-    assert_contains(&job("results 1").unwrap_err(), "RESULTS_ALREADY_RETRIEVED");
+    assert_contains(&job("results 1").unwrap_err(), "give --again to read it once more (RESULTS_ALREADY_RETRIEVED)");
     assert_eq!(
         job("results 1 --again -o '{step}.jsonl' && cat out.jsonl").unwrap(),
         "{\"id\":\"007\",\"text\":\"=1+1\"}\n"

@@ -370,6 +370,29 @@ steps:
 }
 
 #[tokio::test]
+async fn a_variable_holds_a_time_as_text_for_the_date_functions_of_the_source() {
+    let dsa = r#"
+variables: {SINCE: {default: "01.01.1970 00:00:00"}}
+steps:
+  changed: {query: {connection: db, sql: "select * from source where at > to_timestamp('#SINCE', 'DD.MM.YYYY HH24:MI:SS')"}}
+  store:
+    load:
+      connection: db
+      table: copy
+      options: {CT_VARIABLE_NAME: SINCE, CT_VARIABLE_ACTION: "to_char(max(at), 'DD.MM.YYYY HH24:MI:SS')"}"#;
+    let db = Database::new(Kind::Postgres).await;
+    db.execute("create table source (id integer, at timestamp)").await;
+    let project = db.project(&[("dsas/load.yaml", dsa)]);
+    for (row, since) in
+        [("1, '2027-01-31 23:00'", "31.01.2027 23:00:00\n"), ("2, '2027-02-01'", "01.02.2027 00:00:00\n")]
+    {
+        db.execute(&format!("insert into source values ({row})")).await;
+        assert_eq!(project.run("lenswork run dsas/load.yaml && lenswork variable get SINCE").unwrap(), since);
+    }
+    assert_eq!(db.rows("select id from copy order by id").await, "1, 2");
+}
+
+#[tokio::test]
 async fn sqlite_finds_a_key_however_it_is_spelt() {
     let db = Database::new(Kind::Sqlite).await;
     let project = db.project(&[]);

@@ -19,17 +19,21 @@ pub fn position<S: AsRef<str>>(names: impl IntoIterator<Item = S>, name: &str) -
 pub fn hint<S: AsRef<str>>(unknown: &str, known: impl IntoIterator<Item = S>) -> String {
     const MOST_LISTED: usize = 20;
     let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
-    let unknown = fold(&clip(unknown));
-    let distances = known.iter().map(|name| (strsim::damerau_levenshtein(&unknown, &fold(&clip(name))), name));
-    match distances.min_by_key(|(distance, _)| *distance) {
-        None => "there are none".to_owned(),
-        Some((distance, name)) if distance <= unknown.chars().count().div_ceil(3) && distance < name.len() => {
-            format!("did you mean `{name}`?")
-        }
-        Some(_) if known.len() > MOST_LISTED => format!("the choices include {}", list(&known[..MOST_LISTED])),
-        Some(_) if known.len() == 1 => format!("the only one is {}", list(&known)),
-        Some(_) => format!("the choices are {}", list(&known)),
+    match (near_miss(unknown, &known), known.len()) {
+        (Some(name), _) => format!("did you mean `{name}`?"),
+        (None, 0) => "there are none".to_owned(),
+        (None, 1) => format!("the only one is {}", list(&known)),
+        (None, ..=MOST_LISTED) => format!("the choices are {}", list(&known)),
+        (None, _) => format!("the choices include {}", list(&known[..MOST_LISTED])),
     }
+}
+
+/// The known name of which `unknown` is most likely a slip.
+pub fn near_miss<S: AsRef<str>>(unknown: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let unknown = fold(&clip(unknown));
+    let distance = |name: &S| strsim::damerau_levenshtein(&unknown, &fold(&clip(name.as_ref())));
+    let (distance, name) = known.into_iter().map(|name| (distance(&name), name)).min_by_key(|(it, _)| *it)?;
+    (distance <= unknown.chars().count().div_ceil(3) && distance < name.as_ref().len()).then_some(name)
 }
 
 /// Names in backticks, with commas between them.

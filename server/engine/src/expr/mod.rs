@@ -143,8 +143,9 @@ impl Expression {
 /// Reports an error of planning. `fields` are those that the text could have meant.
 pub fn report(error: &DataFusionError, syntax: &Syntax, fields: &Schema, path: &[&str], mistakes: &mut Mistakes) {
     if let Some(name) = fields.fields().iter().map(|field| field.name()).find(|name| syntax.has_bare(name)) {
-        return mistakes
-            .add(path, format!("to name the field, write \"{name}\" with its quotes; as it is: {}", describe(error)));
+        let described = describe(error);
+        let cause = described.split(" Did you mean").next().unwrap_or_default();
+        return mistakes.add(path, format!("to name the field, write \"{name}\" with its quotes; as it is: {cause}"));
     }
     for error in error.iter() {
         match error.find_root() {

@@ -46,10 +46,11 @@ impl Plan {
         cluster::place(&mut nodes, &dsa, environment, &mut document);
         let outputs = check::schemas(&mut nodes, &order, &dsa, &mut document);
         let defaults = computed_defaults(&dsa, file);
-        let warnings = needs::check(&nodes, defaults.values(), &dsa, environment, &mut document);
+        let mut warnings = needs::check(&nodes, defaults.values(), &dsa, environment, &mut document);
         let Builder { used_lenses, used_templates, used_matchers, other_problems, children, .. } = builder;
         let declared = &library.variables;
         let variables = variables::resolve(&nodes, &dsa, declared, &mut document);
+        warnings.extend(needs::slips(&nodes, &dsa, &variables, declared));
         let increments = increments::find(&nodes, &dsa, &mut document);
         needs::take_turns(&mut nodes, &order, &variables);
         waiting::check(&nodes, &increments, &variables, &mut document);

@@ -4,12 +4,13 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use lenswork_connect::Database;
 use lenswork_script::{Tags, Template, Uses};
+use lenswork_tables::names;
 
 use super::{Node, Used};
 use crate::{
     Problem, SourceFile,
     dsa::Dsa,
-    project::Environment,
+    project::{Declarations, Environment},
     yaml::{self, Document},
 };
 
@@ -29,6 +30,8 @@ pub struct Needs {
     pub sends: bool,
     /// The parameters that are recipients as they stand, and so can be checked before a job exists.
     pub recipient_params: Vec<String>,
+    /// The options of its template.
+    pub options: Vec<String>,
     /// The field that its lens reads.
     pub lens_text: Option<String>,
 }
@@ -145,6 +148,25 @@ pub fn check<'a>(
             let sign = &text.template.source()[at..at + 2];
             text.problem(Some(at), format!("a tag `{sign}` is not made here, and stays plain text"))
         }));
+    }
+    warnings
+}
+
+/// Warns of each `${name}` that nearly names something. Any other may be a parent's variable, or be meant as text.
+pub fn slips(nodes: &[Node], dsa: &Dsa, variables: &BTreeMap<String, Used>, declared: &Declarations) -> Vec<Problem> {
+    let mut warnings = Vec::new();
+    // A mail's texts also name the fields of its rows.
+    for Node { needs, .. } in nodes.iter().filter(|node| !node.needs.sends) {
+        let known = || needs.options.iter().chain(dsa.params.keys()).chain(variables.keys()).chain(declared.keys());
+        for text in &needs.texts {
+            for (name, at) in text.uses.references.iter().filter(|(name, _)| !known().any(|known| known == name)) {
+                warnings.extend(names::near_miss(name, known()).map(|meant| {
+                    let message =
+                        format!("`${{{name}}}` names nothing here, and stays plain text; did you mean `{meant}`?");
+                    text.problem(Some(*at), message)
+                }));
+            }
+        }
     }
     warnings
 }

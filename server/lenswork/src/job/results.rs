@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use bytes::Bytes;
 use clap::Args;
 use futures::{Stream, StreamExt, TryStreamExt};
@@ -53,7 +53,8 @@ impl Results {
         };
         download(client, request, destination).await.map_err(|error| match error.downcast_ref::<Status>() {
             Some(status) if status.message().contains("set `again`") => {
-                anyhow!("{}", status.message().replace("set `again`", "give --again"))
+                let message = status.message().replace("set `again`", "give --again");
+                Status::with_details(status.code(), message, Bytes::copy_from_slice(status.details())).into()
             }
             _ => error,
         })

@@ -25,6 +25,8 @@ pub struct Uses {
     pub is_scripted: bool,
     /// Every word that may name a variable or a built-in object.
     pub words: BTreeSet<String>,
+    /// Each `${name}`.
+    pub references: Vec<(String, usize)>,
     pub steps: Vec<(String, usize)>,
     /// Those of the steps whose output it reads.
     pub outputs: Vec<String>,
@@ -52,7 +54,13 @@ impl Template {
                 enclosed(rest, '{', '}').filter(is_value).or_else(|| enclosed(rest, '[', ']').filter(is_time))?;
             Some(at..at + inside.len() + 3)
         });
-        braces.collect::<Vec<_>>().into_iter().for_each(|reference| blank(&mut text, reference, true));
+        for reference in braces {
+            let name = self.source[reference.start + 2..reference.end - 1].trim();
+            if self.source[reference.clone()].ends_with('}') && short::of_business_day(name, 0, Tz::UTC).is_none() {
+                uses.references.push((name.to_owned(), reference.start));
+            }
+            blank(&mut text, reference, true);
+        }
 
         let mut is_whole = true;
         let mut earlier_tags: Vec<Range<usize>> = Vec::new();

@@ -7,5 +7,6 @@ mod expressions;
 mod java;
 mod limits;
 mod scripts;
+mod statements;
 mod support;
 mod tags;

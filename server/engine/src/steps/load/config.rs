@@ -123,6 +123,7 @@ impl LoadConfig {
             mistakes.add(&["flags", flag], format!("`{flag}` is not a selector such as INS, UPD or UD1"));
         }
         let ((options, tasks), template) = (parts?, template?);
+        builder.needs.options = template.options.into_keys().collect();
         builder.needs.deletes_by_key = builder.needs.deletes_others && template.key.is_some();
         Some(Load {
             connection: self.connection.clone(),
