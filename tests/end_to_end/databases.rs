@@ -216,3 +216,20 @@ async fn what_mariadb_only_warns_of_is_not_passed_over() {
     project.run("lenswork run dsas/alone.yaml").unwrap();
     assert_eq!(db.rows("select n from t").await, "1");
 }
+
+#[cfg(feature = "odbc")]
+#[tokio::test]
+async fn odbc_keeps_text_whole_in_any_locale_and_with_a_driver_that_has_no_wide_calls() {
+    let postgres = Database::new(Kind::Odbc).await;
+    let sqlite = "connections: {db: {url: 'odbc:Driver=SQLite3;Database=:memory:', dialect: sqlite}}";
+    let dsa = "params: {p: {default: ħ六😀}}\nsteps:
+  q: {query: {connection: db, sql: 'select ''größe ħ😀'' as \"naïve六\", :p as p, length(''ö六'') as n'}}
+  out: {output: all}";
+    for project in [postgres.project(&[]), Project::new(&[("lenswork.yaml", sqlite)])] {
+        project.write("dsas/query.yaml", dsa);
+        for locale in ["LC_ALL=C", "-u LC_ALL LANG=C", "LC_ALL=C.UTF-8"] {
+            let rows = project.run(&format!("env {locale} lenswork run dsas/query.yaml"));
+            assert_eq!(rows.unwrap(), "naïve六\tp\tn\ngröße ħ😀\tħ六😀\t2\n", "{locale}");
+        }
+    }
+}

@@ -118,7 +118,23 @@ impl Command {
     }
 }
 
+/// Statements reach ODBC drivers as UTF-8, but those take the encoding from the environment, where a service has none.
+#[cfg(feature = "odbc")]
+fn declare_utf8_to_odbc_drivers() {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let locale = if variable("LC_ALL").is_empty() { "LC_CTYPE" } else { "LC_ALL" };
+    let oracle = format!("{}.AL32UTF8", variable("NLS_LANG").split('.').next().unwrap_or_default());
+    // SAFETY: there is no other thread yet.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::env::set_var(locale, "C.UTF-8");
+        std::env::set_var("NLS_LANG", oracle);
+    }
+}
+
 fn main() -> ExitCode {
+    #[cfg(feature = "odbc")]
+    declare_utf8_to_odbc_drivers();
     let command = Command::parse();
     // The main thread's own stack is too small for the deepest expression that a DSA may have.
     let outcome =
