@@ -55,7 +55,8 @@ def test_any_row_comes_back_as_it_was_sent(client, encoding, seed):
 
 @pytest.mark.parametrize("form", ["to_arrow", "to_pandas", "to_polars"])
 def test_any_row_survives_a_table(client, form):
-    rows = random_rows(7, 500)
+    # Several chunks, since only the first is copied to where Arrow would have put it.
+    rows = random_rows(7, 20_000)
     assert client.run("typed", getattr(client.run("typed", rows), form)()).rows() == rows
 
 

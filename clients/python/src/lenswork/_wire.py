@@ -1,7 +1,6 @@
 """Takes the Arrow stream out of a result message before protobuf parses the rest.
 
-Protobuf would copy it twice, into memory that is new each time. One copy into Arrow's pool, which aligns it and
-reuses pages, takes a fraction of that.
+Protobuf would copy it twice, into memory that is new each time. Most streams can stay where they are.
 """
 
 from __future__ import annotations
@@ -37,12 +36,15 @@ def parse(kind: type[Reply], message: bytes) -> tuple[Reply, pa.Buffer | None]:
     arrow, inner = _take_field(chunk, rows_pb2.ResultChunk.ARROW_FIELD_NUMBER)
     reply = kind.FromString(outer)
     reply.chunk.MergeFromString(inner)
-    return reply, _pooled(arrow) if arrow else None
+    return reply, _aligned(arrow) if arrow else None
 
 
-def _pooled(data: memoryview) -> pa.Buffer:
+def _aligned(data: memoryview) -> pa.Buffer:
+    """Arrow needs a multiple of 8, and so many bytes stand before the stream in a chunk of the usual size."""
     import pyarrow as pa
 
+    if (in_place := pa.py_buffer(data)).address % 8 == 0:
+        return in_place
     buffer = pa.allocate_buffer(len(data))
     memoryview(buffer).cast("B")[:] = data
     return buffer
