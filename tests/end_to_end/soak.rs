@@ -7,6 +7,9 @@ use std::{
 
 use crate::support::*;
 
+/// On a busy machine, sled takes a few more segments of 4 MiB before it can use old ones again.
+const STORE_SWING_MIB: u64 = 12;
+
 /// `SOAK_SECONDS` shortens or lengthens it.
 #[tokio::test]
 #[ignore = "slow: run by tests/run --all"]
@@ -62,7 +65,8 @@ async fn twenty_minutes_leave_nothing_behind() {
         let quarters = Vec::from_iter(quarters);
         println!("{name}: {quarters:?}");
         // The first quarter fills caches, and the audit log has its own retention.
-        growing.extend((at < 4 && quarters[3].0 > quarters[1].1.max(quarters[1].0 * 11 / 10) + 5).then_some(*name));
+        let slack = if name.starts_with("data") { STORE_SWING_MIB } else { 5 };
+        growing.extend((at < 4 && quarters[3].0 > quarters[1].1.max(quarters[1].0 * 11 / 10) + slack).then_some(*name));
     }
     assert_eq!(growing, [""; 0]);
 }

@@ -1,6 +1,5 @@
 """Installs the jar, and then uses it only from a Maven project outside the checkout."""
 
-import json
 import os
 import re
 import shutil
@@ -86,6 +85,7 @@ def java(tmp_path_factory, built, example_server, secure_example):
     """Builds the user's project, and gives a function that runs a JVM on its class path."""
     project = copy_sources(HERE, tmp_path_factory.mktemp("java-user") / "project")
     sources = project / "src/main/java"
+    # Only to be formatted and linted here; the benchmark checks what it does.
     shutil.copy(ROOT / "benches/clients/JavaTiming.java", sources)
     for number, (code, _) in enumerate(SAMPLES):
         code = code if "public class" in code else SAMPLE_CLASS % code
@@ -153,10 +153,3 @@ def test_the_stubs_are_generated_from_the_current_protos(built):
     with zipfile.ZipFile(min(built.glob("lenswork-*.jar"), key=lambda jar: len(jar.name))) as jar:
         assert {name: jar.read(name) for name in jar.namelist() if name.endswith(".proto")} == protos
         assert {f"dev/lenswork/v1/{name.decode()}.class" for name in declared} <= set(jar.namelist())
-
-
-@pytest.mark.slow
-def test_the_timing_program(java, server):
-    seconds = json.loads(java("JavaTiming", server.url, "10"))
-    assert seconds.keys() == {"start", "read"}
-    assert min(seconds.values()) > 0
